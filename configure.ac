@@ -1,0 +1,45 @@
+AC_PREREQ([2.69])
+AC_INIT([qplug], [0.1.0])
+AC_CONFIG_SRCDIR([plugin/pack/graph.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_SYS_LARGEFILE
+LT_INIT([disable-static])
+QP_WARNINGS([-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2])
+
+AC_ARG_ENABLE([pack],
+  [AS_HELP_STRING([--disable-pack], [build the command without the packer])],
+  [], [enable_pack=yes])
+AC_ARG_ENABLE([pictures],
+  [AS_HELP_STRING([--disable-pictures], [build the command without the picture libraries])],
+  [], [enable_pictures=yes])
+AC_ARG_VAR([QPLUG_MODELS], [folder that holds person_detect.tflite and other published models])
+
+AC_SEARCH_LIBS([dlopen], [dl])
+PKG_CHECK_MODULES([LOADER], [libelf libffi jansson nettle])
+PKG_CHECK_MODULES([JSON], [jansson])
+AC_CHECK_LIB([pthreadpool], [pthreadpool_create], [LOADER_LIBS="$LOADER_LIBS -lpthreadpool"],
+  [AC_MSG_ERROR([pthreadpool is missing; run ./bootstrap deps])])
+
+AS_IF([test "$enable_pack" = yes], [
+  PKG_CHECK_MODULES([PACK], [jansson nettle])
+  AC_DEFINE([QP_WITH_PACK], [1], [The command includes the packer.])
+])
+AS_IF([test "$enable_pictures" = yes], [
+  PKG_CHECK_MODULES([PICTURES], [libturbojpeg spng libwebp libexif])
+  AC_DEFINE([QP_WITH_PICTURES], [1], [The command decodes picture files.])
+])
+PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
+
+AM_CONDITIONAL([WITH_PACK], [test "$enable_pack" = yes])
+AM_CONDITIONAL([WITH_PICTURES], [test "$enable_pictures" = yes])
+AM_CONDITIONAL([WITH_PLUGINS], [test "$enable_pack" = yes && test "$cross_compiling" != yes])
+AM_CONDITIONAL([WITH_CRITERION], [test "$have_criterion" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

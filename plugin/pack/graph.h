@@ -1,0 +1,98 @@
+/* A model, checked and lowered to calls of the plain kernels. */
+#ifndef QP_GRAPH_H
+#define QP_GRAPH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "plugin/kernels/plain/params.h"
+
+#define QP_NO_TENSOR (-1)
+
+enum qp_type {
+	QP_INT8,
+	QP_UINT8,
+	QP_INT32,
+	QP_INT64,
+	QP_FLOAT32,
+};
+
+struct qp_tensor {
+	const char *name;
+	enum qp_type type;
+	int rank;
+	int32_t shape[QP_MAX_RANK];
+	size_t bytes;
+	float scale;
+	int32_t zero_point;
+	/* The value of a constant, stored or folded; otherwise NULL. */
+	const void *data;
+	/* The tensor whose bytes these are: itself, unless it is a reshape of another. */
+	int storage;
+};
+
+enum qp_kernel {
+	QP_CONV,
+	QP_DEPTHWISE,
+	QP_FULLY_CONNECTED,
+	QP_TRANSPOSE_CONV,
+	QP_AVERAGE_POOL,
+	QP_MAX_POOL,
+	QP_MEAN,
+	QP_ADD,
+	QP_SUB,
+	QP_MUL,
+	QP_MAXIMUM,
+	QP_MINIMUM,
+	QP_PRELU,
+	QP_LOOKUP,
+	QP_SOFTMAX,
+	QP_QUANTIZE,
+	QP_DEQUANTIZE,
+	QP_ARG_MAX,
+	QP_COPY,
+	QP_PAD,
+	QP_RESIZE_NEAREST,
+	QP_RESIZE_BILINEAR,
+};
+
+/*
+ * One call of a plain kernel. An operator lowers to none (a reshape), one, or several in a row
+ * (a concatenation, whose layers each write a part of one output).
+ */
+struct qp_layer {
+	enum qp_kernel kernel;
+	int operator_index;
+	const char *operator_name;
+	/* Tensors that own their storage. An input may be a constant; the second may be absent. */
+	int inputs[2];
+	int output;
+	union {
+		struct qp_conv conv;
+		struct qp_pool pool;
+		struct qp_mean mean;
+		struct qp_binary binary;
+		struct qp_lookup lookup;
+		struct qp_softmax softmax;
+		struct qp_convert convert;
+		struct qp_copy copy;
+		struct qp_pad pad;
+	};
+};
+
+/* An input or output of the model. No two ports share storage, and layers write every output. */
+struct qp_port {
+	const char *name;
+	int tensor;
+};
+
+/* Tensors keep their indices in the model; any that lowering adds come after those. */
+struct qp_graph {
+	struct qp_tensor *tensors;
+	struct qp_layer *layers;
+	struct qp_port *inputs, *outputs;
+	int tensor_count, layer_count, input_count, output_count;
+};
+
+#endif
