@@ -1,0 +1,27 @@
+/* All that the body of a step or stage sees of the plugin around it. */
+#ifndef QP_RUNTIME_STEP_H
+#define QP_RUNTIME_STEP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Of scratch, and of every entry in the constant data. */
+#define QP_ALIGNMENT 64
+
+#define QP_HIDDEN __attribute__((visibility("hidden")))
+
+struct qp_step_io {
+	/* One sample: the inputs, then the outputs, at any alignment. */
+	uint8_t *const *bindings;
+	uint8_t *scratch;
+	/* This call does share `part` of `parts` of the rows. There may be more parts than rows. */
+	int part, parts;
+	/* A stage's push constants, already checked. */
+	const uint32_t *constants;
+};
+
+typedef void qp_step(const struct qp_step_io *io);
+
+extern QP_HIDDEN _Alignas(QP_ALIGNMENT) const uint8_t qp_constants[];
+
+#endif
