@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 #include "plugin/kernels/plain/params.h"
+#include "plugin/pack/memory.h"
+#include "plugin/pack/problems.h"
 
 #define QP_NO_TENSOR (-1)
 
@@ -76,8 +78,10 @@ struct qp_layer {
 		struct qp_lookup lookup;
 		struct qp_softmax softmax;
 		struct qp_convert convert;
+		struct qp_arg_max arg_max;
 		struct qp_copy copy;
 		struct qp_pad pad;
+		struct qp_resize resize;
 	};
 };
 
@@ -87,12 +91,42 @@ struct qp_port {
 	int tensor;
 };
 
+/* A named buffer of the model file, such as TFLITE_METADATA. */
+struct qp_metadata {
+	const char *name;
+	const uint8_t *data;
+	size_t bytes;
+};
+
 /* Tensors keep their indices in the model; any that lowering adds come after those. */
 struct qp_graph {
 	struct qp_tensor *tensors;
 	struct qp_layer *layers;
 	struct qp_port *inputs, *outputs;
 	int tensor_count, layer_count, input_count, output_count;
+	const uint8_t *file;
+	size_t file_bytes;
+	struct qp_metadata *metadata;
+	int metadata_count;
+	/* Owns the graph and all that it points to. */
+	struct qp_memory memory;
 };
+
+/* Both return NULL after adding every blocker to `problems`. The lines do not name the file. */
+struct qp_graph *qp_graph_open(const char *path, struct qp_problems *problems);
+struct qp_graph *qp_graph_read(const void *bytes, size_t size, struct qp_problems *problems);
+void qp_graph_close(struct qp_graph *graph);
+
+/* The size of one sample: all of these ports back to back. */
+size_t qp_ports_bytes(const struct qp_graph *graph, const struct qp_port *ports, int count);
+
+/* As the manifest spells it. */
+const char *qp_type_name(enum qp_type type);
+size_t qp_type_bytes(enum qp_type type);
+
+/* Multiply-accumulates: zero for a layer without weights. */
+uint64_t qp_layer_macs(const struct qp_layer *layer);
+/* How many weights a convolution of any kind, or a fully connected layer, has. */
+size_t qp_layer_weight_count(const struct qp_layer *layer);
 
 #endif

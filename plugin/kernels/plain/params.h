@@ -93,6 +93,12 @@ struct qp_convert {
 	int32_t zero;
 };
 
+/* The input is [outer][depth][inner]; the output holds indices of `index_bytes` along depth. */
+struct qp_arg_max {
+	int32_t outer, depth, inner;
+	int32_t index_bytes;
+};
+
 /* Where a box of elements lies in a tensor. Strides may be zero or negative. */
 struct qp_view {
 	int32_t offset;
@@ -110,6 +116,18 @@ struct qp_pad {
 	int32_t shape[QP_MAX_RANK];
 	int32_t before[QP_MAX_RANK], after[QP_MAX_RANK];
 	int32_t value;
+};
+
+/* One output row or column: it mixes two of the input's, and `high` weighs fraction / 1024. */
+struct qp_sample {
+	int32_t low, high, fraction;
+};
+
+/* Nearest neighbour reads only `low`. */
+struct qp_resize {
+	int32_t batch;
+	struct qp_extent in, out;
+	const struct qp_sample *rows, *columns;
 };
 
 #endif
