@@ -1,0 +1,122 @@
+#include "loader/cli/cli.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+};
+
+/* clang-format off */
+static const struct command commands[] = {
+#ifdef QP_WITH_PACK
+	/* pack */
+#endif
+
+	/* inspect */
+
+	/* run */
+
+	/* call */
+
+#ifdef QP_WITH_PACK
+	/* verify */
+#endif
+
+	/* bench */
+
+	/* ab */
+
+	{ 0 },
+};
+/* clang-format on */
+
+struct choice {
+	const struct command *command;
+	int position;
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+	struct choice *choice = state->input;
+
+	switch (key) {
+	case 'V':
+		puts(PACKAGE_STRING);
+		exit(EXIT_SUCCESS);
+	case ARGP_KEY_ARG:
+		for (choice->command = commands; choice->command->name; choice->command++) {
+			if (strcmp(choice->command->name, argument) == 0) {
+				choice->position = state->next - 1;
+				state->next = state->argc;
+				return 0;
+			}
+		}
+		qp_usage_error(state, "there is no command '%s'", argument);
+	case ARGP_KEY_NO_ARGS:
+		qp_usage_error(state, "a command is missing");
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static struct choice choose_command(int argc, char **argv)
+{
+	struct argp_option options[sizeof commands / sizeof *commands + 3] = {
+		{ "version", 'V', .doc = "Print the version", .group = -1 },
+		{ .doc = "Commands (each has its own --help):", .group = 1 },
+	};
+	const struct argp argp = {
+		.options = options,
+		.parser = parse_option,
+		.args_doc = "COMMAND [ARGUMENT...]",
+		.doc = QP_HELP(
+			"Pack int8 models into plugins, then run, compare and swap them.",
+			"qplug pack model.tflite -o model.so && qplug run model.so photo.jpg"),
+	};
+	struct choice choice = { 0 };
+
+	for (int i = 0; commands[i].name; i++)
+		options[i + 2] = (struct argp_option){ commands[i].name,
+			                               .flags = OPTION_DOC | OPTION_NO_USAGE,
+			                               .doc = commands[i].summary, .group = i + 2 };
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &choice);
+	return choice;
+}
+
+/* A file that took the number of a closed standard stream would receive its text. */
+static void reserve_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd ? O_RDONLY : O_WRONLY) < 0)
+			exit(EXIT_FAILURE);
+}
+
+static void finish(void)
+{
+	qp_progress_clear();
+	qp_remove_unfinished_outputs();
+	if (qp_flush_results())
+		_exit(EXIT_FAILURE);
+}
+
+int main(int argc, char **argv)
+{
+	static char name[32] = "qplug";
+
+	reserve_standard_streams();
+	qp_catch_signals();
+	if (atexit(finish))
+		return EXIT_FAILURE;
+	argp_err_exit_status = QP_EXIT_USAGE;
+
+	argv[0] = name;
+	struct choice choice = choose_command(argc, argv);
+	snprintf(name, sizeof name, "qplug %s", choice.command->name);
+	argv[choice.position] = name;
+	return choice.command->run(argc - choice.position, argv + choice.position);
+}

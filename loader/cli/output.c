@@ -1,0 +1,194 @@
+#include "loader/cli/cli.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct qp_output {
+	struct qp_output *next;
+	FILE *stream;
+	char *path;      /* as the user gave it */
+	char *target;    /* with symbolic links followed */
+	char *temporary; /* NULL when the target is written directly */
+	bool replaces;
+	struct stat replaced;
+};
+
+struct identity {
+	dev_t device;
+	ino_t inode;
+};
+
+static struct identity *inputs;
+static size_t input_count;
+/* The signal handler walks this list. */
+static struct qp_output *_Atomic unfinished;
+
+static bool is_file(struct identity identity, const struct stat *file)
+{
+	return identity.device == file->st_dev && identity.inode == file->st_ino;
+}
+
+static struct identity identify(const struct stat *file)
+{
+	return (struct identity){ file->st_dev, file->st_ino };
+}
+
+void qp_protect_input(const char *path)
+{
+	struct stat file;
+
+	if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(path, &file))
+		return;
+	if (input_count % 256 == 0)
+		inputs = qp_allocated(reallocarray(inputs, input_count + 256, sizeof *inputs));
+	inputs[input_count++] = identify(&file);
+}
+
+static bool is_input(const struct stat *file)
+{
+	for (size_t i = 0; i < input_count; i++)
+		if (is_file(inputs[i], file))
+			return true;
+	return false;
+}
+
+bool qp_output_replaces(const struct stat *file)
+{
+	for (const struct qp_output *output = unfinished; output; output = output->next)
+		if (output->replaces && is_file(identify(&output->replaced), file))
+			return true;
+	return false;
+}
+
+static mode_t new_file_mode(void)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return 0666 & ~mask;
+}
+
+/* The name is hidden, so that a walk of the same folder passes over it. */
+static FILE *open_temporary(struct qp_output *output)
+{
+	sigset_t all, before;
+	char *name;
+
+	if (output->replaces && access(output->path, W_OK))
+		return NULL;
+	output->target = output->replaces ? realpath(output->path, NULL) : strdup(output->path);
+	if (!output->target)
+		return NULL;
+	const char *slash = strrchr(output->target, '/');
+	int folder_length = slash ? (int)(slash + 1 - output->target) : 0;
+	if (asprintf(&name, "%.*s.qplug-XXXXXX", folder_length, output->target) < 0)
+		return NULL;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	int fd = mkostemp(name, O_CLOEXEC);
+	if (fd >= 0) {
+		output->temporary = name;
+		output->next = unfinished;
+		unfinished = output;
+	}
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (fd < 0) {
+		free(name);
+		return NULL;
+	}
+	/* A file system without permissions may refuse, and then the mode does not matter. */
+	(void)fchmod(fd, output->replaces ? output->replaced.st_mode & 0777 : new_file_mode());
+	return qp_allocated(fdopen(fd, "w"));
+}
+
+struct qp_output *qp_output_open(const char *path)
+{
+	struct qp_output *output = qp_allocated(calloc(1, sizeof *output));
+
+	output->path = qp_allocated(strdup(path));
+	output->replaces = stat(path, &output->replaced) == 0;
+	if (output->replaces && !S_ISREG(output->replaced.st_mode)) {
+		output->stream = fopen(path, "we");
+	} else if (output->replaces && is_input(&output->replaced)) {
+		qp_fail("%s: this is also an input; choose another name for the output", path);
+		goto fail;
+	} else if (output->replaces && qp_output_replaces(&output->replaced)) {
+		qp_fail("%s: two outputs have this name", path);
+		goto fail;
+	} else {
+		output->stream = open_temporary(output);
+	}
+	if (output->stream)
+		return output;
+	qp_fail("%s: cannot write: %s", path, strerror(errno));
+fail:
+	qp_output_discard(output);
+	return NULL;
+}
+
+FILE *qp_output_stream(const struct qp_output *output)
+{
+	return output->stream;
+}
+
+static void release(struct qp_output *output)
+{
+	if (unfinished == output)
+		unfinished = output->next;
+	for (struct qp_output *other = unfinished; other; other = other->next)
+		if (other->next == output)
+			other->next = output->next;
+	free(output->path);
+	free(output->target);
+	free(output->temporary);
+	free(output);
+}
+
+int qp_output_commit(struct qp_output *output)
+{
+	FILE *stream = output->stream;
+
+	if (fflush(stream) || ferror(stream))
+		goto fail;
+	output->stream = NULL;
+	if (fclose(stream) || (output->temporary && rename(output->temporary, output->target)))
+		goto fail;
+	release(output);
+	return 0;
+fail:
+	qp_fail("%s: cannot write: %s", output->path, strerror(errno));
+	qp_output_discard(output);
+	return EXIT_FAILURE;
+}
+
+void qp_output_discard(struct qp_output *output)
+{
+	if (!output)
+		return;
+	if (output->stream)
+		fclose(output->stream);
+	if (output->temporary)
+		unlink(output->temporary);
+	release(output);
+}
+
+int qp_write_file(const char *path, const void *data, size_t bytes)
+{
+	struct qp_output *output = qp_output_open(path);
+
+	if (!output)
+		return EXIT_FAILURE;
+	fwrite(data, 1, bytes, output->stream);
+	return qp_output_commit(output);
+}
+
+void qp_remove_unfinished_outputs(void)
+{
+	for (const struct qp_output *output = unfinished; output; output = output->next)
+		unlink(output->temporary);
+}

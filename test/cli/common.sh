@@ -1,0 +1,103 @@
+# shellcheck shell=bash
+# Sourced by each end-to-end test, which then runs in an empty temporary folder with qplug on PATH.
+# By hand: srcdir=$PWD builddir=$PWD/build bash test/cli/NAME.sh
+
+set -euo pipefail
+: "${srcdir:?}" "${builddir:?}"
+export PATH="$builddir:$PATH" LC_ALL=C
+
+work=$(mktemp -d)
+
+# Background jobs of the test end with it.
+clean_up() {
+	local job
+	for job in $(jobs -p); do
+		kill "$job" 2>/dev/null || true
+	done
+	chmod -R u+rwX "$work"
+	rm -rf "$work"
+}
+trap clean_up EXIT
+trap 'echo "FAIL: ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+cd "$work"
+
+fail() {
+	echo "FAIL: ${BASH_SOURCE[-1]##*/}:${BASH_LINENO[-2]}: $*" >&2
+	exit 1
+}
+
+# skip REASON: ends the whole test as skipped.
+skip() {
+	echo "SKIP: $*"
+	exit 77
+}
+
+# need_file PATH, need_program NAME: skip without it.
+need_file() {
+	[[ -e $1 ]] || skip "$1 is missing"
+}
+
+need_program() {
+	command -v "$1" >/dev/null || skip "$1 is not installed"
+}
+
+# need_feature PACK|PICTURES: skips in a build that was configured without it.
+need_feature() {
+	grep -q "^DEFS =.*QP_WITH_$1" "$builddir/Makefile" || skip "built without $1"
+}
+
+# expect_status STATUS COMMAND...: runs it, and leaves what it printed in the files stdout and stderr.
+expect_status() {
+	local expected=$1 status=0
+	shift
+	"$@" >"$work/stdout" 2>"$work/stderr" || status=$?
+	[[ $status == "$expected" ]] ||
+		fail "'$*' exited with $status, not $expected: $(cat "$work/stderr")"
+}
+
+# expect_match PATTERN FILE: some line matches the extended regular expression.
+expect_match() {
+	grep -Eaq -- "$1" "$2" || fail "no /$1/ in $2: $(head -c 2000 "$2")"
+}
+
+expect_no_match() {
+	[[ -e $2 ]] || fail "$2 is missing"
+	! grep -Eaq -- "$1" "$2" || fail "/$1/ in $2: $(head -c 2000 "$2")"
+}
+
+# expect_equal ACTUAL EXPECTED
+expect_equal() {
+	[[ $1 == "$2" ]] || fail "got '$1', expected '$2'"
+}
+
+# expect_same FILE FILE
+expect_same() {
+	cmp -- "$1" "$2" || fail "$1 and $2 differ"
+}
+
+expect_one_line() {
+	local status=$1 pattern=$2
+	shift 2
+	expect_status "$status" "$@"
+	expect_match "$pattern" "$work/stderr"
+	[[ $(wc -l <"$work/stderr") == 1 ]] || fail "'$*' said more than a line: $(cat "$work/stderr")"
+}
+
+# expect_error PATTERN COMMAND...: exits with 1, and says one line, which matches.
+expect_error() {
+	expect_one_line 1 "$@"
+}
+
+# expect_usage PATTERN COMMAND...: the same for bad usage, which exits with 2.
+expect_usage() {
+	expect_one_line 2 "$@"
+}
+
+# wait_for COMMAND...: until it succeeds. The deadline only keeps a failure from hanging.
+wait_for() {
+	local deadline=$((SECONDS + 60))
+	until "$@"; do
+		((SECONDS < deadline)) || fail "waited in vain for '$*'"
+		sleep 0.02
+	done
+}
