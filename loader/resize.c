@@ -1,0 +1,246 @@
+#include "loader/resize.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Inner loops run over LANES bytes, a fixed count that compilers turn into vector code. */
+enum {
+	LANES = 16,
+	WEIGHT_BITS = 22
+};
+
+/* In two halves, since 16-bit multiplication is all that every vector unit does quickly. */
+struct weight {
+	uint16_t low, high;
+};
+
+/* One output pixel, as a weighted sum of `count` input pixels. */
+struct taps {
+	size_t first, count;
+	const struct weight *weights;
+};
+
+struct filter {
+	struct taps *taps;
+	struct weight *weights;
+	size_t out;
+	size_t first, end; /* The input pixels that any output reads. `taps` count from `first`. */
+};
+
+struct pass {
+	const uint8_t *in;
+	size_t in_stride;
+	uint8_t *out;
+	size_t out_stride;
+};
+
+static size_t smaller(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+static double triangle(size_t pixel, double centre, double slope)
+{
+	double distance = fabs(((double)pixel - centre + 0.5) * slope);
+
+	return distance < 1 ? 1 - distance : 0;
+}
+
+/* The order of these floating-point operations decides the last bit of each weight. */
+static bool filter_init(struct filter *filter, const struct qp_resize_axis *axis)
+{
+	double step = (double)(axis->to - axis->from) / (double)axis->out;
+	double reach = fmax(step, 1);
+	double slope = 1 / reach;
+	size_t most_taps = 2 * (size_t)ceil(reach) + 1;
+
+	filter->out = axis->out;
+	filter->taps = calloc(axis->out, sizeof *filter->taps);
+	filter->weights = calloc(axis->out, most_taps * sizeof *filter->weights);
+	if (!filter->taps || !filter->weights)
+		return false;
+
+	for (size_t i = 0; i < axis->out; i++) {
+		double centre = axis->from + ((double)i + 0.5) * step;
+		size_t first = (size_t)fmax(centre - reach + 0.5, 0);
+		size_t end = smaller((size_t)(centre + reach + 0.5), axis->in);
+		struct weight *weights = filter->weights + i * most_taps;
+		double total = 0;
+
+		for (size_t k = first; k < end; k++)
+			total += triangle(k, centre, slope);
+		for (size_t k = first; k < end && total > 0; k++) {
+			double share = triangle(k, centre, slope) / total;
+			uint32_t fixed = (uint32_t)(0.5 + share * (1 << WEIGHT_BITS));
+
+			weights[k - first] = (struct weight){ fixed & 0xffff, fixed >> 16 };
+		}
+		if (i == 0)
+			filter->first = first;
+		filter->end = end;
+		filter->taps[i] = (struct taps){ first - filter->first, end - first, weights };
+	}
+	return true;
+}
+
+/* Weighs `lanes` neighbouring bytes at once. Successive taps are `stride` apart. */
+static inline __attribute__((always_inline)) void blend(uint8_t *restrict out, const uint8_t *in,
+                                                        size_t stride, const struct taps *taps,
+                                                        size_t lanes)
+{
+	uint32_t low[LANES] = { 0 };
+	uint16_t high[LANES] = { 0 };
+
+	in += taps->first * stride;
+	for (size_t k = 0; k < taps->count; k++, in += stride) {
+		uint16_t weight_low = taps->weights[k].low;
+		uint16_t weight_high = taps->weights[k].high;
+
+		for (size_t i = 0; i < lanes; i++) {
+			low[i] += (uint32_t)in[i] * weight_low;
+			high[i] += (uint16_t)(in[i] * weight_high);
+		}
+	}
+	for (size_t i = 0; i < lanes; i++) {
+		uint16_t sum = (uint16_t)((low[i] >> 16) + high[i] + (1 << (WEIGHT_BITS - 17)));
+		int16_t value = (int16_t)(sum >> (WEIGHT_BITS - 16));
+
+		out[i] = (uint8_t)(value < 255 ? value : 255);
+	}
+}
+
+static void resize_down(const struct pass *pass, const struct filter *filter, size_t row_bytes)
+{
+	for (size_t y = 0; y < filter->out; y++) {
+		uint8_t *out = pass->out + y * pass->out_stride;
+		const struct taps *taps = &filter->taps[y];
+		size_t x = 0;
+
+		for (; x + LANES <= row_bytes; x += LANES)
+			blend(out + x, pass->in + x, pass->in_stride, taps, LANES);
+		if (x < row_bytes)
+			blend(out + x, pass->in + x, pass->in_stride, taps, row_bytes - x);
+	}
+}
+
+static inline void riffle(uint8_t *restrict out, const uint8_t *restrict in)
+{
+	for (size_t i = 0; i < LANES * LANES / 2; i++) {
+		out[2 * i] = in[i];
+		out[2 * i + 1] = in[LANES * LANES / 2 + i];
+	}
+}
+
+/* Each riffle rotates the bits of a byte's position by one, so four swap its row and column. */
+static void transpose(uint8_t square[LANES * LANES])
+{
+	uint8_t other[LANES * LANES];
+
+	riffle(other, square);
+	riffle(square, other);
+	riffle(other, square);
+	riffle(square, other);
+}
+
+static inline void copy_lanes(uint8_t *out, const uint8_t *in, size_t available)
+{
+	if (available >= LANES)
+		memcpy(out, in, LANES);
+	else
+		memcpy(out, in, available);
+}
+
+/* Turns bands of LANES rows on their side, so that this direction is a blend of columns too. */
+static bool resize_across(const struct pass *pass, const struct filter *filter, size_t channels,
+                          size_t rows)
+{
+	size_t in_bytes = (filter->end - filter->first) * channels;
+	size_t out_bytes = filter->out * channels;
+	uint8_t *in = calloc(in_bytes + LANES + out_bytes + LANES, LANES);
+
+	if (!in)
+		return false;
+	uint8_t *out = in + (in_bytes + LANES) * LANES;
+
+	for (size_t top = 0; top < rows; top += LANES) {
+		size_t band = smaller(rows - top, LANES);
+
+		for (size_t x = 0; x < in_bytes; x += LANES) {
+			for (size_t y = 0; y < band; y++)
+				copy_lanes(in + (x + y) * LANES,
+				           pass->in + (top + y) * pass->in_stride + x,
+				           in_bytes - x);
+			transpose(in + x * LANES);
+		}
+		for (size_t x = 0; x < filter->out; x++)
+			for (size_t c = 0; c < channels; c++)
+				blend(out + (x * channels + c) * LANES, in + c * LANES,
+				      channels * LANES, &filter->taps[x], LANES);
+		for (size_t x = 0; x < out_bytes; x += LANES) {
+			transpose(out + x * LANES);
+			for (size_t y = 0; y < band; y++)
+				copy_lanes(pass->out + (top + y) * pass->out_stride + x,
+				           out + (x + y) * LANES, out_bytes - x);
+		}
+	}
+	free(in);
+	return true;
+}
+
+/* Each pass rounds to bytes, so their order shows in the result. This is Pillow's rule for it. */
+static bool goes_down_first(const struct qp_resize *job)
+{
+	return job->y.in > job->y.out && job->y.in - job->y.out + 2 * job->x.out > 2 * job->x.in;
+}
+
+static bool run_passes(const struct qp_resize *job, const struct filter *x, const struct filter *y)
+{
+	bool down_first = goes_down_first(job);
+	size_t rows = down_first ? y->out : y->end - y->first;
+	size_t row_bytes = (down_first ? x->end - x->first : x->out) * job->channels;
+	uint8_t *middle = reallocarray(NULL, rows, row_bytes);
+	const uint8_t *corner =
+		job->in + y->first * job->in_stride_bytes + x->first * job->channels;
+	struct pass first = { corner, job->in_stride_bytes, middle, row_bytes };
+	struct pass second = { middle, row_bytes, job->out, job->out_stride_bytes };
+
+	if (!middle)
+		return false;
+	if (down_first)
+		resize_down(&first, y, row_bytes);
+	bool ok = resize_across(down_first ? &second : &first, x, job->channels, rows);
+
+	if (ok && !down_first)
+		resize_down(&second, y, row_bytes);
+	free(middle);
+	return ok;
+}
+
+static bool changes_nothing(const struct qp_resize_axis *axis)
+{
+	return axis->in == axis->out && axis->from == 0 && axis->to == (float)axis->in;
+}
+
+bool qp_resize(const struct qp_resize *job)
+{
+	assert(job->x.in && job->x.out && job->y.in && job->y.out && job->channels);
+
+	if (changes_nothing(&job->x) && changes_nothing(&job->y)) {
+		for (size_t row = 0; row < job->y.out; row++)
+			memcpy(job->out + row * job->out_stride_bytes,
+			       job->in + row * job->in_stride_bytes, job->x.out * job->channels);
+		return true;
+	}
+
+	struct filter x = { 0 };
+	struct filter y = { 0 };
+	bool ok = filter_init(&x, &job->x) && filter_init(&y, &job->y) && run_passes(job, &x, &y);
+
+	free(x.taps);
+	free(x.weights);
+	free(y.taps);
+	free(y.weights);
+	return ok;
+}
