@@ -4,7 +4,7 @@
 
 #include "plugin/pack/graph.h"
 
-/* `second` is NULL for a layer with one input. */
+/* `second` is ignored if the layer has one input. */
 void qp_layer_evaluate(const struct qp_layer *layer, const void *first, const void *second,
                        void *output);
 

@@ -124,6 +124,9 @@ size_t qp_ports_bytes(const struct qp_graph *graph, const struct qp_port *ports,
 const char *qp_type_name(enum qp_type type);
 size_t qp_type_bytes(enum qp_type type);
 
+int32_t qp_tensor_elements(const struct qp_tensor *tensor);
+
+int qp_layer_input_count(const struct qp_layer *layer);
 /* Multiply-accumulates: zero for a layer without weights. */
 uint64_t qp_layer_macs(const struct qp_layer *layer);
 /* How many weights a convolution of any kind, or a fully connected layer, has. */

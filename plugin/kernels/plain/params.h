@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define QP_MAX_RANK 6
+#define QP_BYTE_VALUES 256
 
 /* The real factor multiplier * 2^(exponent - 31). */
 struct qp_rescale {

@@ -1,0 +1,78 @@
+/* Pooling of raw values, over windows cut to the part inside the input. */
+#ifndef QP_PLAIN_POOL_H
+#define QP_PLAIN_POOL_H
+
+#include "plugin/kernels/plain/bytes.h"
+#include "plugin/kernels/plain/fixed_point.h"
+
+struct qp_cut_window {
+	int32_t top, bottom, left, right;
+};
+
+/* Never empty. */
+static inline struct qp_cut_window qp_pool_window(const struct qp_pool *p, struct qp_place at)
+{
+	const struct qp_window *w = &p->window;
+	int32_t top = at.y * w->y.stride - w->y.pad, left = at.x * w->x.stride - w->x.pad;
+
+	return (struct qp_cut_window){
+		.top = qp_clamp(top, 0, w->in.height),
+		.bottom = qp_clamp(top + w->y.kernel, 0, w->in.height),
+		.left = qp_clamp(left, 0, w->in.width),
+		.right = qp_clamp(left + w->x.kernel, 0, w->in.width),
+	};
+}
+
+static inline int32_t qp_pool_sum(const struct qp_pool *p, const void *in, struct qp_place at)
+{
+	struct qp_cut_window cut = qp_pool_window(p, at);
+	int32_t sum = 0;
+
+	for (at.y = cut.top; at.y < cut.bottom; at.y++)
+		for (at.x = cut.left; at.x < cut.right; at.x++)
+			sum += ((const int8_t *)in)[qp_place_offset(p->window.in, at)];
+	return sum;
+}
+
+static inline int8_t qp_pool_average(const struct qp_pool *p, int32_t sum, struct qp_place at)
+{
+	struct qp_cut_window cut = qp_pool_window(p, at);
+	int64_t count = (int64_t)(cut.bottom - cut.top) * (cut.right - cut.left);
+	int64_t half = sum < 0 ? -count / 2 : count / 2;
+
+	return (int8_t)qp_clamp((sum + half) / count, p->out.min, p->out.max);
+}
+
+static inline int8_t qp_pool_maximum(const struct qp_pool *p, const int8_t *in, struct qp_place at)
+{
+	struct qp_cut_window cut = qp_pool_window(p, at);
+	int32_t largest = p->out.min;
+
+	for (at.y = cut.top; at.y < cut.bottom; at.y++)
+		for (at.x = cut.left; at.x < cut.right; at.x++)
+			largest = qp_clamp(in[qp_place_offset(p->window.in, at)], largest,
+			                   p->out.max);
+	return (int8_t)largest;
+}
+
+static inline void qp_plain_average_pool(const struct qp_pool *p, const void *in, void *output)
+{
+	struct qp_place at = { 0 };
+	int8_t *out = output;
+
+	do
+		*out++ = qp_pool_average(p, qp_pool_sum(p, in, at), at);
+	while (qp_next_place(&at, p->window.batch, p->window.out));
+}
+
+static inline void qp_plain_max_pool(const struct qp_pool *p, const void *in, void *output)
+{
+	struct qp_place at = { 0 };
+	int8_t *out = output;
+
+	do
+		*out++ = qp_pool_maximum(p, in, at);
+	while (qp_next_place(&at, p->window.batch, p->window.out));
+}
+
+#endif
