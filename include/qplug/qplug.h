@@ -91,6 +91,12 @@ struct qplug_options {
 
 	const char *helper;  /* the qplug-trial program; NULL to look beside libqplug */
 	unsigned timeout_ms; /* the helper's deadline; 0 means 10 s */
+
+	/*
+	 * Maps the file at its path, not the sealed copy: for profilers, and where there is no
+	 * /proc. Writing to that file then crashes the process. Slots never do this.
+	 */
+	bool by_path;
 };
 
 /* What a library holds */

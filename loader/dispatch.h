@@ -1,0 +1,17 @@
+#ifndef QP_LOADER_DISPATCH_H
+#define QP_LOADER_DISPATCH_H
+
+#include "loader/library.h"
+
+struct qp_grid {
+	_Alignas(QPLUG_ABI_STATE_ALIGNMENT) struct qplug_abi_dispatch state;
+	size_t ordinal;
+	pthreadpool_t pool; /* NULL for the calling thread alone */
+	uint32_t pool_flags;
+};
+
+/* Runs every workgroup. The caller has checked the ordinal and the limits of the grid. */
+enum qplug_status qp_dispatch(const struct qplug_library *library, struct qp_grid *grid,
+                              struct qplug_error *error);
+
+#endif
