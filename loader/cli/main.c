@@ -17,17 +17,17 @@ static const struct command commands[] = {
 	/* pack */
 #endif
 
-	/* inspect */
+	{ "inspect", qp_command_inspect, "Describe a plugin, a library or a model" },
 
 	/* run */
 
-	/* call */
+	{ "call", qp_command_call, "Call one export of any executable library" },
 
 #ifdef QP_WITH_PACK
 	/* verify */
 #endif
 
-	/* bench */
+	{ "bench", qp_command_bench, "Time a plugin, whole or by layer" },
 
 	/* ab */
 

@@ -1,0 +1,108 @@
+#include "loader/cli/inspect.h"
+
+#include "loader/cli/cli.h"
+
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	KEY_JSON = 256
+};
+
+struct options {
+	const char *path;
+	bool json;
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case KEY_JSON:
+		options->json = true;
+		return 0;
+	case ARGP_KEY_ARG:
+		if (options->path)
+			qp_usage_error(state, "'%s' is one file too many", argument);
+		options->path = argument;
+		return 0;
+	case ARGP_KEY_NO_ARGS:
+		qp_usage_error(state, "the file to inspect is missing");
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static bool has_magic(const struct qplug_file *file, size_t offset, const char magic[4])
+{
+	const char *bytes = qplug_file_bytes(file);
+
+	return qplug_file_size(file) >= offset + 4 && memcmp(bytes + offset, magic, 4) == 0;
+}
+
+/* The name decides only for a file that is neither kind: it picks who explains the damage. */
+static bool is_model(const struct qplug_file *file)
+{
+	return has_magic(file, 4, "TFL3") ||
+	       (!has_magic(file, 0, ELFMAG) && qp_has_suffix(qplug_file_name(file), ".tflite"));
+}
+
+static int inspect_model(const struct options *options)
+{
+#ifdef QP_WITH_PACK
+	if (!qp_inspect_model)
+		return qp_fail("%s: this build cannot describe models", options->path);
+	return qp_inspect_model(options->path, options->json);
+#else
+	return qp_fail("%s: reading a model needs the packer, and this qplug was built with "
+	               "--disable-pack",
+	               options->path);
+#endif
+}
+
+static int inspect_library(struct qplug_file *file, bool json)
+{
+	struct qplug_description *description;
+	struct qplug_error error;
+
+	if (qplug_file_describe(file, NULL, &description, &error))
+		return qp_fail("%s", error.message);
+	if (json)
+		qp_print_library_json(file, description);
+	else
+		qp_print_library_tables(file, description);
+	qplug_description_free(description);
+	return EXIT_SUCCESS;
+}
+
+int qp_command_inspect(int argc, char **argv)
+{
+	static const struct argp_option known[] = {
+		{ "json", KEY_JSON, .doc = "Print one JSON object" },
+		{ 0 },
+	};
+	static const struct argp argp = {
+		.options = known,
+		.parser = parse_option,
+		.args_doc = "FILE",
+		.doc = QP_HELP(
+			"Describe a plugin, any other IREE executable library, or a .tflite "
+			"model. A plugin is only read; another library is queried in a child "
+			"process.",
+			"qplug inspect model.so"),
+	};
+	struct options options = { 0 };
+	struct qplug_error error;
+	struct qplug_file *file;
+
+	qp_parse_arguments(&argp, argc, argv, &options);
+	if (qplug_file_open(options.path, &file, &error))
+		return qp_fail("%s", error.message);
+
+	const int status =
+		is_model(file) ? inspect_model(&options) : inspect_library(file, options.json);
+	qplug_file_close(file);
+	return status;
+}

@@ -1,0 +1,25 @@
+/* Results as aligned columns, for people to read. Cells may hold any text. */
+#ifndef QP_CLI_TABLE_H
+#define QP_CLI_TABLE_H
+
+#include "loader/cli/cli.h"
+
+struct qp_table {
+	/* A letter for each column: 'l' or 'r', the side that it is aligned to. */
+	const char *columns;
+	char **cells;
+	size_t count, capacity;
+};
+
+/* Cells fill the table row by row. */
+void qp_table_cell(struct qp_table *table, const char *format, ...) QP_PRINTF(2, 3);
+/* One row of headings, separated by '|'. */
+void qp_table_headings(struct qp_table *table, const char *headings);
+/* A cell such as "1x96x96x3". */
+void qp_table_shape(struct qp_table *table, const uint32_t *shape, uint32_t rank);
+void qp_table_list(struct qp_table *table, const char *const *items, size_t count,
+                   const char *separator);
+/* Prints the table and empties it. */
+void qp_table_print(struct qp_table *table);
+
+#endif
