@@ -65,6 +65,7 @@ enum qp_kernel {
  */
 struct qp_layer {
 	enum qp_kernel kernel;
+	/* The copy that gives an output its own storage counts as one past the last operator. */
 	int operator_index;
 	const char *operator_name;
 	/* Tensors that own their storage. An input may be a constant; the second may be absent. */
@@ -125,11 +126,17 @@ const char *qp_type_name(enum qp_type type);
 size_t qp_type_bytes(enum qp_type type);
 
 int32_t qp_tensor_elements(const struct qp_tensor *tensor);
+/* Sets the shape and the size in bytes. Changes nothing and fails for a tensor past the limit. */
+bool qp_tensor_resize(struct qp_tensor *tensor, int rank, const int64_t *sizes);
+/* Such as "[1, 96, 96, 1]". */
+const char *qp_shape_text(struct qp_memory *memory, const struct qp_tensor *tensor);
 
 int qp_layer_input_count(const struct qp_layer *layer);
 /* Multiply-accumulates: zero for a layer without weights. */
 uint64_t qp_layer_macs(const struct qp_layer *layer);
-/* How many weights a convolution of any kind, or a fully connected layer, has. */
+/* A bound on all its element operations, with or without weights. */
+double qp_layer_work(const struct qp_graph *graph, const struct qp_layer *layer);
+/* How many weights a convolution of any kind, or a fully connected layer, has; else 0. */
 size_t qp_layer_weight_count(const struct qp_layer *layer);
 
 #endif

@@ -1,0 +1,104 @@
+/*
+ * What an operator's lowering works with. It checks its operands, gives each result a shape and
+ * emits layers. Every function here that returns false has recorded why, so lowerings pass that on.
+ */
+#ifndef QP_OP_H
+#define QP_OP_H
+
+#include "plugin/pack/scheme.h"
+
+/* The most inputs that an operator has, unless it takes any number. */
+#define QP_FIXED_INPUTS 4
+
+/* What all operators of one model share. */
+struct qp_lowering {
+	struct qp_graph *graph;
+	/* One for each of the graph's tensors. */
+	struct qp_tensor_details *details;
+	enum qp_scheme scheme;
+	double precomputed;
+};
+
+struct qp_op {
+	struct qp_lowering *lowering;
+	struct qp_memory *memory;
+	int index;
+	const char *name;
+	struct qp_table options;
+	/* Absent optional inputs are NULL, up to QP_FIXED_INPUTS. All have a known type. */
+	const struct qp_tensor **in;
+	struct qp_tensor **out;
+	int in_count, out_count;
+	/* All inputs are constants, so emitting a layer computes it. */
+	bool folds;
+	const char *refusal;
+};
+
+struct qp_shape {
+	int rank;
+	int64_t size[QP_MAX_RANK];
+};
+
+__attribute__((format(printf, 2, 3))) void qp_record_refusal(struct qp_op *op, const char *format,
+                                                             ...);
+/* Says what is wrong and, where that helps, what to do. A macro, so that checkers see it is false.
+ */
+#define qp_refuse(op, ...) (qp_record_refusal(op, __VA_ARGS__), false)
+bool qp_refuse_type(struct qp_op *op, const struct qp_tensor *tensor);
+
+const struct qp_tensor_details *qp_op_details(const struct qp_op *op,
+                                              const struct qp_tensor *tensor);
+
+/* An integer, enumeration or boolean field of the options; 0 if absent. */
+int32_t qp_option_byte(const struct qp_op *op, int field);
+int32_t qp_option_word(const struct qp_op *op, int field);
+
+/* Checks for a tensor of int8 or uint8 with one usable scale and zero point. */
+bool qp_op_quantized(struct qp_op *op, const struct qp_tensor *tensor, enum qp_type type);
+/* Checks that of the input and the first output, as int8. */
+bool qp_op_int8(struct qp_op *op, const struct qp_tensor *input);
+/* Checks for a tensor of this rank, or of any if that is negative, which is not empty. */
+bool qp_op_rank(struct qp_op *op, const struct qp_tensor *tensor, int rank);
+/* Checks for a constant of `count` integers, or of up to QP_MAX_RANK if that is negative. */
+bool qp_op_integers(struct qp_op *op, const struct qp_tensor *tensor, const char *role, int count);
+/* One element of such a constant, saturated. */
+int32_t qp_integer_at(const struct qp_tensor *tensor, int index);
+/* Checks an axis, and counts a negative one from the end. */
+bool qp_op_axis(struct qp_op *op, int32_t stored, int rank, int *axis);
+
+struct qp_shape qp_shape_of(const struct qp_tensor *tensor);
+/* The shape that a constant of up to QP_MAX_RANK integers spells. */
+struct qp_shape qp_shape_from(const struct qp_tensor *sizes);
+struct qp_shape qp_shape_without(struct qp_shape shape, int axis);
+bool qp_shape_insert(struct qp_op *op, struct qp_shape *shape, int axis, int64_t size);
+bool qp_shapes_equal(struct qp_shape a, struct qp_shape b);
+/* These take a shape that some tensor has. */
+int32_t qp_shape_product(struct qp_shape shape, int from_axis, int to_axis);
+/* As kernels take it: with leading ones. */
+void qp_shape_pad(struct qp_shape shape, int32_t padded[QP_MAX_RANK]);
+struct qp_view qp_dense_view(struct qp_shape shape);
+/* Of a tensor of rank 4. */
+struct qp_extent qp_extent_of(const struct qp_tensor *tensor);
+
+/* Checks the shape that the operator gives against the model's, and fills in what that left open.
+ */
+bool qp_op_result(struct qp_op *op, struct qp_tensor *output, struct qp_shape shape);
+/* A tensor between two layers of the operator, with the quantization of `like`. NULL if too large.
+ */
+struct qp_tensor *qp_op_temporary(struct qp_op *op, const struct qp_tensor *like,
+                                  struct qp_shape shape);
+/* Room for values that lowering computes. NULL past the limit on those. */
+void *qp_op_table(struct qp_op *op, int64_t count, size_t size);
+
+/* Fills in the layer's tensors and origin. `second` may be NULL. */
+bool qp_op_emit(struct qp_op *op, struct qp_layer layer, const struct qp_tensor *first,
+                const struct qp_tensor *second, struct qp_tensor *output);
+/* Makes the output another view of the input's bytes. */
+bool qp_op_alias(struct qp_op *op, const struct qp_tensor *input, struct qp_tensor *output);
+struct qp_layer qp_copy_layer(struct qp_shape box, const struct qp_tensor *input,
+                              struct qp_view from, struct qp_view to);
+/* Emits the move of a box, or an alias if that would leave every element where it is. */
+bool qp_op_copy(struct qp_op *op, struct qp_shape box, const struct qp_tensor *input,
+                struct qp_view from, struct qp_tensor *output, struct qp_view to);
+
+#endif

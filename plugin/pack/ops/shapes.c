@@ -1,0 +1,77 @@
+#include "plugin/pack/ops/op.h"
+
+struct qp_shape qp_shape_of(const struct qp_tensor *tensor)
+{
+	struct qp_shape shape = { .rank = tensor->rank };
+
+	for (int axis = 0; axis < shape.rank; axis++)
+		shape.size[axis] = tensor->shape[axis];
+	return shape;
+}
+
+struct qp_shape qp_shape_from(const struct qp_tensor *sizes)
+{
+	struct qp_shape shape = { .rank = qp_tensor_elements(sizes) };
+
+	for (int axis = 0; axis < shape.rank; axis++)
+		shape.size[axis] = qp_integer_at(sizes, axis);
+	return shape;
+}
+
+struct qp_shape qp_shape_without(struct qp_shape shape, int axis)
+{
+	for (shape.rank--; axis < shape.rank; axis++)
+		shape.size[axis] = shape.size[axis + 1];
+	return shape;
+}
+
+bool qp_shape_insert(struct qp_op *op, struct qp_shape *shape, int axis, int64_t size)
+{
+	if (shape->rank == QP_MAX_RANK)
+		return qp_refuse(op, "its result would pass the limit of rank %d", QP_MAX_RANK);
+	for (int i = shape->rank++; i > axis; i--)
+		shape->size[i] = shape->size[i - 1];
+	shape->size[axis] = size;
+	return true;
+}
+
+bool qp_shapes_equal(struct qp_shape a, struct qp_shape b)
+{
+	bool equal = a.rank == b.rank;
+
+	for (int axis = 0; equal && axis < a.rank; axis++)
+		equal = a.size[axis] == b.size[axis];
+	return equal;
+}
+
+int32_t qp_shape_product(struct qp_shape shape, int from_axis, int to_axis)
+{
+	int64_t product = 1;
+
+	for (int axis = from_axis; axis < to_axis; axis++)
+		product *= shape.size[axis];
+	return (int32_t)product;
+}
+
+void qp_shape_pad(struct qp_shape shape, int32_t padded[QP_MAX_RANK])
+{
+	int ones = QP_MAX_RANK - shape.rank;
+
+	for (int axis = 0; axis < QP_MAX_RANK; axis++)
+		padded[axis] = axis < ones ? 1 : (int32_t)shape.size[axis - ones];
+}
+
+struct qp_view qp_dense_view(struct qp_shape shape)
+{
+	struct qp_view view = { 0 };
+
+	for (int axis = 0; axis < shape.rank; axis++)
+		view.strides[QP_MAX_RANK - shape.rank + axis] =
+			qp_shape_product(shape, axis + 1, shape.rank);
+	return view;
+}
+
+struct qp_extent qp_extent_of(const struct qp_tensor *tensor)
+{
+	return (struct qp_extent){ tensor->shape[1], tensor->shape[2], tensor->shape[3] };
+}
