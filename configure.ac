@@ -31,7 +31,7 @@ AS_IF([test "$enable_pack" = yes], [
   AC_DEFINE([QP_WITH_PACK], [1], [The command includes the packer.])
 ])
 AS_IF([test "$enable_pictures" = yes], [
-  PKG_CHECK_MODULES([PICTURES], [libturbojpeg spng libwebp libexif])
+  PKG_CHECK_MODULES([PICTURES], [libjpeg spng libwebp libwebpdemux libexif])
   AC_DEFINE([QP_WITH_PICTURES], [1], [The command decodes picture files.])
 ])
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])

@@ -4,6 +4,7 @@
 
 #include <argp.h>
 #include <jansson.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -69,6 +70,9 @@ void qp_print_text(FILE *stream, const char *text);
 json_t *qp_json_text(const char *text);
 /* Prints `value` as one line of results, and releases it. */
 void qp_print_json(json_t *value);
+/* Like asprintf(), but never fails. The caller frees the result. */
+char *qp_text(const char *format, ...) QP_PRINTF(1, 2);
+char *qp_vtext(const char *format, va_list arguments) QP_PRINTF(1, 0);
 /* Ignores ASCII case. */
 bool qp_has_suffix(const char *text, const char *suffix);
 

@@ -19,7 +19,7 @@ static const struct command commands[] = {
 
 	{ "inspect", qp_command_inspect, "Describe a plugin, a library or a model" },
 
-	/* run */
+	{ "run", qp_command_run, "Run a plugin on pictures, tensors or a stream" },
 
 	{ "call", qp_command_call, "Call one export of any executable library" },
 

@@ -18,11 +18,9 @@ static atomic_bool progress_shown;
 
 QP_PRINTF(1, 0) static void print_message(const char *format, va_list arguments)
 {
-	char *text;
+	char *text = qp_vtext(format, arguments);
+	char *line = qp_printable(text);
 
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
-	char *line = qp_printable(qp_allocated(text));
 	qp_progress_clear();
 	fprintf(stderr, "qplug: %s\n", line);
 	free(line);

@@ -19,13 +19,11 @@ void qp_parse_arguments(const struct argp *argp, int argc, char **argv, void *op
 void qp_usage_error(const struct argp_state *state, const char *format, ...)
 {
 	va_list arguments;
-	char *problem;
 
 	va_start(arguments, format);
-	if (vasprintf(&problem, format, arguments) < 0)
-		problem = NULL;
+	char *problem = qp_vtext(format, arguments);
 	va_end(arguments);
-	qp_note("%s; see '%s --help'", (char *)qp_allocated(problem), state->name);
+	qp_note("%s; see '%s --help'", problem, state->name);
 	free(problem);
 	exit(QP_EXIT_USAGE);
 }

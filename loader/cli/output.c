@@ -64,6 +64,13 @@ bool qp_output_replaces(const struct stat *file)
 	return false;
 }
 
+static bool is_standard_output(const struct stat *file)
+{
+	struct stat standard;
+
+	return fstat(STDOUT_FILENO, &standard) == 0 && is_file(identify(&standard), file);
+}
+
 static mode_t new_file_mode(void)
 {
 	mode_t mask = umask(0);
@@ -76,7 +83,6 @@ static mode_t new_file_mode(void)
 static FILE *open_temporary(struct qp_output *output)
 {
 	sigset_t all, before;
-	char *name;
 
 	if (output->replaces && access(output->path, W_OK))
 		return NULL;
@@ -85,8 +91,7 @@ static FILE *open_temporary(struct qp_output *output)
 		return NULL;
 	const char *slash = strrchr(output->target, '/');
 	int folder_length = slash ? (int)(slash + 1 - output->target) : 0;
-	if (asprintf(&name, "%.*s.qplug-XXXXXX", folder_length, output->target) < 0)
-		return NULL;
+	char *name = qp_text("%.*s.qplug-XXXXXX", folder_length, output->target);
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
@@ -120,6 +125,9 @@ struct qp_output *qp_output_open(const char *path)
 	} else if (output->replaces && qp_output_replaces(&output->replaced)) {
 		qp_fail("%s: two outputs have this name", path);
 		goto fail;
+	} else if (output->replaces && is_standard_output(&output->replaced)) {
+		/* A rename would lose what the shell has put there, or meant to append to. */
+		output->stream = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
 	} else {
 		output->stream = open_temporary(output);
 	}

@@ -80,6 +80,23 @@ void qp_print_json(json_t *value)
 	json_decref(value);
 }
 
+char *qp_vtext(const char *format, va_list arguments)
+{
+	char *text;
+
+	return qp_allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *qp_text(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = qp_vtext(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
 bool qp_has_suffix(const char *text, const char *suffix)
 {
 	size_t length = strlen(text);

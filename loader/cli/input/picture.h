@@ -7,10 +7,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum {
+	QP_MAX_PICTURE_SIDE = 65535,
+	QP_MAX_PICTURE_PIXELS = 1 << 28,
+};
+
 /* Rows are packed, top first. */
 struct qp_picture {
 	uint8_t *pixels; /* the caller frees them */
 	uint32_t width, height, channels;
+	/* Every `side` in this range gives these same pixels. */
+	uint32_t min_side, max_side;
 };
 
 /* A large JPEG comes at a reduced scale that leaves at least four times `side` each way. */

@@ -80,7 +80,7 @@ const struct qp_batch *qp_source_prepare(struct qp_source *source,
                                          const struct qplug_model *const *models);
 /* How many bad inputs were left out. */
 uint64_t qp_source_dropped(const struct qp_source *source);
-/* After the last read: 0, or EXIT_FAILURE if an input was bad or there was no sample at all. */
+/* After the last read: 0, or EXIT_FAILURE if an input was bad or empty. */
 int qp_source_status(const struct qp_source *source);
 /* Whether the results must not be written, because an input turned out to be an output's target. */
 bool qp_source_aborted(const struct qp_source *source);

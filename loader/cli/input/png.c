@@ -1,0 +1,76 @@
+#include "loader/cli/cli.h"
+#include "loader/cli/input/decoder.h"
+
+#include <spng.h>
+
+/* For text, profiles and the like, which may be compressed. */
+enum {
+	MAX_METADATA_BYTES = 64 << 20
+};
+
+static bool check(struct qp_decoding *decoding, int error)
+{
+	if (error == SPNG_IO_EOF || error == SPNG_IO_ERROR)
+		return qp_picture_is_cut(decoding);
+	return !error || qp_picture_is_damaged(decoding, spng_strerror(error));
+}
+
+static bool decode(spng_ctx *png, struct qp_decoding *decoding)
+{
+	struct spng_ihdr header;
+	struct spng_trns transparency;
+	struct spng_exif exif;
+
+	if (!check(decoding, spng_set_chunk_limits(png, MAX_METADATA_BYTES, MAX_METADATA_BYTES)) ||
+	    !check(decoding, spng_set_png_file(png, decoding->file)) ||
+	    !check(decoding, spng_get_ihdr(png, &header)) ||
+	    !qp_check_picture_size(decoding, header.width, header.height) ||
+	    !check(decoding, spng_decode_chunks(png)))
+		return false;
+
+	bool alpha = header.color_type == SPNG_COLOR_TYPE_GRAYSCALE_ALPHA ||
+	             header.color_type == SPNG_COLOR_TYPE_TRUECOLOR_ALPHA ||
+	             spng_get_trns(png, &transparency) == 0;
+	bool grey = header.color_type == SPNG_COLOR_TYPE_GRAYSCALE && header.bit_depth <= 8;
+	uint32_t channels = alpha ? 4 : grey ? 1 : 3;
+	int format = alpha ? SPNG_FMT_RGBA8 : grey ? SPNG_FMT_G8 : SPNG_FMT_RGB8;
+	size_t bytes = (size_t)header.width * header.height * channels;
+
+	if (!qp_allocate_picture(decoding, header.width, header.height, channels) ||
+	    !check(decoding, spng_decode_image(png, decoding->picture->pixels, bytes, format,
+	                                       alpha ? SPNG_DECODE_TRNS : 0)) ||
+	    !check(decoding, spng_decode_chunks(png)))
+		return false;
+	if (spng_get_exif(png, &exif) == 0)
+		decoding->orientation = qp_exif_orientation(exif.data, exif.length);
+	return true;
+}
+
+bool qp_decode_png(struct qp_decoding *decoding)
+{
+	spng_ctx *png = qp_allocated(spng_ctx_new(0));
+	bool decoded = decode(png, decoding);
+
+	spng_ctx_free(png);
+	return decoded;
+}
+
+void *qp_picture_to_png(const struct qp_picture *picture, size_t *bytes)
+{
+	struct spng_ihdr header = {
+		.width = picture->width,
+		.height = picture->height,
+		.bit_depth = 8,
+		.color_type = picture->channels == 1 ? SPNG_COLOR_TYPE_GRAYSCALE
+		                                     : SPNG_COLOR_TYPE_TRUECOLOR,
+	};
+	spng_ctx *png = qp_allocated(spng_ctx_new(SPNG_CTX_ENCODER));
+	int error = spng_set_option(png, SPNG_ENCODE_TO_BUFFER, 1) || spng_set_ihdr(png, &header) ||
+	            spng_encode_image(png, picture->pixels,
+	                              (size_t)picture->width * picture->height * picture->channels,
+	                              SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE);
+	void *file = error ? NULL : spng_get_png_buffer(png, bytes, &error);
+
+	spng_ctx_free(png);
+	return qp_allocated(file);
+}

@@ -1,0 +1,14 @@
+#include "loader/cli/input/problem.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+bool qp_refuse(struct qp_problem *problem, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(problem->text, sizeof problem->text, format, arguments);
+	va_end(arguments);
+	return false;
+}

@@ -1,0 +1,435 @@
+#include "loader/cli/input/source.h"
+
+#include "loader/cli/input/array.h"
+#include "loader/cli/input/files.h"
+#include "loader/cli/input/prepare.h"
+#include "loader/cli/input/records.h"
+
+#include <inttypes.h>
+#include <pthreadpool.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A batch is long enough to keep the threads busy, and for records small enough to stay in cache.
+ */
+enum {
+	PICTURES_PER_THREAD = 32,
+	RECORD_BYTES_PER_THREAD = 256 << 10,
+	MAX_BATCH_SAMPLES = 4096,
+	MAX_BATCH_BYTES = 64 << 20,
+};
+
+/* One model's share of the source. */
+struct side {
+	struct qplug_tensor *inputs; /* as when the source was opened, without names */
+	size_t input_count;
+	uint8_t *storage;
+	size_t storage_bytes;
+};
+
+/* A batch holds either picture files, or records of one file. */
+struct qp_source {
+	struct qp_input_files files;
+	struct qp_input_file file; /* the next one, or the one that `records` reads; or no path */
+	struct qp_records records;
+	bool range_noted;
+
+	struct side sides[QP_SOURCE_MAX_MODELS];
+	size_t tensor_bytes; /* of one sample: all models' inputs and outputs */
+	unsigned threads;
+	pthreadpool_t pool; /* started when first needed */
+
+	struct qp_preparation preparation;
+	size_t count; /* of samples read */
+	struct qp_batch batch;
+
+	uint64_t delivered, dropped;
+	bool ended, aborted;
+};
+
+static void open_side(struct qp_source *source, size_t m, const struct qplug_model_info *info)
+{
+	struct side *side = &source->sides[m];
+
+	side->input_count = info->input_count;
+	side->inputs = qp_allocated(calloc(info->input_count, sizeof *side->inputs));
+	for (size_t i = 0; i < info->input_count; i++) {
+		side->inputs[i] = info->inputs[i];
+		side->inputs[i].name = NULL;
+		source->tensor_bytes += info->inputs[i].bytes;
+		if (m == 0)
+			source->files.raw_sample_bytes += info->inputs[i].bytes;
+	}
+	for (size_t i = 0; i < info->output_count; i++)
+		source->tensor_bytes += info->outputs[i].bytes;
+	source->preparation.targets[m].tensors =
+		qp_allocated(calloc(info->input_count, sizeof(uint8_t *)));
+	source->batch.inputs[m] = (const void *const *)source->preparation.targets[m].tensors;
+}
+
+struct qp_source *qp_source_open(const struct qp_source_options *options,
+                                 const struct qplug_model *const *models, size_t model_count)
+{
+	struct qp_source *source = qp_allocated(calloc(1, sizeof *source));
+	struct qp_preparation *preparation = &source->preparation;
+	const struct qp_frame_format *frame = &options->frame;
+
+	source->files.arguments = options->inputs;
+	source->files.argument_count = options->input_count;
+	source->records.fd = -1;
+	source->threads = options->threads;
+	preparation->frame = *frame;
+	preparation->target_count = model_count;
+	preparation->samples = qp_allocated(calloc(MAX_BATCH_SAMPLES, sizeof(struct qp_sample)));
+	preparation->outcomes = qp_allocated(calloc(MAX_BATCH_SAMPLES, sizeof(struct qp_outcome)));
+	source->batch.samples = preparation->samples;
+	for (size_t m = 0; m < model_count; m++)
+		open_side(source, m, qplug_model_info(models[m]));
+	if (frame->width)
+		source->files.raw_sample_bytes =
+			(size_t)frame->width * frame->height * frame->channels;
+
+	for (size_t i = 0; i < options->input_count; i++)
+		qp_protect_input(options->inputs[i]);
+	for (size_t m = 0; m < model_count; m++) {
+		const struct qplug_model_info *info = qplug_model_info(models[m]);
+		const char *path = qplug_file_name(qplug_model_file(models[m]));
+
+		qp_protect_input(path);
+		if (frame->width && !info->picture) {
+			qp_fail("%s: %s", path, info->no_picture);
+			qp_source_close(source);
+			return NULL;
+		}
+	}
+	return source;
+}
+
+static void drop(struct qp_source *source, const char *name, const char *problem)
+{
+	qp_fail("%s: %s", strcmp(name, "-") == 0 ? "standard input" : name, problem);
+	source->dropped++;
+}
+
+static size_t batch_capacity(const struct qp_source *source, size_t per_thread, size_t sample_bytes)
+{
+	size_t capacity = (per_thread ? per_thread : 1) * source->threads;
+
+	if (capacity > MAX_BATCH_SAMPLES)
+		capacity = MAX_BATCH_SAMPLES;
+	if (capacity > MAX_BATCH_BYTES / sample_bytes)
+		capacity = MAX_BATCH_BYTES / sample_bytes;
+	return capacity ? capacity : 1;
+}
+
+static bool reads_alike(const struct side *side, const struct qplug_tensor *inputs, size_t count)
+{
+	for (size_t i = 0; i < count && count == side->input_count; i++) {
+		const struct qplug_tensor *a = &side->inputs[i], *b = &inputs[i];
+
+		if (a->type != b->type || a->scale != b->scale || a->zero_point != b->zero_point ||
+		    a->rank != b->rank ||
+		    memcmp(a->shape, b->shape, a->rank * sizeof *a->shape) != 0)
+			return false;
+	}
+	return count == side->input_count;
+}
+
+static bool takes_raw_values(const struct qp_source *source, struct qp_problem *problem)
+{
+	for (size_t m = 1; m < source->preparation.target_count; m++)
+		if (!reads_alike(&source->sides[m], source->sides->inputs,
+		                 source->sides->input_count))
+			return qp_refuse(problem,
+			                 "the plugins read raw values differently; give "
+			                 "pictures, --pixels frames or float32 .npy files");
+	return true;
+}
+
+static bool takes_array(struct qp_source *source, uint64_t *samples, struct qp_problem *problem)
+{
+	struct qp_npy *npy = &source->preparation.npy;
+
+	if (!qp_records_read_npy(&source->records, npy, problem))
+		return false;
+	for (size_t m = 0; m < source->preparation.target_count; m++) {
+		const struct side *side = &source->sides[m];
+
+		if (side->input_count != 1)
+			return qp_refuse(problem,
+			                 "the plugin has %zu inputs, and an array fills one; "
+			                 "give a .bin file with all of them in order",
+			                 side->input_count);
+		if (!qp_array_fits(npy, side->inputs, samples, problem))
+			return false;
+		if (side->inputs->elements != source->sides->inputs->elements)
+			return qp_refuse(problem, "the plugins take arrays of different shapes");
+	}
+	return npy->kind == 'f' || takes_raw_values(source, problem);
+}
+
+static bool start_records(struct qp_source *source, struct qp_problem *problem)
+{
+	struct qp_preparation *preparation = &source->preparation;
+	uint64_t expected = QP_RECORDS_UNTIL_END;
+
+	if (!qp_records_open(&source->records, source->file.path, problem))
+		return false;
+	if (source->file.kind == QP_INPUT_ARRAY) {
+		if (!takes_array(source, &expected, problem))
+			return false;
+		preparation->form = QP_FORM_ARRAY;
+		preparation->record_bytes =
+			source->sides->inputs->elements * preparation->npy.item_bytes;
+	} else {
+		preparation->form = preparation->frame.width ? QP_FORM_FRAME : QP_FORM_RAW;
+		preparation->record_bytes = source->files.raw_sample_bytes;
+		if (preparation->form == QP_FORM_RAW && !takes_raw_values(source, problem))
+			return false;
+	}
+
+	size_t capacity =
+		batch_capacity(source, RECORD_BYTES_PER_THREAD / preparation->record_bytes,
+	                       preparation->record_bytes + source->tensor_bytes);
+	qp_records_start(&source->records, preparation->record_bytes, capacity, expected);
+	preparation->records = source->records.buffer;
+	source->range_noted = false;
+	return true;
+}
+
+static void finish_file(struct qp_source *source)
+{
+	qp_records_close(&source->records);
+	free(source->file.path);
+	source->file.path = NULL;
+}
+
+static void read_records(struct qp_source *source)
+{
+	struct qp_records *records = &source->records;
+	struct qp_input_file *file = &source->file;
+
+	if ((!records->buffer && !start_records(source, &file->problem)) ||
+	    !qp_records_read(records, &file->problem))
+		drop(source, file->path, file->problem.text);
+	if (records->count == 0)
+		finish_file(source);
+
+	for (source->count = 0; source->count < records->count; source->count++)
+		source->preparation.samples[source->count] = (struct qp_sample){
+			.path = file->path,
+			.argument_length = file->argument_length,
+			.numbered = records->expected != 1,
+			.number = records->first + source->count,
+			.frame = source->preparation.form == QP_FORM_FRAME
+			                 ? records->buffer + source->count * records->record_bytes
+			                 : NULL,
+		};
+}
+
+static bool has_file(struct qp_source *source)
+{
+	return source->file.path || qp_input_files_next(&source->files, &source->file);
+}
+
+/* The samples take over the paths. */
+static void gather_pictures(struct qp_source *source)
+{
+	size_t capacity = batch_capacity(source, PICTURES_PER_THREAD, source->tensor_bytes);
+
+	source->preparation.form = QP_FORM_PICTURE;
+	while (source->count < capacity && has_file(source) &&
+	       source->file.kind == QP_INPUT_PICTURE) {
+		source->preparation.samples[source->count++] = (struct qp_sample){
+			.path = source->file.path,
+			.argument_length = source->file.argument_length,
+			.picture = true,
+		};
+		source->file.path = NULL;
+	}
+}
+
+static void release_batch(struct qp_source *source)
+{
+	for (size_t i = 0; source->preparation.form == QP_FORM_PICTURE && i < source->count; i++)
+		free((char *)source->preparation.samples[i].path);
+	source->count = 0;
+}
+
+bool qp_source_read(struct qp_source *source)
+{
+	release_batch(source);
+	while (!source->count && !source->ended && !qp_stop_requested() && has_file(source)) {
+		if (source->file.kind == QP_INPUT_PICTURE) {
+			gather_pictures(source);
+		} else if (source->file.kind == QP_INPUT_ARRAY ||
+		           source->file.kind == QP_INPUT_RAW) {
+			read_records(source);
+		} else {
+			drop(source, source->file.path, source->file.problem.text);
+			source->ended = source->aborted = source->file.kind == QP_INPUT_ALSO_OUTPUT;
+			finish_file(source);
+		}
+	}
+	return source->count > 0;
+}
+
+/* Why the model can take none of the batch, or NULL. */
+static const char *find_misfit(const struct qp_source *source, const struct side *side,
+                               const struct qplug_model_info *info)
+{
+	enum qp_sample_form form = source->preparation.form;
+
+	if (form == QP_FORM_PICTURE || form == QP_FORM_FRAME)
+		return info->picture ? NULL : info->no_picture;
+	if (!reads_alike(side, info->inputs, info->input_count))
+		return "the plugin was swapped for one that reads tensors differently";
+	return NULL;
+}
+
+static void aim(struct qp_target *target, struct side *side, size_t samples)
+{
+	size_t bytes = 0;
+
+	for (size_t i = 0; i < target->info->input_count; i++)
+		bytes += target->info->inputs[i].bytes * samples;
+	if (bytes > side->storage_bytes) {
+		free(side->storage);
+		side->storage = qp_allocated(malloc(bytes));
+		side->storage_bytes = bytes;
+	}
+	uint8_t *next = side->storage;
+	for (size_t i = 0; i < target->info->input_count; i++) {
+		target->tensors[i] = next;
+		next += target->info->inputs[i].bytes * samples;
+	}
+}
+
+static void report_outcome(struct qp_source *source, size_t index)
+{
+	const struct qp_outcome *outcome = &source->preparation.outcomes[index];
+	double range[2];
+
+	if (outcome->good && (!outcome->saturated || source->range_noted))
+		return;
+
+	char *name = qp_sample_name(&source->preparation.samples[index]);
+	if (outcome->good) {
+		qp_input_range(outcome->saturated, range);
+		qp_note("%s: most values lie outside %.4g to %.4g, the input's range, and "
+		        "saturate; "
+		        "check their scale",
+		        name, range[0], range[1]);
+		source->range_noted = true;
+	} else {
+		drop(source, name, outcome->problem.text);
+	}
+	free(name);
+}
+
+/* The two samples trade places, so that each path is still freed once. */
+static void move_sample(struct qp_preparation *preparation, size_t to, size_t from)
+{
+	struct qp_sample bad = preparation->samples[to];
+
+	preparation->samples[to] = preparation->samples[from];
+	preparation->samples[from] = bad;
+	for (size_t m = 0; m < preparation->target_count; m++) {
+		const struct qp_target *target = &preparation->targets[m];
+
+		for (size_t i = 0; i < target->info->input_count; i++)
+			memcpy(qp_target_tensor(target, i, to), qp_target_tensor(target, i, from),
+			       target->info->inputs[i].bytes);
+	}
+}
+
+static size_t convert_batch(struct qp_source *source)
+{
+	struct qp_preparation *preparation = &source->preparation;
+	bool parallel =
+		source->count > 1 && source->threads > 1 && preparation->form != QP_FORM_RAW;
+	size_t good = 0;
+
+	for (size_t m = 0; m < preparation->target_count; m++)
+		aim(&preparation->targets[m], &source->sides[m], source->count);
+	if (parallel && !source->pool)
+		source->pool = pthreadpool_create(source->threads);
+	pthreadpool_parallelize_1d(parallel ? source->pool : NULL, qp_prepare_sample, preparation,
+	                           source->count, PTHREADPOOL_FLAG_YIELD_WORKERS);
+
+	for (size_t i = 0; i < source->count; i++) {
+		report_outcome(source, i);
+		if (preparation->outcomes[i].good && good++ < i)
+			move_sample(preparation, good - 1, i);
+	}
+	return good;
+}
+
+const struct qp_batch *qp_source_prepare(struct qp_source *source,
+                                         const struct qplug_model *const *models)
+{
+	struct qp_preparation *preparation = &source->preparation;
+	bool in_place = preparation->form == QP_FORM_RAW && source->sides->input_count == 1;
+
+	source->batch.count = 0;
+	for (size_t m = 0; m < preparation->target_count; m++) {
+		struct qp_target *target = &preparation->targets[m];
+
+		target->info = qplug_model_info(models[m]);
+		const char *misfit = find_misfit(source, &source->sides[m], target->info);
+		if (misfit) {
+			/* The same would be said of every sample that follows. */
+			drop(source, preparation->samples->path, misfit);
+			source->ended = true;
+			return &source->batch;
+		}
+		if (in_place)
+			target->tensors[0] = source->records.buffer;
+	}
+	source->batch.count = in_place ? source->count : convert_batch(source);
+	source->delivered += source->batch.count;
+	return &source->batch;
+}
+
+uint64_t qp_source_dropped(const struct qp_source *source)
+{
+	return source->dropped;
+}
+
+int qp_source_status(const struct qp_source *source)
+{
+	if (source->dropped > 1)
+		qp_note("%" PRIu64 " bad inputs were left out, and %" PRIu64 " samples were read",
+		        source->dropped, source->delivered);
+	return source->dropped ? EXIT_FAILURE : 0;
+}
+
+bool qp_source_aborted(const struct qp_source *source)
+{
+	return source->aborted;
+}
+
+void qp_source_close(struct qp_source *source)
+{
+	if (!source)
+		return;
+	release_batch(source);
+	finish_file(source);
+	qp_input_files_close(&source->files);
+	pthreadpool_destroy(source->pool);
+	for (size_t m = 0; m < QP_SOURCE_MAX_MODELS; m++) {
+		free(source->sides[m].inputs);
+		free(source->sides[m].storage);
+		free(source->preparation.targets[m].tensors);
+	}
+	free(source->preparation.samples);
+	free(source->preparation.outcomes);
+	free(source);
+}
+
+char *qp_sample_name(const struct qp_sample *sample)
+{
+	if (sample->numbered)
+		return qp_text("%s[%" PRIu64 "]", sample->path, sample->number);
+	return qp_allocated(strdup(sample->path));
+}

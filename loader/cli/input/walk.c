@@ -1,0 +1,191 @@
+/* fts(3) would keep some 300 bytes for each file of a folder; this keeps the name and an offset. */
+#include "loader/cli/input/walk.h"
+
+#include "loader/cli/cli.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct folder {
+	struct folder *parent;
+	char *path;
+	char *real_path;
+	char *entries;   /* for each: its d_type, then its name and a NUL */
+	size_t *offsets; /* of the names, in order */
+	size_t count, next;
+};
+
+struct qp_walk {
+	char *start; /* until it is entered */
+	const struct folder *root;
+	struct folder *current;
+	void *visited; /* a tsearch() tree of the real paths that only a link reaches */
+};
+
+struct qp_walk *qp_walk_open(const char *folder)
+{
+	struct qp_walk *walk = qp_allocated(calloc(1, sizeof *walk));
+
+	walk->start = qp_allocated(strdup(folder));
+	return walk;
+}
+
+static int compare_names(const void *a, const void *b, void *entries)
+{
+	return strcmp((char *)entries + *(const size_t *)a, (char *)entries + *(const size_t *)b);
+}
+
+/* Returns an errno value. */
+static int list(struct folder *folder)
+{
+	DIR *stream = opendir(folder->path);
+	size_t bytes = 0, capacity = 0;
+
+	if (!stream)
+		return errno;
+	for (const struct dirent *entry; errno = 0, (entry = readdir(stream));) {
+		size_t entry_bytes = strlen(entry->d_name) + 2;
+
+		if (entry->d_name[0] == '.')
+			continue;
+		if (bytes + entry_bytes > capacity) {
+			capacity = (bytes + entry_bytes) * 2;
+			folder->entries = qp_allocated(realloc(folder->entries, capacity));
+		}
+		folder->entries[bytes] = (char)entry->d_type;
+		memcpy(folder->entries + bytes + 1, entry->d_name, entry_bytes - 1);
+		bytes += entry_bytes;
+		folder->count++;
+	}
+	int error = errno;
+	closedir(stream);
+
+	folder->offsets = qp_allocated(calloc(folder->count + 1, sizeof *folder->offsets));
+	for (size_t i = 0, offset = 1; i < folder->count; i++) {
+		folder->offsets[i] = offset;
+		offset += strlen(folder->entries + offset) + 2;
+	}
+	qsort_r(folder->offsets, folder->count, sizeof *folder->offsets, compare_names,
+	        folder->entries);
+	return error;
+}
+
+/* The rest of `path` after `folder`, or NULL if it is neither that folder nor within it. */
+static const char *within(const char *path, const char *folder)
+{
+	size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+
+	if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+		return NULL;
+	return path + length;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static bool should_enter(struct qp_walk *walk, const char *real_path, bool linked)
+{
+	for (const struct folder *open = walk->current; linked && open; open = open->parent)
+		if (within(open->real_path, real_path))
+			return false;
+
+	/* What the walk reaches without links, it enters under its own name, which may be a label.
+	 */
+	const char *rest = within(real_path, walk->root->real_path);
+	if (rest && !strstr(rest, "/."))
+		return !linked;
+	if (tfind(real_path, &walk->visited, compare_paths))
+		return false;
+	qp_allocated(tsearch(qp_allocated(strdup(real_path)), &walk->visited, compare_paths));
+	return true;
+}
+
+static void leave(struct qp_walk *walk)
+{
+	struct folder *folder = walk->current;
+
+	walk->current = folder->parent;
+	free(folder->path);
+	free(folder->real_path);
+	free(folder->entries);
+	free(folder->offsets);
+	free(folder);
+}
+
+/* Returns an errno value. */
+static int enter(struct qp_walk *walk, const char *path, bool linked)
+{
+	char *real_path = realpath(path, NULL);
+
+	if (!real_path)
+		return errno;
+	if (walk->root && !should_enter(walk, real_path, linked)) {
+		free(real_path);
+		return 0;
+	}
+
+	struct folder *folder = qp_allocated(malloc(sizeof *folder));
+	*folder = (struct folder){ .parent = walk->current,
+		                   .path = qp_allocated(strdup(path)),
+		                   .real_path = real_path };
+	walk->current = folder;
+	if (!walk->root)
+		walk->root = folder;
+	return list(folder);
+}
+
+/* Enters `path` if it is a folder. Returns whether there is nothing to tell of it. */
+static bool descend(struct qp_walk *walk, const char *path, unsigned char type, int *error)
+{
+	struct stat file;
+
+	if (type == DT_UNKNOWN && lstat(path, &file) == 0)
+		type = IFTODT(file.st_mode);
+	if (type != DT_DIR && !(type == DT_LNK && stat(path, &file) == 0 && S_ISDIR(file.st_mode)))
+		return false;
+	*error = enter(walk, path, type == DT_LNK);
+	return *error == 0;
+}
+
+char *qp_walk_next(struct qp_walk *walk, int *error)
+{
+	char *path = walk->start;
+
+	walk->start = NULL;
+	*error = 0;
+	if (path && !descend(walk, path, DT_DIR, error))
+		return path;
+	free(path);
+
+	while (walk->current) {
+		struct folder *folder = walk->current;
+
+		if (folder->next == folder->count) {
+			leave(walk);
+			continue;
+		}
+		const char *name = folder->entries + folder->offsets[folder->next++];
+		path = qp_text("%s%s%s", folder->path, qp_has_suffix(folder->path, "/") ? "" : "/",
+		               name);
+		if (!descend(walk, path, (unsigned char)name[-1], error))
+			return path;
+		free(path);
+	}
+	return NULL;
+}
+
+void qp_walk_close(struct qp_walk *walk)
+{
+	if (!walk)
+		return;
+	while (walk->current)
+		leave(walk);
+	tdestroy(walk->visited, free);
+	free(walk->start);
+	free(walk);
+}

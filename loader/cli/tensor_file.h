@@ -1,0 +1,26 @@
+/*
+ * Samples written to a file as they come, in the form that its name ends in:
+ *   .npy   one array, with the samples along its first axis; several tensors are a record's fields
+ *   .png   the one picture that a model's input stands for
+ *   else   raw bytes: each sample's tensors in order
+ */
+#ifndef QP_CLI_TENSOR_FILE_H
+#define QP_CLI_TENSOR_FILE_H
+
+#include "loader/cli/cli.h"
+
+#include <qplug/qplug.h>
+
+struct qp_tensor_file;
+
+/* `picture` is needed only for .png. Returns NULL after saying why. */
+struct qp_tensor_file *qp_tensor_file_open(const char *path, const struct qplug_tensor *tensors,
+                                           size_t tensor_count,
+                                           const struct qplug_picture *picture);
+/* data[i] holds `samples` of tensors[i], back to back. Returns 0 on success, and for a NULL file.
+ */
+int qp_tensor_file_write(struct qp_tensor_file *file, const void *const *data, size_t samples);
+/* Puts the file in place if `keep`, and frees it. Returns 0 on success, and for NULL. */
+int qp_tensor_file_close(struct qp_tensor_file *file, bool keep);
+
+#endif
