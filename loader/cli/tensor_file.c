@@ -1,11 +1,10 @@
 #include "loader/cli/tensor_file.h"
 
-#include "loader/cli/input/picture.h"
+#include "loader/cli/preview.h"
 
 #include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -109,35 +108,12 @@ struct qp_tensor_file *qp_tensor_file_open(const char *path, const struct qplug_
 	return file;
 }
 
-static uint8_t pixel_value(const struct qp_tensor_file *file, const uint8_t *data, size_t index,
-                           uint32_t channel)
+static int write_png(const struct qp_tensor_file *file, const void *sample)
 {
-	const struct qplug_picture *picture = &file->picture;
-
-	if (!picture->normalized)
-		return file->tensors->type == QPLUG_INT8 ? data[index] ^ 128 : data[index];
-	double real = qplug_tensor_value(file->tensors, data, index);
-	return (uint8_t)lround(
-		fmin(fmax(real * picture->std[channel] + picture->mean[channel], 0), 255));
-}
-
-static int write_png(const struct qp_tensor_file *file, const uint8_t *data)
-{
-	const struct qp_picture picture = { .pixels = qp_allocated(malloc(file->tensors->elements)),
-		                            .width = file->picture.width,
-		                            .height = file->picture.height,
-		                            .channels = file->picture.channels };
-	size_t area = (size_t)picture.width * picture.height;
+	struct qp_picture picture = qp_preview(file->tensors, &file->picture, sample);
 	size_t bytes;
-
-	for (size_t i = 0; i < file->tensors->elements; i++) {
-		uint32_t channel = (uint32_t)(i % picture.channels);
-		size_t planar = channel * area + i / picture.channels;
-
-		picture.pixels[i] =
-			pixel_value(file, data, file->picture.channels_first ? planar : i, channel);
-	}
 	void *png = qp_picture_to_png(&picture, &bytes);
+
 	free(picture.pixels);
 	if (!png)
 		return qp_fail(

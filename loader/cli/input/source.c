@@ -229,7 +229,17 @@ static void read_records(struct qp_source *source)
 
 static bool has_file(struct qp_source *source)
 {
-	return source->file.path || qp_input_files_next(&source->files, &source->file);
+	struct qp_input_file *file = &source->file;
+
+	if (!file->path && !qp_input_files_next(&source->files, file))
+		return false;
+	if (source->preparation.target_count == 0 &&
+	    (file->kind == QP_INPUT_PICTURE || file->kind == QP_INPUT_ARRAY)) {
+		file->kind = QP_INPUT_BAD;
+		qp_refuse(&file->problem,
+		          "expected raw frames, in a .bin file or on standard input");
+	}
+	return true;
 }
 
 /* The samples take over the paths. */

@@ -65,7 +65,8 @@ struct qp_source;
 
 /*
  * Protects the inputs from being replaced, so open outputs afterwards. The models are read only
- * during the call, and fix the form of raw tensors. Returns NULL after saying why.
+ * during the call, and fix the form of raw tensors. With no model, only --pixels frames are
+ * taken, and left as they are. Returns NULL after saying why.
  */
 struct qp_source *qp_source_open(const struct qp_source_options *options,
                                  const struct qplug_model *const *models, size_t model_count);
