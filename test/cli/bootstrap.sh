@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # ./bootstrap's own decisions, with stand-ins for the package manager and the build.
 # shellcheck source=test/cli/common.sh
-source "$srcdir/test/cli/common.sh"
+source "${srcdir:?}/test/cli/common.sh"
 need_program curl
 
 # stand_in PATH SCRIPT
