@@ -10,7 +10,7 @@ struct qp_block {
 	max_align_t data[];
 };
 
-static _Noreturn void out_of_memory(void)
+_Noreturn void qp_out_of_memory(void)
 {
 	fputs("qplug: out of memory\n", stderr);
 	abort();
@@ -22,10 +22,10 @@ void *qp_allocate(struct qp_memory *memory, size_t count, size_t size)
 
 	if (__builtin_mul_overflow(count, size, &bytes) ||
 	    __builtin_add_overflow(bytes, sizeof(struct qp_block), &bytes))
-		out_of_memory();
+		qp_out_of_memory();
 	struct qp_block *block = calloc(1, bytes);
 	if (!block)
-		out_of_memory();
+		qp_out_of_memory();
 	block->next = memory->blocks;
 	memory->blocks = block;
 	return block->data;
@@ -53,7 +53,7 @@ char *qp_vformat(struct qp_memory *memory, const char *format, va_list arguments
 	int length = vasprintf(&text, format, arguments);
 
 	if (length < 0)
-		out_of_memory();
+		qp_out_of_memory();
 	char *owned = qp_duplicate(memory, text, (size_t)length + 1);
 	free(text);
 	return owned;

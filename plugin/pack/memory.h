@@ -28,4 +28,6 @@ __attribute__((format(printf, 2, 0))) char *qp_vformat(struct qp_memory *memory,
 /* Frees all that the pool gave out, and leaves it empty. */
 void qp_memory_release(struct qp_memory *memory);
 
+_Noreturn void qp_out_of_memory(void);
+
 #endif

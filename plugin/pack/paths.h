@@ -4,8 +4,11 @@
 
 #include <stdbool.h>
 
-#include "plugin/kernels/runtime/cpu.h"
+#include <qplug/abi.h>
+
 #include "plugin/pack/problems.h"
+
+#define QP_PATH_COUNT 7
 
 enum qp_architecture {
 	QP_ANY_ARCHITECTURE,
@@ -22,7 +25,7 @@ struct qp_target {
 
 struct qp_path {
 	const char *name;
-	enum qp_path_number number;
+	enum qplug_isa number;
 	enum qp_architecture architecture;
 	/* The first major versions that can build it. */
 	int gcc, clang;

@@ -12,6 +12,7 @@
 
 #include "plugin/kernels/runtime/step.h"
 #include "plugin/pack/constants.h"
+#include "plugin/pack/memory.h"
 
 struct qp_source {
 	char *name;
@@ -31,13 +32,15 @@ struct qp_export {
 
 struct qp_program {
 	struct qp_constants *constants;
-	struct qp_source *sources;
+	struct qp_source *sources, *last_source;
 	struct qp_export *exports;
 	int export_count;
 	/* The form sets this, without any slack for alignment. */
 	size_t scratch_bytes;
 	/* The manifest's `steps` or `stages`: an array that the form appends to. */
 	json_t *steps;
+	/* Lasts as long as the program; the form may allocate from it. */
+	struct qp_memory memory;
 };
 
 void qp_program_open(struct qp_program *program);

@@ -5,17 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A host asks for a path by these numbers, so they never change. */
-enum qp_path_number {
-	QP_PATH_PORTABLE = 1,
-	QP_PATH_AVX2,
-	QP_PATH_AVXVNNI,
-	QP_PATH_AVX512VNNI,
-	QP_PATH_NEON,
-	QP_PATH_NEONDOT,
-	QP_PATH_RVV,
-};
-#define QP_PATH_COUNT 7
+#include <qplug/abi.h>
 
 /* What the processor and the kernel report. Words of other architectures are zero. */
 struct qp_cpu {
@@ -29,6 +19,6 @@ struct qp_cpu {
 struct qp_cpu qp_cpu_read(uint64_t host_bits);
 
 /* A pure function of its arguments. */
-bool qp_cpu_runs(const struct qp_cpu *cpu, enum qp_path_number path);
+bool qp_cpu_runs(const struct qp_cpu *cpu, enum qplug_isa path);
 
 #endif

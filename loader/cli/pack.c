@@ -1,0 +1,209 @@
+#include <float.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "loader/cli/cli.h"
+#include "plugin/pack/pack.h"
+
+enum {
+	OPTION_NAME = 256,
+	OPTION_LABELS,
+	OPTION_MEAN,
+	OPTION_STD,
+	OPTION_RESIZE,
+	OPTION_CC,
+	OPTION_ISA,
+	OPTION_STAGES,
+	OPTION_ABI,
+	OPTION_EMIT_C,
+};
+
+struct arguments {
+	const char *model, *output;
+	struct qp_pack_options pack;
+};
+
+static int parse_values(const struct argp_state *state, const char *option, char *text,
+			double lowest, float values[3])
+{
+	int count = 0;
+
+	for (; text && count < 3; count++)
+		values[count] = (float)qp_parse_real(state, option, strsep(&text, ","), lowest, 1e6);
+	if (text || count == 2)
+		qp_usage_error(state, "%s takes one value, or three as R,G,B", option);
+	return count;
+}
+
+static const char *parse_text(const struct argp_state *state, const char *option, const char *text)
+{
+	if (!text[strspn(text, " \t")])
+		qp_usage_error(state, "%s is empty", option);
+	return text;
+}
+
+static void check_arguments(const struct argp_state *state, const struct arguments *arguments)
+{
+	const struct qp_normalization *normalization = &arguments->pack.normalization;
+
+	if (!arguments->model)
+		qp_usage_error(state, "the model is missing");
+	if (!arguments->output && !arguments->pack.emit_folder)
+		qp_usage_error(state, "say where the plugin goes, with -o PLUGIN.so");
+	if (!normalization->mean_count != !normalization->std_count)
+		qp_usage_error(state, "--mean and --std go together");
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+	struct arguments *arguments = state->input;
+	struct qp_pack_options *pack = &arguments->pack;
+	struct qp_normalization *values = &pack->normalization;
+
+	switch (key) {
+	case 'o':
+		arguments->output = text;
+		break;
+	case OPTION_NAME:
+		pack->name = parse_text(state, "--name", text);
+		break;
+	case OPTION_LABELS:
+		pack->labels_path = text;
+		break;
+	case OPTION_MEAN:
+		values->mean_count = parse_values(state, "--mean", text, -1e6, values->mean);
+		break;
+	case OPTION_STD:
+		values->std_count = parse_values(state, "--std", text, 1e-6, values->std);
+		break;
+	case OPTION_RESIZE:
+		if (strcmp(text, "crop") && strcmp(text, "squash") && strcmp(text, "pad"))
+			qp_usage_error(state, "--resize takes crop, squash or pad, not '%s'", text);
+		pack->resize = text;
+		break;
+	case OPTION_CC:
+		pack->compiler = parse_text(state, "--cc", text);
+		break;
+	case OPTION_ISA:
+		pack->isas = text;
+		break;
+	case OPTION_STAGES:
+		pack->staged = true;
+		break;
+	case OPTION_ABI:
+		if (strcmp(text, "2") && strcmp(text, "6"))
+			qp_usage_error(state, "--abi takes 6 or 2, not '%s'", text);
+		pack->abi = *text - '0';
+		break;
+	case OPTION_EMIT_C:
+		pack->emit_folder = parse_text(state, "--emit-c", text);
+		break;
+	case ARGP_KEY_ARG:
+		if (arguments->model)
+			qp_usage_error(state, "it takes one model, and '%s' is a second", text);
+		arguments->model = text;
+		break;
+	case ARGP_KEY_END:
+		check_arguments(state, arguments);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static const struct argp_option options[] = {
+	{ "output", 'o', "PLUGIN.so", .doc = "Where the plugin goes" },
+	{ "name", OPTION_NAME, "NAME", .doc = "The plugin's name (default: the model file's)" },
+	{ "labels", OPTION_LABELS, "FILE", .doc = "The classes' names, one on each line" },
+	{ "mean", OPTION_MEAN, "M", .doc = "With --std: pixel p stands for (p - M) / S" },
+	{ "std", OPTION_STD, "S", .doc = "Both are in 0..255 units: one value, or R,G,B" },
+	{ "resize", OPTION_RESIZE, "HOW", .doc = "crop (the default), squash or pad" },
+	{ "cc", OPTION_CC, "COMPILER", .doc = "gcc or clang, with any arguments (default: cc)" },
+	{ "isa", OPTION_ISA, "NAME,...", .doc = "Hold only these CPU paths" },
+	{ "stages", OPTION_STAGES, .doc = "The staged form: slow, with every tensor visible" },
+	{ "abi", OPTION_ABI, "VERSION", .doc = "The header version: 6 (the default) or 2" },
+	{ "emit-c", OPTION_EMIT_C, "DIR", .doc = "Write the C text there; -o is then optional" },
+	{ 0 },
+};
+
+static void show_progress(int done, int total)
+{
+	fprintf(stderr, "\rcompiling: %d of %d files\033[K", done, total);
+}
+
+static char *name_after(const char *path)
+{
+	const char *name = basename(path), *dot = strrchr(name, '.');
+
+	return qp_allocated(strndup(name, dot && dot > name ? (size_t)(dot - name) : strlen(name)));
+}
+
+static int pack(const struct qp_graph *graph, struct arguments *arguments)
+{
+	struct qp_output *output = NULL;
+	struct qp_problems problems = { 0 };
+	struct qp_packed packed = { 0 };
+	int status = EXIT_SUCCESS;
+
+	if (arguments->output && !(output = qp_output_open(arguments->output)))
+		return EXIT_FAILURE;
+	if (!qp_pack(graph, &arguments->pack, &packed, &problems))
+		status = EXIT_FAILURE;
+	if (arguments->pack.progress)
+		fputs("\r\033[K", stderr);
+	for (int i = 0; i < problems.count; i++)
+		qp_fail("%s", problems.lines[i]);
+	for (int i = 0; !status && i < packed.notes.count; i++)
+		qp_note("%s: %s", arguments->model, packed.notes.lines[i]);
+
+	if (output && !status) {
+		fwrite(packed.data, 1, packed.bytes, qp_output_stream(output));
+		status = qp_output_commit(output);
+	} else {
+		qp_output_discard(output);
+	}
+	qp_packed_release(&packed);
+	qp_problems_release(&problems);
+	return status;
+}
+
+int qp_command_pack(int argc, char **argv)
+{
+	const struct argp argp = {
+		.options = options,
+		.parser = parse_option,
+		.args_doc = "MODEL.tflite -o PLUGIN.so",
+		.doc = QP_HELP("Pack an int8 model into a plugin.",
+			       "qplug pack model.tflite -o model.so --labels labels.txt"),
+	};
+	struct arguments arguments = { .pack = { .compiler = "cc", .abi = 6 } };
+
+	qp_parse_arguments(&argp, argc, argv, &arguments);
+	qp_protect_input(arguments.model);
+	if (arguments.pack.labels_path)
+		qp_protect_input(arguments.pack.labels_path);
+
+	struct qp_graph *graph = qp_open_model_file(arguments.model);
+
+	if (!graph)
+		return EXIT_FAILURE;
+
+	char *default_name = name_after(arguments.model);
+
+	if (!arguments.pack.name)
+		arguments.pack.name = default_name;
+	arguments.pack.skip_compiling = !arguments.output;
+	arguments.pack.jobs = (int)qp_processor_count();
+	arguments.pack.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+	/* If the parent left it ignored, no compiler's end would ever be seen. */
+	signal(SIGCHLD, SIG_DFL);
+
+	const int status = pack(graph, &arguments);
+
+	free(default_name);
+	qp_graph_close(graph);
+	return status;
+}

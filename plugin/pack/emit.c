@@ -1,0 +1,111 @@
+#include "plugin/pack/emit.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "plugin/pack/files.h"
+
+#define SIGNATURE "# Written by qplug pack, which may replace the files in this folder.\n"
+#define MAX_MAKEFILE_BYTES (1 << 20)
+
+struct file_list {
+	struct qp_text_file *items;
+	size_t count;
+};
+
+static void append(struct file_list *list, struct qp_text_file file, struct qp_memory *memory)
+{
+	list->items = qp_grow(memory, list->items, list->count, sizeof(file));
+	list->items[list->count++] = file;
+}
+
+static void append_sources(struct file_list *list, const struct qp_program *program,
+			   struct qp_memory *memory)
+{
+	for (struct qp_source *source = program->sources; source; source = source->next) {
+		if (fflush(source->stream) || ferror(source->stream))
+			qp_out_of_memory();
+		append(list, (struct qp_text_file){ source->name, source->text, source->bytes },
+		       memory);
+	}
+	for (const struct qp_text_file *file = qp_kernel_files; file->path; file++)
+		append(list, *file, memory);
+}
+
+const char **qp_emit_units(const struct qp_program *program, struct qp_memory *memory)
+{
+	struct file_list files = { 0 };
+	size_t count = 0;
+
+	append_sources(&files, program, memory);
+
+	const char **units = qp_allocate(memory, files.count + 1, sizeof(*units));
+
+	for (size_t i = 0; i < files.count; i++) {
+		const char *path = files.items[i].path, *suffix = strrchr(path, '.');
+
+		if (suffix && strcmp(suffix, ".c") == 0)
+			units[count++] = qp_format(memory, "%.*s", (int)(suffix - path), path);
+	}
+	return units;
+}
+
+static struct qp_text_file makefile(const struct qp_program *program, struct qp_memory *memory)
+{
+	const char *objects = "";
+
+	for (const char **unit = qp_emit_units(program, memory); *unit; unit++)
+		objects = qp_format(memory, "%s \\\n\t%s.o", objects, *unit);
+
+	const char *text = qp_format(memory,
+				     SIGNATURE "PLUGIN_CFLAGS = -I. " QP_COMPILE_FLAGS "\n"
+					       "PLUGIN_LDFLAGS = " QP_LINK_FLAGS "\n"
+					       "OBJECTS =%s\n\n"
+					       "plugin.so: $(OBJECTS)\n"
+					       "\t$(CC) $(PLUGIN_LDFLAGS) $(OBJECTS) -o $@\n\n"
+					       ".c.o:\n"
+					       "\t$(CC) $(PLUGIN_CFLAGS) -c $< -o $@\n",
+				     objects);
+
+	return (struct qp_text_file){ "Makefile", text, strlen(text) };
+}
+
+static bool written_before(const char *folder, struct qp_memory *memory)
+{
+	size_t bytes;
+	const char *text = qp_read_whole(qp_format(memory, "%s/Makefile", folder),
+					 MAX_MAKEFILE_BYTES, &bytes, memory);
+
+	return text && strncmp(text, SIGNATURE, strlen(SIGNATURE)) == 0;
+}
+
+bool qp_emit(const struct qp_program *program, const char *folder, struct qp_problems *problems)
+{
+	struct qp_memory memory = { 0 };
+	struct file_list files = { 0 };
+	const bool may_replace = written_before(folder, &memory);
+	bool ok = true;
+
+	append(&files, makefile(program, &memory), &memory);
+	append_sources(&files, program, &memory);
+	for (size_t i = 0; ok && i < files.count; i++) {
+		struct qp_text_file *file = &files.items[i];
+		struct stat status;
+
+		file->path = qp_format(&memory, "%s/%s", folder, file->path);
+		if (!may_replace && lstat(file->path, &status) == 0)
+			ok = qp_problem(problems,
+					"%s: exists, and qplug did not write it; give --emit-c "
+					"another folder",
+					file->path);
+	}
+	for (size_t i = 0; ok && i < files.count; i++) {
+		const struct qp_text_file *file = &files.items[i];
+
+		if (!qp_write_whole(file->path, file->text, file->bytes))
+			ok = qp_problem(problems, "%s: %s", file->path, strerror(errno));
+	}
+	qp_memory_release(&memory);
+	return ok;
+}

@@ -1,0 +1,243 @@
+#include "plugin/pack/labels.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <iconv.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "plugin/pack/files.h"
+#include "plugin/pack/text.h"
+
+#define UTF8_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+/* A line that is not blank. */
+struct line {
+	const char *text;
+	size_t position;
+	/* If it reads "3 cat" or "3: cat": the number and the name. Otherwise `name` is NULL. */
+	size_t number;
+	const char *name;
+};
+
+struct reader {
+	const char *file;
+	struct line *lines;
+	size_t count;
+	struct qp_memory memory;
+	struct qp_problems *problems;
+};
+
+static bool starts_with(struct qp_label_file file, const char *mark)
+{
+	return file.bytes >= strlen(mark) && memcmp(file.data, mark, strlen(mark)) == 0;
+}
+
+/* A copy that ends in a NUL and holds no other; NULL if the file is not text. */
+static char *decode(struct qp_label_file file, struct qp_memory *memory)
+{
+	size_t room = 2 * file.bytes;
+	char *text = qp_allocate(memory, room + 1, 1), *end = text;
+
+	if (starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff")) {
+		iconv_t converter = iconv_open("UTF-8", "UTF-16");
+
+		if (converter == (iconv_t)-1)
+			return NULL;
+		iconv(converter, (char **)&file.data, &file.bytes, &end, &room);
+		iconv_close(converter);
+		if (file.bytes)
+			return NULL;
+	} else {
+		end = mempcpy(text, file.data, file.bytes);
+	}
+	return text + strlen(text) == end ? text : NULL;
+}
+
+static size_t blank_bytes(const char *text)
+{
+	static const char *const blanks[] = { " ", "\t", NO_BREAK_SPACE, UTF8_MARK };
+
+	for (size_t i = 0; i < sizeof(blanks) / sizeof(*blanks); i++)
+		if (strncmp(text, blanks[i], strlen(blanks[i])) == 0)
+			return strlen(blanks[i]);
+	return 0;
+}
+
+static char *skip_blanks(char *text)
+{
+	while (blank_bytes(text))
+		text += blank_bytes(text);
+	return text;
+}
+
+static char *trim(char *text)
+{
+	char *start = skip_blanks(text), *end = start;
+
+	for (char *at = start; *at; at = skip_blanks(end))
+		end = at + 1;
+	*end = '\0';
+	return start;
+}
+
+static void find_number(struct line *line, char *text)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)*text))
+		return;
+	line->number = strtoul(text, &end, 10);
+
+	char *name = skip_blanks(end);
+
+	/* A separator before a digit is part of a label such as 1,000 or 12:30. */
+	if (*name && strchr(":,;", *name) && !isdigit((unsigned char)name[1]))
+		name = skip_blanks(name + 1);
+	if (name != end && *name)
+		line->name = name;
+}
+
+static void split(struct reader *reader, char *text)
+{
+	for (size_t position = 0; *text; position++) {
+		char *end = text + strcspn(text, "\r\n");
+		char *next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+
+		*end = '\0';
+		text = trim(text);
+		if (*text) {
+			reader->lines = qp_grow(&reader->memory, reader->lines, reader->count,
+						sizeof(struct line));
+			reader->lines[reader->count] = (struct line){ text, .position = position };
+			find_number(&reader->lines[reader->count++], text);
+		}
+		text = next;
+	}
+}
+
+/* Numbers such as those of "30 km/h" and "50 km/h" are part of the labels. */
+static bool is_numbered(const struct reader *reader)
+{
+	size_t small = 0;
+
+	for (size_t i = 0; i < reader->count; i++) {
+		if (!reader->lines[i].name)
+			return false;
+		small += reader->lines[i].number <= reader->count;
+	}
+	return small > reader->count / 2;
+}
+
+static bool order_by_number(struct reader *reader)
+{
+	struct line *ordered = qp_allocate(&reader->memory, reader->count, sizeof(*ordered));
+
+	for (size_t i = 0; i < reader->count; i++) {
+		const struct line *line = &reader->lines[i];
+
+		if (line->number >= reader->count || ordered[line->number].text)
+			return qp_problem(reader->problems,
+					  "%s: line %zu has the number %zu; number the labels "
+					  "from 0 to %zu, each once, or leave the numbers out",
+					  reader->file, line->position + 1, line->number,
+					  reader->count - 1);
+		ordered[line->number].text = line->name;
+	}
+	reader->lines = ordered;
+	return true;
+}
+
+static bool check_count(const struct reader *reader, size_t classes)
+{
+	const char *advice = "give one label on each line, in the order of the classes";
+
+	if (reader->count + 1 == classes)
+		advice = "if class 0 is the background, add a first line for it";
+	else if (reader->count == classes + 1)
+		advice = "if the first line is a heading or a background class, remove it";
+	return reader->count == classes ||
+	       qp_problem(reader->problems, "%s: has %zu label%s, but the model has %zu class%s; %s",
+			  reader->file, reader->count, reader->count == 1 ? "" : "s", classes,
+			  classes == 1 ? "" : "es", advice);
+}
+
+json_t *qp_labels_parse(struct qp_label_file file, size_t classes, struct qp_problems *problems)
+{
+	struct reader reader = { .file = file.name, .problems = problems };
+	char *text = decode(file, &reader.memory);
+	json_t *labels = NULL;
+
+	if (!text) {
+		qp_problem(problems, "%s: is not text; save the labels as UTF-8, one on each line",
+			   file.name);
+		goto done;
+	}
+	split(&reader, text);
+	if (!check_count(&reader, classes) || (is_numbered(&reader) && !order_by_number(&reader)))
+		goto done;
+	labels = json_array();
+	for (size_t i = 0; i < reader.count; i++)
+		json_array_append_new(labels, qp_json_string(reader.lines[i].text));
+done:
+	qp_memory_release(&reader.memory);
+	return labels;
+}
+
+static json_t *read_file(const char *path, size_t classes, struct qp_memory *memory,
+			 struct qp_problems *problems)
+{
+	struct qp_label_file file = { .name = path };
+
+	file.data = qp_read_whole(path, QP_MAX_LABEL_BYTES, &file.bytes, memory);
+	if (file.data)
+		return qp_labels_parse(file, classes, problems);
+	if (errno == EFBIG)
+		qp_problem(problems, "%s: is larger than %d MiB, the limit for labels", path,
+			   QP_MAX_LABEL_BYTES >> 20);
+	else
+		qp_problem(problems, "%s: %s", path, strerror(errno));
+	return NULL;
+}
+
+static json_t *read_zipped(const struct qp_graph *graph, const char *name, size_t classes,
+			   struct qp_memory *memory, struct qp_problems *problems)
+{
+	struct qp_label_file file = {
+		.name = qp_format(memory, "the model's own %s (--labels replaces it)", name)
+	};
+
+	file.data = qp_metadata_unzip(graph, name, QP_MAX_LABEL_BYTES, &file.bytes, memory);
+	if (file.data)
+		return qp_labels_parse(file, classes, problems);
+	qp_problem(problems, "%s: is missing, damaged or too large", file.name);
+	return NULL;
+}
+
+bool qp_labels_describe(json_t *manifest, const struct qp_graph *graph, const char *path,
+			const struct qp_embedded *embedded, struct qp_problems *notes,
+			struct qp_problems *problems)
+{
+	const struct qp_tensor *output = &graph->tensors[graph->outputs[0].tensor];
+	const size_t classes = output->bytes / qp_type_bytes(output->type);
+	struct qp_memory memory = { 0 };
+	json_t *labels;
+	bool one_list = classes == 1;
+
+	for (int i = 0; i < output->rank; i++)
+		one_list |= (size_t)output->shape[i] == classes;
+	if (!path && embedded->damaged)
+		qp_problem(notes, "the model's metadata is damaged, and was left out");
+	if (!path && !embedded->labels_file[0])
+		return true;
+	if (!path && !one_list) {
+		qp_problem(notes, "the model's own labels were left out: its first output is not "
+				  "one score for each class");
+		return true;
+	}
+	labels = path ? read_file(path, classes, &memory, problems)
+		      : read_zipped(graph, embedded->labels_file, classes, &memory, problems);
+	qp_memory_release(&memory);
+	return labels && json_object_set_new(manifest, "labels", labels) == 0;
+}

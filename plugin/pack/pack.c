@@ -1,0 +1,97 @@
+#include "plugin/pack/pack.h"
+
+#include "plugin/pack/compile.h"
+#include "plugin/pack/emit.h"
+#include "plugin/pack/fused/fused.h"
+#include "plugin/pack/manifest.h"
+#include "plugin/pack/staged/staged.h"
+#include "plugin/pack/tables.h"
+
+#include <string.h>
+
+/* Offsets are 32-bit, in push constants and in the anchor note. */
+#define MAX_SCRATCH_BYTES ((size_t)INT32_MAX - 2 * QP_ALIGNMENT)
+/* Leaves room for the code in the largest file that the loader takes. */
+#define MAX_CONSTANT_BYTES ((size_t)960 << 20)
+
+static bool check_ports(const struct qp_graph *graph, struct qp_problems *problems)
+{
+	const int count = graph->input_count + graph->output_count;
+
+	return count < QPLUG_ABI_MAX_BINDINGS ||
+	       qp_problem(problems, "the model has %d inputs and outputs; the limit is %d", count,
+			  QPLUG_ABI_MAX_BINDINGS - 1);
+}
+
+static bool check_sizes(const struct qp_program *program, struct qp_problems *problems)
+{
+	size_t constant_bytes;
+
+	qp_constants_data(program->constants, &constant_bytes);
+	if (program->scratch_bytes > MAX_SCRATCH_BYTES)
+		return qp_problem(problems, "the model needs %zu MiB of scratch; the limit is 2 GiB",
+				  program->scratch_bytes >> 20);
+	if (constant_bytes > MAX_CONSTANT_BYTES)
+		return qp_problem(problems,
+				  "the plugin would hold %zu MiB of constants; the limit is %zu "
+				  "MiB, so choose fewer CPU paths with --isa",
+				  constant_bytes >> 20, MAX_CONSTANT_BYTES >> 20);
+	return true;
+}
+
+static bool choose_paths(const struct qp_pack_options *options, struct qp_paths *paths,
+			 struct qp_problems *problems)
+{
+	struct qp_target target;
+
+	if (options->staged && options->isas && strcmp(options->isas, "portable"))
+		return qp_problem(problems, "the staged form has only the CPU path portable; "
+					    "leave out --isa or --stages");
+	return qp_compiler_probe(options->compiler, &target, problems) &&
+	       qp_paths_choose(&target, options->staged ? "portable" : options->isas, paths,
+			       problems);
+}
+
+bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options,
+	     struct qp_packed *packed, struct qp_problems *problems)
+{
+	struct qp_program program;
+	struct qp_paths paths;
+	json_t *manifest = NULL;
+	bool ok = false;
+
+	qp_program_open(&program);
+	if (!check_ports(graph, problems) ||
+	    !(manifest = qp_manifest_begin(graph, options, &packed->notes, problems)) ||
+	    !choose_paths(options, &paths, problems))
+		goto done;
+	if (!(options->staged ? qp_staged_write(graph, &program, problems)
+			      : qp_fused_write(graph, &paths, &program, problems)) ||
+	    !check_sizes(&program, problems))
+		goto done;
+
+	const struct qp_tables tables = {
+		.graph = graph,
+		.options = options,
+		.paths = &paths,
+		.scratch_bytes = (program.scratch_bytes + 2 * QP_ALIGNMENT - 1) / QP_ALIGNMENT *
+				 QP_ALIGNMENT,
+		.manifest = manifest,
+	};
+
+	qp_manifest_finish(manifest, graph, &paths, &program, tables.scratch_bytes);
+	qp_constants_write(program.constants, qp_program_add_source(&program, "constants.c"));
+	ok = qp_tables_write(&tables, &program, problems) &&
+	     (!options->emit_folder || qp_emit(&program, options->emit_folder, problems)) &&
+	     (options->skip_compiling || qp_compile(&program, options, packed, problems));
+done:
+	json_decref(manifest);
+	qp_program_close(&program);
+	return ok;
+}
+
+void qp_packed_release(struct qp_packed *packed)
+{
+	qp_problems_release(&packed->notes);
+	qp_memory_release(&packed->memory);
+}

@@ -1,0 +1,21 @@
+/* The C file with a plugin's notes, exports and library tables. */
+#ifndef QP_TABLES_H
+#define QP_TABLES_H
+
+#include "plugin/pack/pack.h"
+#include "plugin/pack/paths.h"
+#include "plugin/pack/program.h"
+
+struct qp_tables {
+	const struct qp_graph *graph;
+	const struct qp_pack_options *options;
+	const struct qp_paths *paths;
+	size_t scratch_bytes;
+	const json_t *manifest;
+};
+
+/* Adds the file to the program. */
+bool qp_tables_write(const struct qp_tables *tables, struct qp_program *program,
+		     struct qp_problems *problems);
+
+#endif
