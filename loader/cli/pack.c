@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "loader/cli/cli.h"
+#include "loader/cli/model_file.h"
 #include "plugin/pack/pack.h"
 
 enum {

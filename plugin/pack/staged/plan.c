@@ -1,0 +1,234 @@
+#include "plugin/pack/staged/plan.h"
+
+#include "plugin/kernels/runtime/step.h"
+#include "plugin/pack/arena.h"
+
+struct planner {
+	const struct qp_graph *graph;
+	struct qp_stage_plan *plan;
+	/* The graph's tensors, then those that stages add. */
+	struct qp_staged_tensor **tensors;
+	int tensor_count;
+	const struct qp_layer *layer;
+	struct qp_constants *constants;
+	struct qp_memory *memory;
+	struct qp_problems *problems;
+};
+
+static struct qp_staged_tensor *add_tensor(struct planner *p, struct qp_tensor tensor)
+{
+	struct qp_staged_tensor *added = qp_allocate(p->memory, 1, sizeof(*added));
+
+	*added = (struct qp_staged_tensor){ tensor, QP_NO_TENSOR, p->plan->scratch_binding,
+					    .last = -1 };
+	p->tensors =
+		qp_grow(p->memory, p->tensors, p->tensor_count, sizeof(struct qp_staged_tensor *));
+	p->tensors[p->tensor_count++] = added;
+	return added;
+}
+
+static struct qp_staged_tensor *add_weights(struct planner *p, const void *weights)
+{
+	struct qp_staged_tensor *added = add_tensor(p, (struct qp_tensor){ 0 });
+
+	added->binding = QP_IN_CONSTANTS;
+	added->offset = qp_constants_add(p->constants, weights, qp_layer_weight_count(p->layer));
+	return added;
+}
+
+static struct qp_staged_tensor *add_vector(struct planner *p, const char *name, enum qp_type type,
+					   int32_t count)
+{
+	return add_tensor(p, (struct qp_tensor){ name, type, .rank = 1, .shape = { count },
+						 .bytes = count * qp_type_bytes(type) });
+}
+
+/* An int32 for each element of the layer's result. */
+static struct qp_staged_tensor *add_sums(struct planner *p, const char *name)
+{
+	struct qp_tensor sums = p->graph->tensors[p->layer->output];
+
+	sums.name = name;
+	sums.type = QP_INT32;
+	sums.bytes *= sizeof(int32_t);
+	return add_tensor(p, sums);
+}
+
+static void use(struct qp_staged_tensor *tensor, int stage)
+{
+	if (tensor->last < 0)
+		tensor->first = stage;
+	tensor->last = stage;
+}
+
+static void add_call(struct planner *p, struct qp_stage_call call)
+{
+	struct qp_stage_plan *plan = p->plan;
+
+	call.layer = p->layer;
+	if (plan->call_count) {
+		const struct qp_stage_call *last = &plan->calls[plan->call_count - 1];
+		const bool joins = call.role == QP_ROLE_WHOLE && last->role == QP_ROLE_WHOLE &&
+				   call.layer->operator_index == last->layer->operator_index;
+
+		call.stage = last->stage + !joins;
+	}
+	for (int i = 0; i < QP_STAGE_MAX_INPUTS && call.inputs[i]; i++)
+		use(call.inputs[i], call.stage);
+	use(call.output, call.stage);
+	plan->calls = qp_grow(p->memory, plan->calls, plan->call_count, sizeof(call));
+	plan->calls[plan->call_count++] = call;
+}
+
+#define ADD_CALL(planner, its_role, its_output, ...)                                               \
+	add_call(planner, (struct qp_stage_call){ .role = (its_role),                              \
+						  .inputs = { __VA_ARGS__ },                       \
+						  .output = (its_output) })
+
+/* Holds the input and all that the windows reach. */
+static int64_t padded_size(struct qp_axis axis, int64_t in, int64_t out)
+{
+	const int64_t reach = (out - 1) * axis.stride + (axis.kernel - 1LL) * axis.dilation + 1;
+
+	return reach > axis.pad + in ? reach : axis.pad + in;
+}
+
+static bool plan_window(struct planner *p, struct qp_staged_tensor *in,
+			struct qp_staged_tensor *out)
+{
+	const struct qp_window *w = &p->layer->conv.window;
+	const int64_t shape[] = { w->batch, padded_size(w->y, w->in.height, w->out.height),
+				  padded_size(w->x, w->in.width, w->out.width), w->in.channels };
+	struct qp_staged_tensor *padded = add_tensor(p, in->tensor);
+	struct qp_staged_tensor *sums = add_sums(p, "accumulators");
+
+	padded->tensor.name = "padded";
+	padded->tensor.data = NULL;
+	if (!qp_tensor_resize(&padded->tensor, 4, shape))
+		return qp_problem(p->problems,
+				  "operator %d (%s): its padded input passes the limit on a "
+				  "tensor's size; pack without --stages",
+				  p->layer->operator_index, p->layer->operator_name);
+	ADD_CALL(p, QP_ROLE_PAD, padded, in);
+	ADD_CALL(p, QP_ROLE_ACCUMULATE, sums, padded, add_weights(p, p->layer->conv.weights));
+	ADD_CALL(p, QP_ROLE_REQUANTIZE, out, sums);
+	return true;
+}
+
+static bool is_pointwise(const struct qp_layer *layer)
+{
+	const struct qp_window *w = &layer->conv.window;
+
+	return layer->kernel != QP_DEPTHWISE && layer->conv.groups == 1 && w->y.kernel == 1 &&
+	       w->x.kernel == 1 && w->y.stride == 1 && w->x.stride == 1;
+}
+
+static void plan_product(struct planner *p, struct qp_staged_tensor *in,
+			 struct qp_staged_tensor *out)
+{
+	const struct qp_conv *conv = &p->layer->conv;
+	const size_t depth = conv->window.in.channels, channels = conv->window.out.channels;
+	struct qp_memory memory = { 0 };
+	int8_t *transposed = qp_allocate(&memory, depth, channels);
+
+	for (size_t c = 0; c < channels; c++)
+		for (size_t k = 0; k < depth; k++)
+			transposed[k * channels + c] = conv->weights[c * depth + k];
+
+	struct qp_staged_tensor *weights = add_weights(p, transposed);
+	struct qp_staged_tensor *sums = add_vector(p, "column_sums", QP_INT32, (int32_t)channels);
+
+	ADD_CALL(p, QP_ROLE_COLUMN_SUMS, sums, weights);
+	ADD_CALL(p, QP_ROLE_PRODUCT, out, in, weights, sums);
+	qp_memory_release(&memory);
+}
+
+static void plan_softmax(struct planner *p, struct qp_staged_tensor *in,
+			 struct qp_staged_tensor *out)
+{
+	const int32_t rows = p->layer->softmax.rows;
+	struct qp_staged_tensor *maxima = add_vector(p, "maxima", QP_INT8, rows);
+	struct qp_staged_tensor *sums = add_vector(p, "exponential_sums", QP_INT32, rows);
+
+	ADD_CALL(p, QP_ROLE_MAXIMUM, maxima, in);
+	ADD_CALL(p, QP_ROLE_EXPONENTIAL_SUM, sums, in, maxima);
+	ADD_CALL(p, QP_ROLE_NORMALIZE, out, in, maxima, sums);
+}
+
+static bool plan_layer(struct planner *p)
+{
+	const struct qp_layer *layer = p->layer;
+	struct qp_staged_tensor *in = p->tensors[layer->inputs[0]], *out = p->tensors[layer->output];
+	struct qp_staged_tensor *sums;
+
+	switch (layer->kernel) {
+	case QP_CONV:
+	case QP_DEPTHWISE:
+	case QP_FULLY_CONNECTED:
+		if (!is_pointwise(layer))
+			return plan_window(p, in, out);
+		plan_product(p, in, out);
+		break;
+	case QP_AVERAGE_POOL:
+		sums = add_sums(p, "sums");
+		ADD_CALL(p, QP_ROLE_POOL_SUM, sums, in);
+		ADD_CALL(p, QP_ROLE_DIVIDE, out, sums);
+		break;
+	case QP_SOFTMAX:
+		plan_softmax(p, in, out);
+		break;
+	default:
+		ADD_CALL(p, QP_ROLE_WHOLE, out, in,
+			 qp_layer_input_count(layer) == 2 ? p->tensors[layer->inputs[1]] : NULL);
+	}
+	return true;
+}
+
+static void bind_ports(struct planner *p, const struct qp_port *ports, int count, int first)
+{
+	for (int i = 0; i < count; i++)
+		p->tensors[p->graph->tensors[ports[i].tensor].storage]->binding = first + i;
+}
+
+static void place_tensors(struct planner *p)
+{
+	struct qp_buffer *buffers = qp_allocate(p->memory, p->tensor_count, sizeof(*buffers));
+
+	for (int i = 0; i < p->tensor_count; i++) {
+		struct qp_staged_tensor *t = p->tensors[i];
+
+		if (t->last < 0 || t->binding != p->plan->scratch_binding)
+			continue;
+		if (t->tensor.data) {
+			t->binding = QP_IN_CONSTANTS;
+			t->offset = qp_constants_add(p->constants, t->tensor.data, t->tensor.bytes);
+		} else {
+			buffers[i] = (struct qp_buffer){ t->tensor.bytes, QP_ALIGNMENT, t->first,
+							 .last = t->last };
+		}
+	}
+	p->plan->scratch_bytes = qp_arena_plan(buffers, p->tensor_count);
+	for (int i = 0; i < p->tensor_count; i++)
+		if (buffers[i].bytes)
+			p->tensors[i]->offset = buffers[i].offset;
+}
+
+bool qp_stages_plan(const struct qp_graph *graph, struct qp_stage_plan *plan,
+		    struct qp_constants *constants, struct qp_memory *memory,
+		    struct qp_problems *problems)
+{
+	struct planner p = { graph, plan, .constants = constants, .memory = memory,
+			     .problems = problems };
+
+	*plan = (struct qp_stage_plan){ .scratch_binding = graph->input_count + graph->output_count };
+	for (int i = 0; i < graph->tensor_count; i++)
+		add_tensor(&p, graph->tensors[i])->index =
+			i < graph->model_tensor_count ? i : QP_NO_TENSOR;
+	bind_ports(&p, graph->inputs, graph->input_count, 0);
+	bind_ports(&p, graph->outputs, graph->output_count, graph->input_count);
+	for (p.layer = graph->layers; p.layer < graph->layers + graph->layer_count; p.layer++)
+		if (!plan_layer(&p))
+			return false;
+	place_tensors(&p);
+	return true;
+}
