@@ -27,7 +27,7 @@ AC_CHECK_LIB([pthreadpool], [pthreadpool_create], [LOADER_LIBS="$LOADER_LIBS -lp
   [AC_MSG_ERROR([pthreadpool is missing; run ./bootstrap deps])])
 
 AS_IF([test "$enable_pack" = yes], [
-  PKG_CHECK_MODULES([PACK], [jansson nettle])
+  PKG_CHECK_MODULES([PACK], [jansson nettle minizip])
   AC_DEFINE([QP_WITH_PACK], [1], [The command includes the packer.])
 ])
 AS_IF([test "$enable_pictures" = yes], [

@@ -14,7 +14,7 @@ struct command {
 /* clang-format off */
 static const struct command commands[] = {
 #ifdef QP_WITH_PACK
-	/* pack */
+	{ "pack", qp_command_pack, "Turn an int8 .tflite model into a plugin" },
 #endif
 
 	{ "inspect", qp_command_inspect, "Describe a plugin, a library or a model" },
@@ -24,7 +24,7 @@ static const struct command commands[] = {
 	{ "call", qp_command_call, "Call one export of any executable library" },
 
 #ifdef QP_WITH_PACK
-	/* verify */
+	{ "verify", qp_command_verify, "Check a plugin on every CPU path" },
 #endif
 
 	{ "bench", qp_command_bench, "Time a plugin, whole or by layer" },

@@ -27,12 +27,13 @@ struct arguments {
 };
 
 static int parse_values(const struct argp_state *state, const char *option, char *text,
-			double lowest, float values[3])
+                        double lowest, float values[3])
 {
 	int count = 0;
 
 	for (; text && count < 3; count++)
-		values[count] = (float)qp_parse_real(state, option, strsep(&text, ","), lowest, 1e6);
+		values[count] =
+			(float)qp_parse_real(state, option, strsep(&text, ","), lowest, 1e6);
 	if (text || count == 2)
 		qp_usage_error(state, "%s takes one value, or three as R,G,B", option);
 	return count;
@@ -178,7 +179,7 @@ int qp_command_pack(int argc, char **argv)
 		.parser = parse_option,
 		.args_doc = "MODEL.tflite -o PLUGIN.so",
 		.doc = QP_HELP("Pack an int8 model into a plugin.",
-			       "qplug pack model.tflite -o model.so --labels labels.txt"),
+		               "qplug pack model.tflite -o model.so --labels labels.txt"),
 	};
 	struct arguments arguments = { .pack = { .compiler = "cc", .abi = 6 } };
 

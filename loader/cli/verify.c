@@ -39,7 +39,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 }
 
 static bool same_ports(const struct qplug_tensor *tensors, size_t count,
-		       const struct qp_graph *graph, const struct qp_port *ports, int port_count)
+                       const struct qp_graph *graph, const struct qp_port *ports, int port_count)
 {
 	if (count != (size_t)port_count)
 		return false;
@@ -51,7 +51,7 @@ static bool same_ports(const struct qplug_tensor *tensors, size_t count,
 
 /* The first two samples hold the lowest and the highest values; the rest are seeded noise. */
 static void make_input(const struct qplug_tensor *tensor, size_t sample, uint32_t *state,
-		       uint8_t *input)
+                       uint8_t *input)
 {
 	struct qp_memory memory = { 0 };
 	float *values = qp_allocate(&memory, tensor->elements, sizeof(float));
@@ -69,7 +69,7 @@ static void make_input(const struct qplug_tensor *tensor, size_t sample, uint32_
 }
 
 static void evaluate(struct reference *reference, const struct qp_graph *graph,
-		     const struct qplug_model_info *info)
+                     const struct qplug_model_info *info)
 {
 	double work = 0;
 	uint32_t state = 2;
@@ -81,7 +81,8 @@ static void evaluate(struct reference *reference, const struct qp_graph *graph,
 		reference->count /= 2;
 	reference->input_bytes = qp_ports_bytes(graph, graph->inputs, graph->input_count);
 	reference->output_bytes = qp_ports_bytes(graph, graph->outputs, graph->output_count);
-	reference->inputs = qp_allocate(&reference->memory, reference->count, reference->input_bytes);
+	reference->inputs =
+		qp_allocate(&reference->memory, reference->count, reference->input_bytes);
 	reference->outputs =
 		qp_allocate(&reference->memory, reference->count, reference->output_bytes);
 
@@ -91,12 +92,12 @@ static void evaluate(struct reference *reference, const struct qp_graph *graph,
 		for (size_t i = 0; i < info->input_count; next += info->inputs[i++].bytes)
 			make_input(&info->inputs[i], sample, &state, next);
 		qp_graph_evaluate(graph, next - reference->input_bytes,
-				  reference->outputs + sample * reference->output_bytes);
+		                  reference->outputs + sample * reference->output_bytes);
 	}
 }
 
 static int read_reference(struct reference *reference, const struct arguments *arguments,
-			  const struct qplug_model_info *info)
+                          const struct qplug_model_info *info)
 {
 	struct qp_graph *graph = qp_open_model_file(arguments->model);
 	int status = EXIT_SUCCESS;
@@ -108,15 +109,15 @@ static int read_reference(struct reference *reference, const struct arguments *a
 
 	if (strcmp(digest.hex, info->source_sha256))
 		status = qp_fail("%s: was packed from another model than %s (SHA-256 %.12s, not "
-				 "%.12s)",
-				 arguments->plugin, arguments->model, info->source_sha256,
-				 digest.hex);
+		                 "%.12s)",
+		                 arguments->plugin, arguments->model, info->source_sha256,
+		                 digest.hex);
 	else if (!same_ports(info->inputs, info->input_count, graph, graph->inputs,
-			     graph->input_count) ||
-		 !same_ports(info->outputs, info->output_count, graph, graph->outputs,
-			     graph->output_count))
+	                     graph->input_count) ||
+	         !same_ports(info->outputs, info->output_count, graph, graph->outputs,
+	                     graph->output_count))
 		status = qp_fail("%s: its inputs and outputs are not those of %s",
-				 arguments->plugin, arguments->model);
+		                 arguments->plugin, arguments->model);
 	else
 		evaluate(reference, graph, info);
 	qp_graph_close(graph);
@@ -124,14 +125,14 @@ static int read_reference(struct reference *reference, const struct arguments *a
 }
 
 static void lay_out(const struct qplug_tensor *tensors, size_t count, uint8_t *data,
-		    struct qplug_buffer *buffers)
+                    struct qplug_buffer *buffers)
 {
 	for (size_t i = 0; i < count; data += tensors[i++].bytes)
 		buffers[i] = (struct qplug_buffer){ data, tensors[i].bytes };
 }
 
 static int compare_sample(struct qplug_model *model, const struct reference *reference,
-			  size_t sample, uint8_t *actual)
+                          size_t sample, uint8_t *actual)
 {
 	const struct qplug_model_info *info = qplug_model_info(model);
 	const uint8_t *expected = reference->outputs + sample * reference->output_bytes;
@@ -140,7 +141,7 @@ static int compare_sample(struct qplug_model *model, const struct reference *ref
 	struct qplug_error error;
 
 	lay_out(info->inputs, info->input_count,
-		reference->inputs + sample * reference->input_bytes, inputs);
+	        reference->inputs + sample * reference->input_bytes, inputs);
 	lay_out(info->outputs, info->output_count, actual, outputs);
 	/* A byte that the plugin does not write cannot pass. */
 	for (size_t i = 0; i < reference->output_bytes; i++)
@@ -150,9 +151,9 @@ static int compare_sample(struct qplug_model *model, const struct reference *ref
 	for (size_t i = 0; i < reference->output_bytes; i++)
 		if (actual[i] != expected[i])
 			return qp_fail("%s: on %s, sample %zu differs from the model at output "
-				       "byte %zu: 0x%02x, expected 0x%02x",
-				       qplug_file_name(qplug_model_file(model)),
-				       qplug_model_isa(model), sample, i, actual[i], expected[i]);
+			               "byte %zu: 0x%02x, expected 0x%02x",
+			               qplug_file_name(qplug_model_file(model)),
+			               qplug_model_isa(model), sample, i, actual[i], expected[i]);
 	return EXIT_SUCCESS;
 }
 
@@ -185,9 +186,9 @@ int qp_command_verify(int argc, char **argv)
 		.parser = parse_option,
 		.args_doc = "PLUGIN [MODEL.tflite]",
 		.doc = QP_HELP("Check a plugin's constant data, and its known answer on every CPU "
-			       "path that this machine can run. Given the model, also compare each "
-			       "path with the plain kernels.",
-			       "qplug verify model.so model.tflite"),
+		               "path that this machine can run. Given the model, also compare each "
+		               "path with the plain kernels.",
+		               "qplug verify model.so model.tflite"),
 	};
 	struct arguments arguments = { 0 };
 	struct reference reference = { 0 };

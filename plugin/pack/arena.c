@@ -98,7 +98,7 @@ static void visit(struct tree *tree, struct place at, struct qp_buffer *buffer, 
 		move_past(covers ? &node->ever : &node->always, buffer);
 	} else {
 		struct span span = { buffer->offset,
-				     align_up(buffer->offset + buffer->bytes, buffer->alignment) };
+			             align_up(buffer->offset + buffer->bytes, buffer->alignment) };
 
 		add_span(&tree->memory, &node->ever, span);
 		if (covers)

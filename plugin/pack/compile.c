@@ -98,17 +98,17 @@ bool qp_compiler_probe(const char *compiler, struct qp_target *target, struct qp
 		macros = qp_read_whole(path, MAX_MACRO_BYTES, &bytes, &workshop.memory);
 		if (ok && !(macros && read_target(&workshop, macros, target)))
 			ok = qp_problem(problems,
-					"'%s' is not gcc or clang for Linux on x86-64, aarch64 or "
-					"riscv64; name one with --cc",
-					compiler);
+			                "'%s' is not gcc or clang for Linux on x86-64, aarch64 or "
+			                "riscv64; name one with --cc",
+			                compiler);
 	}
 	qp_workshop_close(&workshop);
 	return ok;
 }
 
 static bool build(struct qp_workshop *workshop, const char **units,
-		  const struct qp_pack_options *options, const char *plugin,
-		  struct qp_problems *problems)
+                  const struct qp_pack_options *options, const char *plugin,
+                  struct qp_problems *problems)
 {
 	struct command link = begin(workshop, options->compiler, QP_LINK_FLAGS);
 	struct qp_job *jobs = NULL;
@@ -133,20 +133,21 @@ static bool build(struct qp_workshop *workshop, const char **units,
 }
 
 bool qp_compile(const struct qp_program *program, const struct qp_pack_options *options,
-		struct qp_packed *packed, struct qp_problems *problems)
+                struct qp_packed *packed, struct qp_problems *problems)
 {
 	struct qp_workshop workshop;
-	bool ok = qp_workshop_open(&workshop, problems) && qp_emit(program, workshop.folder, problems);
+	bool ok = qp_workshop_open(&workshop, problems) &&
+	          qp_emit(program, workshop.folder, problems);
 
 	if (ok) {
 		const char *plugin = path_of(&workshop, "plugin", ".so");
 
 		ok = build(&workshop, qp_emit_units(program, &workshop.memory), options, plugin,
-			   problems);
+		           problems);
 		if (ok && !(packed->data = qp_read_whole(plugin, MAX_PLUGIN_BYTES, &packed->bytes,
-							 &packed->memory)))
+		                                         &packed->memory)))
 			ok = qp_problem(problems, "cannot read what '%s' linked: %s",
-					options->compiler, strerror(errno));
+			                options->compiler, strerror(errno));
 	}
 	qp_workshop_close(&workshop);
 	return ok;

@@ -7,10 +7,10 @@
 #include "plugin/pack/program.h"
 
 bool qp_compiler_probe(const char *compiler, struct qp_target *target,
-		       struct qp_problems *problems);
+                       struct qp_problems *problems);
 
 /* Sets the data and size of `packed`. */
 bool qp_compile(const struct qp_program *program, const struct qp_pack_options *options,
-		struct qp_packed *packed, struct qp_problems *problems);
+                struct qp_packed *packed, struct qp_problems *problems);
 
 #endif

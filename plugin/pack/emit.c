@@ -21,7 +21,7 @@ static void append(struct file_list *list, struct qp_text_file file, struct qp_m
 }
 
 static void append_sources(struct file_list *list, const struct qp_program *program,
-			   struct qp_memory *memory)
+                           struct qp_memory *memory)
 {
 	for (struct qp_source *source = program->sources; source; source = source->next) {
 		if (fflush(source->stream) || ferror(source->stream))
@@ -59,14 +59,14 @@ static struct qp_text_file makefile(const struct qp_program *program, struct qp_
 		objects = qp_format(memory, "%s \\\n\t%s.o", objects, *unit);
 
 	const char *text = qp_format(memory,
-				     SIGNATURE "PLUGIN_CFLAGS = -I. " QP_COMPILE_FLAGS "\n"
-					       "PLUGIN_LDFLAGS = " QP_LINK_FLAGS "\n"
-					       "OBJECTS =%s\n\n"
-					       "plugin.so: $(OBJECTS)\n"
-					       "\t$(CC) $(PLUGIN_LDFLAGS) $(OBJECTS) -o $@\n\n"
-					       ".c.o:\n"
-					       "\t$(CC) $(PLUGIN_CFLAGS) -c $< -o $@\n",
-				     objects);
+	                             SIGNATURE "PLUGIN_CFLAGS = -I. " QP_COMPILE_FLAGS "\n"
+	                                       "PLUGIN_LDFLAGS = " QP_LINK_FLAGS "\n"
+	                                       "OBJECTS =%s\n\n"
+	                                       "plugin.so: $(OBJECTS)\n"
+	                                       "\t$(CC) $(PLUGIN_LDFLAGS) $(OBJECTS) -o $@\n\n"
+	                                       ".c.o:\n"
+	                                       "\t$(CC) $(PLUGIN_CFLAGS) -c $< -o $@\n",
+	                             objects);
 
 	return (struct qp_text_file){ "Makefile", text, strlen(text) };
 }
@@ -75,7 +75,7 @@ static bool written_before(const char *folder, struct qp_memory *memory)
 {
 	size_t bytes;
 	const char *text = qp_read_whole(qp_format(memory, "%s/Makefile", folder),
-					 MAX_MAKEFILE_BYTES, &bytes, memory);
+	                                 MAX_MAKEFILE_BYTES, &bytes, memory);
 
 	return text && strncmp(text, SIGNATURE, strlen(SIGNATURE)) == 0;
 }
@@ -96,9 +96,9 @@ bool qp_emit(const struct qp_program *program, const char *folder, struct qp_pro
 		file->path = qp_format(&memory, "%s/%s", folder, file->path);
 		if (!may_replace && lstat(file->path, &status) == 0)
 			ok = qp_problem(problems,
-					"%s: exists, and qplug did not write it; give --emit-c "
-					"another folder",
-					file->path);
+			                "%s: exists, and qplug did not write it; give --emit-c "
+			                "another folder",
+			                file->path);
 	}
 	for (size_t i = 0; ok && i < files.count; i++) {
 		const struct qp_text_file *file = &files.items[i];

@@ -17,8 +17,8 @@ char *qp_read_whole(const char *path, size_t limit, size_t *bytes, struct qp_mem
 
 	/* Pages of the block that are never written cost nothing. */
 	const size_t room = fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode)
-				    ? (size_t)status.st_size
-				    : limit;
+	                            ? (size_t)status.st_size
+	                            : limit;
 
 	if (room <= limit) {
 		data = qp_allocate(memory, room + 1, 1);

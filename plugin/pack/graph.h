@@ -105,6 +105,7 @@ struct qp_graph {
 	struct qp_layer *layers;
 	struct qp_port *inputs, *outputs;
 	int tensor_count, layer_count, input_count, output_count;
+	int model_tensor_count;
 	const uint8_t *file;
 	size_t file_bytes;
 	struct qp_metadata *metadata;

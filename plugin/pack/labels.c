@@ -109,7 +109,7 @@ static void split(struct reader *reader, char *text)
 		text = trim(text);
 		if (*text) {
 			reader->lines = qp_grow(&reader->memory, reader->lines, reader->count,
-						sizeof(struct line));
+			                        sizeof(struct line));
 			reader->lines[reader->count] = (struct line){ text, .position = position };
 			find_number(&reader->lines[reader->count++], text);
 		}
@@ -139,10 +139,10 @@ static bool order_by_number(struct reader *reader)
 
 		if (line->number >= reader->count || ordered[line->number].text)
 			return qp_problem(reader->problems,
-					  "%s: line %zu has the number %zu; number the labels "
-					  "from 0 to %zu, each once, or leave the numbers out",
-					  reader->file, line->position + 1, line->number,
-					  reader->count - 1);
+			                  "%s: line %zu has the number %zu; number the labels "
+			                  "from 0 to %zu, each once, or leave the numbers out",
+			                  reader->file, line->position + 1, line->number,
+			                  reader->count - 1);
 		ordered[line->number].text = line->name;
 	}
 	reader->lines = ordered;
@@ -158,9 +158,10 @@ static bool check_count(const struct reader *reader, size_t classes)
 	else if (reader->count == classes + 1)
 		advice = "if the first line is a heading or a background class, remove it";
 	return reader->count == classes ||
-	       qp_problem(reader->problems, "%s: has %zu label%s, but the model has %zu class%s; %s",
-			  reader->file, reader->count, reader->count == 1 ? "" : "s", classes,
-			  classes == 1 ? "" : "es", advice);
+	       qp_problem(reader->problems,
+	                  "%s: has %zu label%s, but the model has %zu class%s; %s", reader->file,
+	                  reader->count, reader->count == 1 ? "" : "s", classes,
+	                  classes == 1 ? "" : "es", advice);
 }
 
 json_t *qp_labels_parse(struct qp_label_file file, size_t classes, struct qp_problems *problems)
@@ -171,7 +172,7 @@ json_t *qp_labels_parse(struct qp_label_file file, size_t classes, struct qp_pro
 
 	if (!text) {
 		qp_problem(problems, "%s: is not text; save the labels as UTF-8, one on each line",
-			   file.name);
+		           file.name);
 		goto done;
 	}
 	split(&reader, text);
@@ -186,7 +187,7 @@ done:
 }
 
 static json_t *read_file(const char *path, size_t classes, struct qp_memory *memory,
-			 struct qp_problems *problems)
+                         struct qp_problems *problems)
 {
 	struct qp_label_file file = { .name = path };
 
@@ -195,14 +196,14 @@ static json_t *read_file(const char *path, size_t classes, struct qp_memory *mem
 		return qp_labels_parse(file, classes, problems);
 	if (errno == EFBIG)
 		qp_problem(problems, "%s: is larger than %d MiB, the limit for labels", path,
-			   QP_MAX_LABEL_BYTES >> 20);
+		           QP_MAX_LABEL_BYTES >> 20);
 	else
 		qp_problem(problems, "%s: %s", path, strerror(errno));
 	return NULL;
 }
 
 static json_t *read_zipped(const struct qp_graph *graph, const char *name, size_t classes,
-			   struct qp_memory *memory, struct qp_problems *problems)
+                           struct qp_memory *memory, struct qp_problems *problems)
 {
 	struct qp_label_file file = {
 		.name = qp_format(memory, "the model's own %s (--labels replaces it)", name)
@@ -216,8 +217,8 @@ static json_t *read_zipped(const struct qp_graph *graph, const char *name, size_
 }
 
 bool qp_labels_describe(json_t *manifest, const struct qp_graph *graph, const char *path,
-			const struct qp_embedded *embedded, struct qp_problems *notes,
-			struct qp_problems *problems)
+                        const struct qp_embedded *embedded, struct qp_problems *notes,
+                        struct qp_problems *problems)
 {
 	const struct qp_tensor *output = &graph->tensors[graph->outputs[0].tensor];
 	const size_t classes = output->bytes / qp_type_bytes(output->type);
@@ -233,11 +234,11 @@ bool qp_labels_describe(json_t *manifest, const struct qp_graph *graph, const ch
 		return true;
 	if (!path && !one_list) {
 		qp_problem(notes, "the model's own labels were left out: its first output is not "
-				  "one score for each class");
+		                  "one score for each class");
 		return true;
 	}
 	labels = path ? read_file(path, classes, &memory, problems)
-		      : read_zipped(graph, embedded->labels_file, classes, &memory, problems);
+	              : read_zipped(graph, embedded->labels_file, classes, &memory, problems);
 	qp_memory_release(&memory);
 	return labels && json_object_set_new(manifest, "labels", labels) == 0;
 }

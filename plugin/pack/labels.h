@@ -20,7 +20,7 @@ json_t *qp_labels_parse(struct qp_label_file file, size_t classes, struct qp_pro
 
 /* Sets the manifest's `labels` from the file at `path`, or else from the model, if it has any. */
 bool qp_labels_describe(json_t *manifest, const struct qp_graph *graph, const char *path,
-			const struct qp_embedded *embedded, struct qp_problems *notes,
-			struct qp_problems *problems);
+                        const struct qp_embedded *embedded, struct qp_problems *notes,
+                        struct qp_problems *problems);
 
 #endif

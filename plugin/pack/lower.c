@@ -33,7 +33,7 @@ static void copy_tensors(struct job *job)
 	size_t room =
 		count + (size_t)model->operator_count * QP_MAX_RANK + (size_t)model->output_count;
 
-	graph->tensor_count = model->tensor_count;
+	graph->tensor_count = graph->model_tensor_count = model->tensor_count;
 	graph->tensors = memcpy(qp_allocate(&graph->memory, room, sizeof(*model->tensors)),
 	                        model->tensors, count * sizeof(*model->tensors));
 	job->lowering.details = memcpy(qp_allocate(&graph->memory, room, sizeof(*model->details)),

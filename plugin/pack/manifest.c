@@ -23,13 +23,13 @@ json_t *qp_manifest_shape(const struct qp_tensor *tensor)
 
 json_t *qp_manifest_tensor(const struct qp_tensor *tensor, const char *name)
 {
-	const bool quantized = qp_type_bytes(tensor->type) == 1 && isfinite(tensor->scale) &&
-			       tensor->scale > 0;
+	const bool quantized =
+		qp_type_bytes(tensor->type) == 1 && isfinite(tensor->scale) && tensor->scale > 0;
 
 	return json_pack("{so ss so sf si}", "name", qp_json_string(name), "type",
-			 qp_type_name(tensor->type), "shape", qp_manifest_shape(tensor), "scale",
-			 quantized ? tensor->scale : 0.0, "zero_point",
-			 quantized ? tensor->zero_point : 0);
+	                 qp_type_name(tensor->type), "shape", qp_manifest_shape(tensor), "scale",
+	                 quantized ? tensor->scale : 0.0, "zero_point",
+	                 quantized ? tensor->zero_point : 0);
 }
 
 static json_t *describe_ports(const struct qp_graph *graph, const struct qp_port *ports, int count)
@@ -43,7 +43,7 @@ static json_t *describe_ports(const struct qp_graph *graph, const struct qp_port
 }
 
 json_t *qp_manifest_begin(const struct qp_graph *graph, const struct qp_pack_options *options,
-			  struct qp_problems *notes, struct qp_problems *problems)
+                          struct qp_problems *notes, struct qp_problems *problems)
 {
 	json_t *manifest = json_pack(
 		"{si so ss ss so so}", "format", QPLUG_MANIFEST_FORMAT, "name",
@@ -53,7 +53,7 @@ json_t *qp_manifest_begin(const struct qp_graph *graph, const struct qp_pack_opt
 		describe_ports(graph, graph->outputs, graph->output_count));
 	const struct qp_embedded embedded = qp_metadata_read(graph);
 	const bool labelled = qp_labels_describe(manifest, graph, options->labels_path, &embedded,
-						 notes, problems);
+	                                         notes, problems);
 
 	if (qp_picture_describe(manifest, graph, options, &embedded, notes, problems) && labelled)
 		return manifest;
@@ -80,15 +80,15 @@ static json_t *known_answer(const struct qp_graph *graph)
 	qp_graph_evaluate(graph, inputs, outputs);
 
 	json_t *answer = json_pack("{si ss}", "seed", KNOWN_ANSWER_SEED, "sha256",
-				   qp_digest_of(outputs, output_bytes).hex);
+	                           qp_digest_of(outputs, output_bytes).hex);
 
 	qp_memory_release(&memory);
 	return answer;
 }
 
 void qp_manifest_finish(json_t *manifest, const struct qp_graph *graph,
-			const struct qp_paths *paths, const struct qp_program *program,
-			size_t scratch_bytes)
+                        const struct qp_paths *paths, const struct qp_program *program,
+                        size_t scratch_bytes)
 {
 	const bool staged = !strcmp(json_string_value(json_object_get(manifest, "form")), "staged");
 	json_t *isas = json_array();
@@ -97,11 +97,9 @@ void qp_manifest_finish(json_t *manifest, const struct qp_graph *graph,
 
 	for (int i = 0; i < paths->count; i++)
 		json_array_append_new(isas, json_string(paths->items[i]->name));
-	json_object_update_new(manifest,
-			       json_pack("{sI so sO ss so}", "scratch_bytes",
-					 (json_int_t)scratch_bytes, "isas", isas,
-					 staged ? "stages" : "steps", program->steps,
-					 "constants_sha256",
-					 qp_digest_of(constants, constant_bytes).hex, "known_answer",
-					 known_answer(graph)));
+	json_object_update_new(
+		manifest, json_pack("{sI so sO ss so}", "scratch_bytes", (json_int_t)scratch_bytes,
+	                            "isas", isas, staged ? "stages" : "steps", program->steps,
+	                            "constants_sha256", qp_digest_of(constants, constant_bytes).hex,
+	                            "known_answer", known_answer(graph)));
 }

@@ -58,7 +58,7 @@ static void read_schema(const struct qp_metadata *metadata, struct qp_embedded *
 	const struct qp_table options = qp_table_child(unit, UNIT_OPTIONS);
 	const struct qp_table file =
 		find_table(qp_table_vector(first_of(subgraph, SUBGRAPH_OUTPUTS), TENSOR_FILES, 4),
-			   FILE_TYPE, FILE_TYPE_AXIS_LABELS);
+	                   FILE_TYPE, FILE_TYPE_AXIS_LABELS);
 	const struct qp_vector name = qp_table_vector(file, FILE_NAME, 1);
 	struct qp_normalization *normalization = &embedded->normalization;
 
@@ -100,8 +100,8 @@ static void find_unnamed_labels(const struct qp_graph *graph, struct qp_embedded
 		return;
 	for (int status = unzGoToFirstFile(archive); status == UNZ_OK;
 	     status = unzGoToNextFile(archive))
-		if (unzGetCurrentFileInfo(archive, NULL, name, sizeof(name) - 1, NULL, 0, NULL, 0) ==
-			    UNZ_OK &&
+		if (unzGetCurrentFileInfo(archive, NULL, name, sizeof(name) - 1, NULL, 0, NULL,
+		                          0) == UNZ_OK &&
 		    strcasestr(name, "label") && !found++)
 			memcpy(embedded->labels_file, name, sizeof(name));
 	if (found > 1)
@@ -124,7 +124,7 @@ struct qp_embedded qp_metadata_read(const struct qp_graph *graph)
 }
 
 char *qp_metadata_unzip(const struct qp_graph *graph, const char *name, size_t limit, size_t *bytes,
-			struct qp_memory *memory)
+                        struct qp_memory *memory)
 {
 	unzFile archive = open_archive(graph);
 	unz_file_info info;

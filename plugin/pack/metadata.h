@@ -17,6 +17,6 @@ struct qp_embedded qp_metadata_read(const struct qp_graph *graph);
 
 /* A zipped file's bytes. NULL if it is missing, damaged or larger than `limit`. */
 char *qp_metadata_unzip(const struct qp_graph *graph, const char *name, size_t limit, size_t *bytes,
-			struct qp_memory *memory);
+                        struct qp_memory *memory);
 
 #endif

@@ -20,7 +20,7 @@ static bool check_ports(const struct qp_graph *graph, struct qp_problems *proble
 
 	return count < QPLUG_ABI_MAX_BINDINGS ||
 	       qp_problem(problems, "the model has %d inputs and outputs; the limit is %d", count,
-			  QPLUG_ABI_MAX_BINDINGS - 1);
+	                  QPLUG_ABI_MAX_BINDINGS - 1);
 }
 
 static bool check_sizes(const struct qp_program *program, struct qp_problems *problems)
@@ -29,31 +29,32 @@ static bool check_sizes(const struct qp_program *program, struct qp_problems *pr
 
 	qp_constants_data(program->constants, &constant_bytes);
 	if (program->scratch_bytes > MAX_SCRATCH_BYTES)
-		return qp_problem(problems, "the model needs %zu MiB of scratch; the limit is 2 GiB",
-				  program->scratch_bytes >> 20);
+		return qp_problem(problems,
+		                  "the model needs %zu MiB of scratch; the limit is 2 GiB",
+		                  program->scratch_bytes >> 20);
 	if (constant_bytes > MAX_CONSTANT_BYTES)
 		return qp_problem(problems,
-				  "the plugin would hold %zu MiB of constants; the limit is %zu "
-				  "MiB, so choose fewer CPU paths with --isa",
-				  constant_bytes >> 20, MAX_CONSTANT_BYTES >> 20);
+		                  "the plugin would hold %zu MiB of constants; the limit is %zu "
+		                  "MiB, so choose fewer CPU paths with --isa",
+		                  constant_bytes >> 20, MAX_CONSTANT_BYTES >> 20);
 	return true;
 }
 
 static bool choose_paths(const struct qp_pack_options *options, struct qp_paths *paths,
-			 struct qp_problems *problems)
+                         struct qp_problems *problems)
 {
 	struct qp_target target;
 
 	if (options->staged && options->isas && strcmp(options->isas, "portable"))
 		return qp_problem(problems, "the staged form has only the CPU path portable; "
-					    "leave out --isa or --stages");
+		                            "leave out --isa or --stages");
 	return qp_compiler_probe(options->compiler, &target, problems) &&
 	       qp_paths_choose(&target, options->staged ? "portable" : options->isas, paths,
-			       problems);
+	                       problems);
 }
 
 bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options,
-	     struct qp_packed *packed, struct qp_problems *problems)
+             struct qp_packed *packed, struct qp_problems *problems)
 {
 	struct qp_program program;
 	struct qp_paths paths;
@@ -66,7 +67,7 @@ bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options
 	    !choose_paths(options, &paths, problems))
 		goto done;
 	if (!(options->staged ? qp_staged_write(graph, &program, problems)
-			      : qp_fused_write(graph, &paths, &program, problems)) ||
+	                      : qp_fused_write(graph, &paths, &program, problems)) ||
 	    !check_sizes(&program, problems))
 		goto done;
 
@@ -75,7 +76,7 @@ bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options
 		.options = options,
 		.paths = &paths,
 		.scratch_bytes = (program.scratch_bytes + 2 * QP_ALIGNMENT - 1) / QP_ALIGNMENT *
-				 QP_ALIGNMENT,
+		                 QP_ALIGNMENT,
 		.manifest = manifest,
 	};
 

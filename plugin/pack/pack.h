@@ -49,7 +49,7 @@ struct qp_packed {
  * lets one through only after it has stopped them and removed their files.
  */
 bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options,
-	     struct qp_packed *packed, struct qp_problems *problems);
+             struct qp_packed *packed, struct qp_problems *problems);
 void qp_packed_release(struct qp_packed *packed);
 
 #endif

@@ -26,7 +26,7 @@ static bool can_build(const struct qp_target *target, const struct qp_path *path
 }
 
 static bool want(const struct qp_target *target, const char *name, size_t length, bool *wanted,
-		 struct qp_problems *problems)
+                 struct qp_problems *problems)
 {
 	for (int i = 0; i < QP_PATH_COUNT; i++) {
 		const struct qp_path *path = &table[i];
@@ -35,14 +35,14 @@ static bool want(const struct qp_target *target, const char *name, size_t length
 			continue;
 		if (!same_architecture(target, path))
 			return qp_problem(problems,
-					  "the CPU path %s is for another architecture than the "
-					  "compiler's; name a cross compiler with --cc",
-					  path->name);
+			                  "the CPU path %s is for another architecture than the "
+			                  "compiler's; name a cross compiler with --cc",
+			                  path->name);
 		if (!can_build(target, path))
 			return qp_problem(problems,
-					  "the CPU path %s needs gcc %d or clang %d; name one "
-					  "with --cc",
-					  path->name, path->gcc, path->clang);
+			                  "the CPU path %s needs gcc %d or clang %d; name one "
+			                  "with --cc",
+			                  path->name, path->gcc, path->clang);
 		wanted[i] = true;
 		return true;
 	}
@@ -52,11 +52,11 @@ static bool want(const struct qp_target *target, const char *name, size_t length
 	for (int i = 1; i < QP_PATH_COUNT; i++)
 		known = qp_format(&problems->memory, "%s, %s", known, table[i].name);
 	return qp_problem(problems, "there is no CPU path '%.*s'; choose from %s", (int)length,
-			  name, known);
+	                  name, known);
 }
 
 bool qp_paths_choose(const struct qp_target *target, const char *names, struct qp_paths *paths,
-		     struct qp_problems *problems)
+                     struct qp_problems *problems)
 {
 	bool wanted[QP_PATH_COUNT] = { false };
 

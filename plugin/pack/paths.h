@@ -42,6 +42,6 @@ struct qp_paths {
  * NULL. A name that is unknown or cannot be built is a problem.
  */
 bool qp_paths_choose(const struct qp_target *target, const char *names, struct qp_paths *paths,
-		     struct qp_problems *problems);
+                     struct qp_problems *problems);
 
 #endif

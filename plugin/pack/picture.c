@@ -50,7 +50,7 @@ static struct range find_range(const struct qp_graph *graph)
 
 	if (input->type != QP_FLOAT32)
 		return span(input->scale,
-			    (input->type == QP_INT8 ? INT8_MIN : 0) - input->zero_point);
+		            (input->type == QP_INT8 ? INT8_MIN : 0) - input->zero_point);
 	/* A float input has the range of the QUANTIZE that reads it, perhaps after a transpose. */
 	for (int i = 0; i < graph->layer_count; i++) {
 		const struct qp_layer *layer = &graph->layers[i];
@@ -100,15 +100,15 @@ static bool set_normalization(json_t *picture, const struct qp_normalization *va
 	    !suits(values->std, values->std_count, channels, 0))
 		return false;
 	json_object_set_new(picture, "mean",
-			    for_each_channel(values->mean, values->mean_count, channels));
+	                    for_each_channel(values->mean, values->mean_count, channels));
 	json_object_set_new(picture, "std",
-			    for_each_channel(values->std, values->std_count, channels));
+	                    for_each_channel(values->std, values->std_count, channels));
 	return true;
 }
 
 /* The usual slip is to give the two in 0..1 units. */
 static void note_clipping(const struct qp_normalization *values, struct range range,
-			  struct qp_problems *notes)
+                          struct qp_problems *notes)
 {
 	const double low = -values->mean[0] / values->std[0];
 	const double high = (UINT8_MAX - values->mean[0]) / values->std[0];
@@ -116,14 +116,14 @@ static void note_clipping(const struct qp_normalization *values, struct range ra
 	if (range.low < range.high &&
 	    fmin(high, range.high) - fmax(low, range.low) < (high - low) / 2)
 		qp_problem(notes,
-			   "most pixels will be clipped: this mean and std give %.3g..%.3g, and "
-			   "the input holds %.3g..%.3g; both are in 0..255 units",
-			   low, high, range.low, range.high);
+		           "most pixels will be clipped: this mean and std give %.3g..%.3g, and "
+		           "the input holds %.3g..%.3g; both are in 0..255 units",
+		           low, high, range.low, range.high);
 }
 
 /* Says how pixels become values, or returns why that is not known. */
 static json_t *choose_values(json_t *picture, const struct qp_graph *graph, int channels,
-			     const struct qp_embedded *embedded, struct qp_problems *notes)
+                             const struct qp_embedded *embedded, struct qp_problems *notes)
 {
 	const struct qp_normalization *stored = &embedded->normalization;
 	const struct range range = find_range(graph);
@@ -131,14 +131,14 @@ static json_t *choose_values(json_t *picture, const struct qp_graph *graph, int 
 	if (embedded->damaged || stored->mean_count || stored->std_count) {
 		if (!set_normalization(picture, stored, channels))
 			return json_string("the model's metadata gives no usable mean and "
-					   "standard deviation; " ADVICE);
+			                   "standard deviation; " ADVICE);
 		note_clipping(stored, range, notes);
 		return NULL;
 	}
 	if (!is_usual(range))
 		return json_sprintf("the input's range, %.3g..%.3g, does not say how pixels become "
-				    "values; " ADVICE,
-				    range.low, range.high);
+		                    "values; " ADVICE,
+		                    range.low, range.high);
 	if (graph->tensors[graph->inputs[0].tensor].type == QP_FLOAT32) {
 		/* The values that the model's own QUANTIZE turns into p - 128. */
 		const double std = UINT8_MAX / (range.high - range.low);
@@ -152,8 +152,8 @@ static json_t *choose_values(json_t *picture, const struct qp_graph *graph, int 
 }
 
 bool qp_picture_describe(json_t *manifest, const struct qp_graph *graph,
-			 const struct qp_pack_options *options, const struct qp_embedded *embedded,
-			 struct qp_problems *notes, struct qp_problems *problems)
+                         const struct qp_pack_options *options, const struct qp_embedded *embedded,
+                         struct qp_problems *notes, struct qp_problems *problems)
 {
 	static const char no_picture[] =
 		"the model does not have one input in the shape of a grey or RGB picture";
@@ -161,22 +161,23 @@ bool qp_picture_describe(json_t *manifest, const struct qp_graph *graph,
 	struct geometry geometry;
 
 	if (!find_geometry(graph, &geometry)) {
-		json_object_set_new(manifest, "no_picture",
-				    json_sprintf("%s; give it tensors, as .npy or .bin", no_picture));
+		json_object_set_new(
+			manifest, "no_picture",
+			json_sprintf("%s; give it tensors, as .npy or .bin", no_picture));
 		return !(given->mean_count || options->resize) ||
 		       qp_problem(problems, "%s; leave out --mean, --std and --resize", no_picture);
 	}
 
 	json_t *picture = json_pack("{si si si ss ss}", "width", geometry.width, "height",
-				    geometry.height, "channels", geometry.channels, "layout",
-				    geometry.channels_first ? "chw" : "hwc", "resize",
-				    options->resize ? options->resize : "crop");
+	                            geometry.height, "channels", geometry.channels, "layout",
+	                            geometry.channels_first ? "chw" : "hwc", "resize",
+	                            options->resize ? options->resize : "crop");
 
 	json_object_set_new(manifest, "picture", picture);
 	if (given->mean_count) {
 		if (!set_normalization(picture, given, geometry.channels))
 			return qp_problem(problems, "the model takes grey pictures; give --mean "
-						    "and --std one value each");
+			                            "and --std one value each");
 		note_clipping(given, find_range(graph), notes);
 		return true;
 	}

@@ -40,7 +40,7 @@ int qp_program_add_export(struct qp_program *program, const char *format, ...)
 	va_list arguments;
 
 	program->exports = qp_grow(&program->memory, program->exports, program->export_count,
-				   sizeof(*program->exports));
+	                           sizeof(*program->exports));
 	va_start(arguments, format);
 	program->exports[program->export_count].name =
 		qp_vformat(&program->memory, format, arguments);
@@ -49,12 +49,12 @@ int qp_program_add_export(struct qp_program *program, const char *format, ...)
 }
 
 void qp_program_allow_constants(struct qp_program *program, int export, const uint32_t *constants,
-				int count)
+                                int count)
 {
 	struct qp_export *entry = &program->exports[export];
 
 	entry->constants = qp_grow(&program->memory, entry->constants, entry->list_count,
-				   count * sizeof(*constants));
+	                           count * sizeof(*constants));
 	for (int i = 0; i < count; i++)
 		entry->constants[entry->list_count * count + i] = constants[i];
 	entry->constant_count = count;

@@ -52,7 +52,7 @@ void qp_program_close(struct qp_program *program);
  * It may include any "plugin/kernels/..." file.
  */
 __attribute__((format(printf, 2, 3))) FILE *qp_program_add_source(struct qp_program *program,
-								  const char *format, ...);
+                                                                  const char *format, ...);
 
 /*
  * Adds an export, named as by printf, and returns its number N, counted from 0. For every path the
@@ -60,10 +60,10 @@ __attribute__((format(printf, 2, 3))) FILE *qp_program_add_source(struct qp_prog
  * them all in order.
  */
 __attribute__((format(printf, 2, 3))) int qp_program_add_export(struct qp_program *program,
-								const char *format, ...);
+                                                                const char *format, ...);
 
 /* Lets an export be called with these push constants. It refuses any that were not allowed. */
 void qp_program_allow_constants(struct qp_program *program, int export, const uint32_t *constants,
-				int count);
+                                int count);
 
 #endif

@@ -21,7 +21,7 @@ static void write_notes(const struct writer *writer, const char *manifest)
 	fprintf(writer->out, "\nQP_DEFINE_MANIFEST(manifest, %zu,", strlen(manifest) + 1);
 	qp_write_literal(writer->out, manifest, strlen(manifest));
 	fprintf(writer->out, ");\n\nQP_DEFINE_ANCHOR(qp_%s_library, %zu);\n",
-		paths->items[paths->count - 1]->name, constant_bytes);
+	        paths->items[paths->count - 1]->name, constant_bytes);
 }
 
 static void write_header(const struct writer *writer)
@@ -29,8 +29,8 @@ static void write_header(const struct writer *writer)
 	const char *name = json_string_value(json_object_get(writer->tables->manifest, "name"));
 
 	fprintf(writer->out,
-		"\nstatic const struct qplug_abi_header header = { .version = %d, .name =",
-		writer->tables->options->abi);
+	        "\nstatic const struct qplug_abi_header header = { .version = %d, .name =",
+	        writer->tables->options->abi);
 	qp_write_literal(writer->out, name, strlen(name));
 	fputs(" };\n", writer->out);
 }
@@ -43,7 +43,7 @@ static void write_attributes(const struct writer *writer, int constant_count)
 		fputs("\t{ 0 },\n", writer->out);
 	else
 		fprintf(writer->out, "\t{ 0, 0, %d, %d, 1, 1, 1, 0, { 0 } },\n", constant_count,
-			graph->input_count + graph->output_count + 1);
+		        graph->input_count + graph->output_count + 1);
 }
 
 /* What all CPU paths have in common: names, tags, attributes and push constants. */
@@ -53,17 +53,17 @@ static void write_descriptions(const struct writer *writer)
 	FILE *out = writer->out;
 
 	fprintf(out, "\nstatic const char *const names[] = {\n%s",
-		writer->has_infer ? "\t\"infer\",\n" : "");
+	        writer->has_infer ? "\t\"infer\",\n" : "");
 	for (int i = 0; i < program->export_count; i++)
 		fprintf(out, "\t\"%s\",\n", program->exports[i].name);
 
 	fprintf(out, "};\n\nstatic const char *const tags[] = {\n%s",
-		writer->has_infer ? "\tmanifest.text,\n" : "");
+	        writer->has_infer ? "\tmanifest.text,\n" : "");
 	for (int i = 0; i < program->export_count; i++)
 		fputs("\t\"\",\n", out);
 
 	fprintf(out, "};\n\nstatic const struct qplug_abi_attrs_v%d attrs[] = {\n",
-		writer->tables->options->abi);
+	        writer->tables->options->abi);
 	if (writer->has_infer)
 		write_attributes(writer, 0);
 	for (int i = 0; i < program->export_count; i++)
@@ -75,7 +75,8 @@ static void write_descriptions(const struct writer *writer)
 
 		if (!export->list_count)
 			continue;
-		fprintf(out, "static const struct qp_allowed allowed_%d = { (const uint32_t[]){ ", i);
+		fprintf(out, "static const struct qp_allowed allowed_%d = { (const uint32_t[]){ ",
+		        i);
 		for (int j = 0; j < export->list_count * export->constant_count; j++)
 			fprintf(out, "%u, ", export->constants[j]);
 		fprintf(out, "}, %d, %d };\n", export->constant_count, export->list_count);
@@ -89,8 +90,8 @@ static void write_exports(const struct writer *writer, const char *path)
 
 	for (int i = 0; i < program->export_count; i++) {
 		fprintf(out, "QP_HIDDEN qp_step qp_%s_step_%d;\n", path, i);
-		fprintf(out, "QP_DEFINE_EXPORT(%s_%d, qp_frame_step, qp_%s_step_%d, ", path, i, path,
-			i);
+		fprintf(out, "QP_DEFINE_EXPORT(%s_%d, qp_frame_step, qp_%s_step_%d, ", path, i,
+		        path, i);
 		if (program->exports[i].list_count)
 			fprintf(out, "&allowed_%d)\n", i);
 		else
@@ -115,10 +116,10 @@ static void write_library(const struct writer *writer, const char *path)
 	for (int i = 0; i < count; i++)
 		fprintf(out, "\t%s_%d,\n", path, i);
 	fprintf(out,
-		"};\n\nQP_HIDDEN const struct qplug_abi_library_v%d qp_%s_library = {\n"
-		"\t.header = &header,\n"
-		"\t.exports = { %d, %s_exports, attrs, .names = names, .tags = tags },\n};\n\n",
-		writer->tables->options->abi, path, count + writer->has_infer, path);
+	        "};\n\nQP_HIDDEN const struct qplug_abi_library_v%d qp_%s_library = {\n"
+	        "\t.header = &header,\n"
+	        "\t.exports = { %d, %s_exports, attrs, .names = names, .tags = tags },\n};\n\n",
+	        writer->tables->options->abi, path, count + writer->has_infer, path);
 }
 
 static void write_frame(const struct writer *writer)
@@ -133,18 +134,18 @@ static void write_frame(const struct writer *writer)
 	for (int i = 0; i < graph->output_count; i++)
 		fprintf(out, "%zu, ", graph->tensors[graph->outputs[i].tensor].bytes);
 	fprintf(out,
-		"},\n\t.port_count = %d,\n\t.scratch_bytes = %zu,\n\t.step_count = %d,\n"
-		"\t.choices = (const struct qp_choice[]){\n",
-		graph->input_count + graph->output_count, writer->tables->scratch_bytes,
-		writer->program->export_count);
+	        "},\n\t.port_count = %d,\n\t.scratch_bytes = %zu,\n\t.step_count = %d,\n"
+	        "\t.choices = (const struct qp_choice[]){\n",
+	        graph->input_count + graph->output_count, writer->tables->scratch_bytes,
+	        writer->program->export_count);
 	for (int i = 0; i < paths->count; i++)
 		fprintf(out, "\t\t{ %d, &qp_%s_library.header },\n", paths->items[i]->number,
-			paths->items[i]->name);
+		        paths->items[i]->name);
 	fprintf(out, "\t},\n\t.choice_count = %d,\n};\n", paths->count);
 }
 
 bool qp_tables_write(const struct qp_tables *tables, struct qp_program *program,
-		     struct qp_problems *problems)
+                     struct qp_problems *problems)
 {
 	char *manifest = json_dumps(tables->manifest, JSON_COMPACT);
 
@@ -153,13 +154,13 @@ bool qp_tables_write(const struct qp_tables *tables, struct qp_program *program,
 	if (strlen(manifest) >= QPLUG_MAX_MANIFEST_BYTES) {
 		free(manifest);
 		return qp_problem(problems,
-				  "the manifest would pass its limit of %d MiB; shorten the "
-				  "labels or the tensors' names",
-				  QPLUG_MAX_MANIFEST_BYTES >> 20);
+		                  "the manifest would pass its limit of %d MiB; shorten the "
+		                  "labels or the tensors' names",
+		                  QPLUG_MAX_MANIFEST_BYTES >> 20);
 	}
 
 	const struct writer writer = { qp_program_add_source(program, "tables.c"), tables, program,
-				       .has_infer = !tables->options->staged };
+		                       .has_infer = !tables->options->staged };
 
 	fputs("#include \"plugin/kernels/runtime/frame.h\"\n", writer.out);
 	write_notes(&writer, manifest);

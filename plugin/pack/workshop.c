@@ -66,7 +66,7 @@ bool qp_workshop_open(struct qp_workshop *workshop, struct qp_problems *problems
 		workshop->environment = make_environment(workshop);
 	else
 		qp_problem(problems, "%s: cannot make a temporary folder there: %s; set TMPDIR",
-			   parent, strerror(errno));
+		           parent, strerror(errno));
 	free(absolute);
 	return workshop->folder != NULL;
 }
@@ -97,14 +97,14 @@ static bool start(struct qp_workshop *workshop, struct qp_job *job, struct qp_pr
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, job->log,
-					 O_WRONLY | O_CREAT | O_TRUNC, 0600);
+	                                 O_WRONLY | O_CREAT | O_TRUNC, 0600);
 	posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 	posix_spawnattr_setsigmask(&attributes, &workshop->former_mask);
 
 	const int error = posix_spawnp(&job->process, job->arguments[0], &actions, &attributes,
-				       (char **)job->arguments, workshop->environment);
+	                               (char **)job->arguments, workshop->environment);
 
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);
@@ -112,13 +112,13 @@ static bool start(struct qp_workshop *workshop, struct qp_job *job, struct qp_pr
 		return true;
 	job->process = 0;
 	return qp_problem(problems,
-			  "cannot run the C compiler '%s': %s; install gcc or clang, or name one "
-			  "with --cc",
-			  job->arguments[0], strerror(error));
+	                  "cannot run the C compiler '%s': %s; install gcc or clang, or name one "
+	                  "with --cc",
+	                  job->arguments[0], strerror(error));
 }
 
 static bool report_failure(struct qp_workshop *workshop, const struct qp_job *job, int status,
-			   struct qp_problems *problems)
+                           struct qp_problems *problems)
 {
 	static const char *const clues[] = { "undefined", "error", "" };
 	size_t bytes;
@@ -137,12 +137,12 @@ static bool report_failure(struct qp_workshop *workshop, const struct qp_job *jo
 	const size_t length = strcspn(line, "\n");
 
 	return qp_problem(problems, "the C compiler '%s' failed: %.*s", job->arguments[0],
-			  length < MAX_QUOTED_BYTES ? (int)length : MAX_QUOTED_BYTES, line);
+	                  length < MAX_QUOTED_BYTES ? (int)length : MAX_QUOTED_BYTES, line);
 }
 
 /* Waits for a signal, then adds the jobs that have succeeded to `done`. */
 static bool collect(struct qp_workshop *workshop, struct qp_job *jobs, int count, int *done,
-		    struct qp_problems *problems)
+                    struct qp_problems *problems)
 {
 	const int number = sigwaitinfo(&workshop->awaited, NULL);
 
@@ -165,7 +165,7 @@ static bool collect(struct qp_workshop *workshop, struct qp_job *jobs, int count
 }
 
 bool qp_workshop_run(struct qp_workshop *workshop, struct qp_job *jobs, int count, int width,
-		     void (*progress)(int done, int total), struct qp_problems *problems)
+                     void (*progress)(int done, int total), struct qp_problems *problems)
 {
 	int started = 0, done = 0;
 	bool ok = true;
@@ -174,8 +174,8 @@ bool qp_workshop_run(struct qp_workshop *workshop, struct qp_job *jobs, int coun
 		if (progress)
 			progress(done, count);
 		for (; ok && started < count && started - done < width; started++) {
-			jobs[started].log =
-				qp_format(&workshop->memory, "%s/%d.log", workshop->folder, started);
+			jobs[started].log = qp_format(&workshop->memory, "%s/%d.log",
+			                              workshop->folder, started);
 			ok = start(workshop, &jobs[started], problems);
 		}
 		ok = ok && collect(workshop, jobs, started, &done, problems);

@@ -32,6 +32,6 @@ void qp_workshop_close(struct qp_workshop *workshop);
  * a signal has come. `progress` may be NULL.
  */
 bool qp_workshop_run(struct qp_workshop *workshop, struct qp_job *jobs, int count, int width,
-		     void (*progress)(int done, int total), struct qp_problems *problems);
+                     void (*progress)(int done, int total), struct qp_problems *problems);
 
 #endif

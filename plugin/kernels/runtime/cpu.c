@@ -22,7 +22,7 @@ static bool has(uint64_t word, uint64_t bits)
 bool qp_cpu_runs(const struct qp_cpu *cpu, enum qplug_isa path)
 {
 	bool avx2 = has(cpu->leaf1_ecx, LEAF1_FMA | LEAF1_AVX) && has(cpu->leaf7_ebx, LEAF7_AVX2) &&
-		    has(cpu->xcr0, XCR0_YMM);
+	            has(cpu->xcr0, XCR0_YMM);
 
 	switch (path) {
 	case QPLUG_ISA_PORTABLE:
@@ -97,9 +97,9 @@ static long system_call(long number, long first, long second)
 	register long a7 __asm__("a7") = number;
 
 	__asm__ volatile("ecall"
-			 : "+r"(a0)
-			 : "r"(a1), "r"(a2), "r"(a3), "r"(a4), "r"(a7)
-			 : "memory");
+	                 : "+r"(a0)
+	                 : "r"(a1), "r"(a2), "r"(a3), "r"(a4), "r"(a7)
+	                 : "memory");
 	return a0;
 }
 
@@ -111,8 +111,8 @@ struct qp_cpu qp_cpu_read(uint64_t host_bits)
 {
 	uint64_t pair[2] = { HWPROBE_EXTENSIONS, 0 };
 	bool vector = system_call(SYSCALL_HWPROBE, (long)pair, 1) == 0
-			      ? has(pair[1], HWPROBE_VECTOR)
-			      : has(host_bits, HOST_VECTOR);
+	                      ? has(pair[1], HWPROBE_VECTOR)
+	                      : has(host_bits, HOST_VECTOR);
 	long control = system_call(SYSCALL_PRCTL, PRCTL_VECTOR_CONTROL, 0);
 
 	if (control >= 0 && (control & VECTOR_STATE_MASK) == VECTOR_STATE_OFF)

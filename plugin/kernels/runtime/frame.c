@@ -11,7 +11,8 @@
 #define ISA_NUMBER_MASK UINT64_C(0xffffff)
 
 __attribute__((visibility("default"))) const struct qplug_abi_header *const *
-iree_hal_executable_library_query(uint32_t version, const struct qplug_abi_environment *environment);
+iree_hal_executable_library_query(uint32_t version,
+                                  const struct qplug_abi_environment *environment);
 
 const struct qplug_abi_header *const *
 iree_hal_executable_library_query(uint32_t version, const struct qplug_abi_environment *environment)
@@ -50,7 +51,7 @@ static bool holds(const struct qplug_abi_dispatch *dispatch, int binding, size_t
 
 /* 0 if the call is wrong. Every workgroup of a grid comes to the same verdict on the bindings. */
 static inline size_t count_samples(const struct qplug_abi_dispatch *dispatch,
-				   const struct qplug_abi_workgroup *workgroup, size_t scratches)
+                                   const struct qplug_abi_workgroup *workgroup, size_t scratches)
 {
 	if (dispatch->binding_count != qp_frame.port_count + 1 ||
 	    workgroup->workgroup_id_x >= dispatch->workgroup_count_x)
@@ -64,7 +65,8 @@ static inline size_t count_samples(const struct qplug_abi_dispatch *dispatch,
 	for (int i = 0; i < qp_frame.port_count; i++)
 		if (!holds(dispatch, i, samples, qp_frame.port_bytes[i]))
 			return 0;
-	return holds(dispatch, qp_frame.port_count, scratches, qp_frame.scratch_bytes) ? samples : 0;
+	return holds(dispatch, qp_frame.port_count, scratches, qp_frame.scratch_bytes) ? samples
+	                                                                               : 0;
 }
 
 /* Work is split along x only. Other workgroups would race with those, so they rest. */
@@ -90,14 +92,15 @@ static size_t first_sample(size_t samples, size_t part, size_t parts)
 }
 
 static inline void run_sample(qp_step *const *steps, int step_count, struct qp_step_io io,
-			      const struct qplug_abi_dispatch *dispatch, size_t sample)
+                              const struct qplug_abi_dispatch *dispatch, size_t sample)
 {
 	uint8_t *bindings[QPLUG_ABI_MAX_BINDINGS];
 	const uint64_t state = qp_float_state();
 	const bool unusual = (state & QP_FLOAT_CONTROLS) != QP_FLOAT_STANDARD;
 
 	for (int i = 0; i < qp_frame.port_count; i++)
-		bindings[i] = (uint8_t *)dispatch->binding_ptrs[i] + sample * qp_frame.port_bytes[i];
+		bindings[i] =
+			(uint8_t *)dispatch->binding_ptrs[i] + sample * qp_frame.port_bytes[i];
 	io.bindings = bindings;
 
 	if (unusual)
@@ -109,7 +112,7 @@ static inline void run_sample(qp_step *const *steps, int step_count, struct qp_s
 }
 
 int qp_frame_infer(qp_step *const *steps, const struct qplug_abi_dispatch *dispatch,
-		   const struct qplug_abi_workgroup *workgroup)
+                   const struct qplug_abi_workgroup *workgroup)
 {
 	const size_t part = workgroup->workgroup_id_x, parts = dispatch->workgroup_count_x;
 	const size_t samples = count_samples(dispatch, workgroup, parts);
@@ -129,7 +132,7 @@ int qp_frame_infer(qp_step *const *steps, const struct qplug_abi_dispatch *dispa
 
 /* Push constants are offsets, so any list but the packer's own could lead outside the bindings. */
 static const uint32_t *find_constants(const struct qp_allowed *allowed,
-				      const struct qplug_abi_dispatch *dispatch)
+                                      const struct qplug_abi_dispatch *dispatch)
 {
 	if (dispatch->constant_count != allowed->length)
 		return NULL;
@@ -146,8 +149,8 @@ static const uint32_t *find_constants(const struct qp_allowed *allowed,
 }
 
 int qp_frame_step(qp_step *step, const struct qp_allowed *allowed,
-		  const struct qplug_abi_dispatch *dispatch,
-		  const struct qplug_abi_workgroup *workgroup)
+                  const struct qplug_abi_dispatch *dispatch,
+                  const struct qplug_abi_workgroup *workgroup)
 {
 	const uint32_t *constants = allowed ? find_constants(allowed, dispatch) : NULL;
 
@@ -156,9 +159,9 @@ int qp_frame_step(qp_step *step, const struct qp_allowed *allowed,
 		return REFUSED;
 
 	const struct qp_step_io io = { .scratch = find_scratch(dispatch, 0),
-				       .part = (int)workgroup->workgroup_id_x,
-				       .parts = (int)dispatch->workgroup_count_x,
-				       .constants = constants };
+		                       .part = (int)workgroup->workgroup_id_x,
+		                       .parts = (int)dispatch->workgroup_count_x,
+		                       .constants = constants };
 
 	if (!rests(workgroup))
 		run_sample(&step, 1, io, dispatch, 0);

@@ -33,17 +33,17 @@ struct qp_allowed {
 extern QP_HIDDEN const struct qp_frame qp_frame;
 
 QP_HIDDEN int qp_frame_infer(qp_step *const *steps, const struct qplug_abi_dispatch *dispatch,
-			     const struct qplug_abi_workgroup *workgroup);
+                             const struct qplug_abi_workgroup *workgroup);
 /* `allowed` is NULL for a step without push constants. */
 QP_HIDDEN int qp_frame_step(qp_step *step, const struct qp_allowed *allowed,
-			    const struct qplug_abi_dispatch *dispatch,
-			    const struct qplug_abi_workgroup *workgroup);
+                            const struct qplug_abi_dispatch *dispatch,
+                            const struct qplug_abi_workgroup *workgroup);
 
 /* An export is not told its own ordinal, so each needs a function that knows its body. */
 #define QP_DEFINE_EXPORT(name, function, ...)                                                      \
 	static int name(const struct qplug_abi_environment *environment,                           \
-			const struct qplug_abi_dispatch *dispatch,                                 \
-			const struct qplug_abi_workgroup *workgroup)                               \
+	                const struct qplug_abi_dispatch *dispatch,                                 \
+	                const struct qplug_abi_workgroup *workgroup)                               \
 	{                                                                                          \
 		(void)environment;                                                                 \
 		return function(__VA_ARGS__, dispatch, workgroup);                                 \
@@ -59,17 +59,17 @@ QP_HIDDEN int qp_frame_step(qp_step *step, const struct qp_allowed *allowed,
 /* The note that holds a struct qplug_anchor. C cannot subtract addresses at link time. */
 #define QP_DEFINE_ANCHOR(library, constant_bytes)                                                  \
 	__asm__(".pushsection .note.qplug.anchor, \"a\", %note\n"                                  \
-		".balign 4\n"                                                                      \
-		".long 6, 12, 2\n"                                                                 \
-		".asciz \"" QPLUG_NOTE_OWNER "\"\n"                                                \
-		".balign 4\n"                                                                      \
-		".hidden qp_constants\n"                                                           \
-		".long " #library " - .\n"                                                         \
-		".long qp_constants - .\n"                                                         \
-		".long " #constant_bytes "\n"                                                      \
-		".popsection")
+	        ".balign 4\n"                                                                      \
+	        ".long 6, 12, 2\n"                                                                 \
+	        ".asciz \"" QPLUG_NOTE_OWNER "\"\n"                                                \
+	        ".balign 4\n"                                                                      \
+	        ".hidden qp_constants\n"                                                           \
+	        ".long " #library " - .\n"                                                         \
+	        ".long qp_constants - .\n"                                                         \
+	        ".long " #constant_bytes "\n"                                                      \
+	        ".popsection")
 _Static_assert(sizeof(QPLUG_NOTE_OWNER) == 6 && sizeof(struct qplug_anchor) == 12 &&
-		       QPLUG_NOTE_ANCHOR == 2,
-	       "the anchor note's header");
+                       QPLUG_NOTE_ANCHOR == 2,
+               "the anchor note's header");
 
 #endif

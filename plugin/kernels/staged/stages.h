@@ -22,10 +22,9 @@ struct qp_matrix {
 	int32_t rows, columns;
 };
 
-static inline void qp_stage_accumulate_with(struct qp_conv p, const void *in, const void *weights,
-					    int32_t *sums,
-					    int32_t (*sum)(const struct qp_conv *, const void *,
-							   struct qp_place))
+static inline void
+qp_stage_accumulate_with(struct qp_conv p, const void *in, const void *weights, int32_t *sums,
+                         int32_t (*sum)(const struct qp_conv *, const void *, struct qp_place))
 {
 	struct qp_place at = { 0 };
 
@@ -36,19 +35,19 @@ static inline void qp_stage_accumulate_with(struct qp_conv p, const void *in, co
 }
 
 static inline void qp_stage_accumulate(const struct qp_conv *p, const void *in, const void *weights,
-				       void *sums)
+                                       void *sums)
 {
 	qp_stage_accumulate_with(*p, in, weights, sums, qp_conv_sum);
 }
 
 static inline void qp_stage_accumulate_depthwise(const struct qp_conv *p, const void *in,
-						 const void *weights, void *sums)
+                                                 const void *weights, void *sums)
 {
 	qp_stage_accumulate_with(*p, in, weights, sums, qp_depthwise_sum);
 }
 
 static inline int8_t qp_stage_finish(const struct qp_requantization *p, int32_t sum,
-				     int32_t channel)
+                                     int32_t channel)
 {
 	const struct qp_rescale rescale = { p->multipliers[channel], 31 - p->shifts[channel] };
 
@@ -56,7 +55,7 @@ static inline int8_t qp_stage_finish(const struct qp_requantization *p, int32_t 
 }
 
 static inline void qp_stage_requantize(const struct qp_requantization *p, const void *sums,
-				       void *output)
+                                       void *output)
 {
 	const int32_t *sum = sums;
 	int8_t *out = output;
@@ -80,7 +79,7 @@ static inline void qp_stage_column_sums(const struct qp_matrix *p, const void *m
 
 /* The column sums take the input's zero point out of the product. */
 static inline void qp_stage_product(const struct qp_product *p, const void *input,
-				    const void *matrix, const void *column_sums, void *output)
+                                    const void *matrix, const void *column_sums, void *output)
 {
 	const int32_t channels = p->requantization.channels, *columns = column_sums;
 	const int8_t *in = input, *weights = matrix;
@@ -128,7 +127,7 @@ static inline void qp_stage_maximum(const struct qp_softmax *p, const void *inpu
 }
 
 static inline void qp_stage_exponential_sum(const struct qp_softmax *p, const void *input,
-					    const void *maxima, void *output)
+                                            const void *maxima, void *output)
 {
 	const int8_t *row = input, *maximum = maxima;
 	int32_t *sums = output;
@@ -138,7 +137,7 @@ static inline void qp_stage_exponential_sum(const struct qp_softmax *p, const vo
 }
 
 static inline void qp_stage_normalize(const struct qp_softmax *p, const void *input,
-				      const void *maxima, const void *sums, void *output)
+                                      const void *maxima, const void *sums, void *output)
 {
 	const int8_t *row = input, *maximum = maxima;
 	const int32_t *sum = sums;

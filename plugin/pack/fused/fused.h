@@ -8,6 +8,6 @@
 #include "plugin/pack/program.h"
 
 bool qp_fused_write(const struct qp_graph *graph, const struct qp_paths *paths,
-		    struct qp_program *program, struct qp_problems *problems);
+                    struct qp_program *program, struct qp_problems *problems);
 
 #endif

@@ -20,7 +20,7 @@ static struct qp_staged_tensor *add_tensor(struct planner *p, struct qp_tensor t
 	struct qp_staged_tensor *added = qp_allocate(p->memory, 1, sizeof(*added));
 
 	*added = (struct qp_staged_tensor){ tensor, QP_NO_TENSOR, p->plan->scratch_binding,
-					    .last = -1 };
+		                            .last = -1 };
 	p->tensors =
 		qp_grow(p->memory, p->tensors, p->tensor_count, sizeof(struct qp_staged_tensor *));
 	p->tensors[p->tensor_count++] = added;
@@ -37,10 +37,10 @@ static struct qp_staged_tensor *add_weights(struct planner *p, const void *weigh
 }
 
 static struct qp_staged_tensor *add_vector(struct planner *p, const char *name, enum qp_type type,
-					   int32_t count)
+                                           int32_t count)
 {
 	return add_tensor(p, (struct qp_tensor){ name, type, .rank = 1, .shape = { count },
-						 .bytes = count * qp_type_bytes(type) });
+	                                         .bytes = count * qp_type_bytes(type) });
 }
 
 /* An int32 for each element of the layer's result. */
@@ -69,7 +69,7 @@ static void add_call(struct planner *p, struct qp_stage_call call)
 	if (plan->call_count) {
 		const struct qp_stage_call *last = &plan->calls[plan->call_count - 1];
 		const bool joins = call.role == QP_ROLE_WHOLE && last->role == QP_ROLE_WHOLE &&
-				   call.layer->operator_index == last->layer->operator_index;
+		                   call.layer->operator_index == last->layer->operator_index;
 
 		call.stage = last->stage + !joins;
 	}
@@ -82,8 +82,8 @@ static void add_call(struct planner *p, struct qp_stage_call call)
 
 #define ADD_CALL(planner, its_role, its_output, ...)                                               \
 	add_call(planner, (struct qp_stage_call){ .role = (its_role),                              \
-						  .inputs = { __VA_ARGS__ },                       \
-						  .output = (its_output) })
+	                                          .inputs = { __VA_ARGS__ },                       \
+	                                          .output = (its_output) })
 
 /* Holds the input and all that the windows reach. */
 static int64_t padded_size(struct qp_axis axis, int64_t in, int64_t out)
@@ -94,11 +94,11 @@ static int64_t padded_size(struct qp_axis axis, int64_t in, int64_t out)
 }
 
 static bool plan_window(struct planner *p, struct qp_staged_tensor *in,
-			struct qp_staged_tensor *out)
+                        struct qp_staged_tensor *out)
 {
 	const struct qp_window *w = &p->layer->conv.window;
 	const int64_t shape[] = { w->batch, padded_size(w->y, w->in.height, w->out.height),
-				  padded_size(w->x, w->in.width, w->out.width), w->in.channels };
+		                  padded_size(w->x, w->in.width, w->out.width), w->in.channels };
 	struct qp_staged_tensor *padded = add_tensor(p, in->tensor);
 	struct qp_staged_tensor *sums = add_sums(p, "accumulators");
 
@@ -106,9 +106,9 @@ static bool plan_window(struct planner *p, struct qp_staged_tensor *in,
 	padded->tensor.data = NULL;
 	if (!qp_tensor_resize(&padded->tensor, 4, shape))
 		return qp_problem(p->problems,
-				  "operator %d (%s): its padded input passes the limit on a "
-				  "tensor's size; pack without --stages",
-				  p->layer->operator_index, p->layer->operator_name);
+		                  "operator %d (%s): its padded input passes the limit on a "
+		                  "tensor's size; pack without --stages",
+		                  p->layer->operator_index, p->layer->operator_name);
 	ADD_CALL(p, QP_ROLE_PAD, padded, in);
 	ADD_CALL(p, QP_ROLE_ACCUMULATE, sums, padded, add_weights(p, p->layer->conv.weights));
 	ADD_CALL(p, QP_ROLE_REQUANTIZE, out, sums);
@@ -124,7 +124,7 @@ static bool is_pointwise(const struct qp_layer *layer)
 }
 
 static void plan_product(struct planner *p, struct qp_staged_tensor *in,
-			 struct qp_staged_tensor *out)
+                         struct qp_staged_tensor *out)
 {
 	const struct qp_conv *conv = &p->layer->conv;
 	const size_t depth = conv->window.in.channels, channels = conv->window.out.channels;
@@ -144,7 +144,7 @@ static void plan_product(struct planner *p, struct qp_staged_tensor *in,
 }
 
 static void plan_softmax(struct planner *p, struct qp_staged_tensor *in,
-			 struct qp_staged_tensor *out)
+                         struct qp_staged_tensor *out)
 {
 	const int32_t rows = p->layer->softmax.rows;
 	struct qp_staged_tensor *maxima = add_vector(p, "maxima", QP_INT8, rows);
@@ -158,7 +158,8 @@ static void plan_softmax(struct planner *p, struct qp_staged_tensor *in,
 static bool plan_layer(struct planner *p)
 {
 	const struct qp_layer *layer = p->layer;
-	struct qp_staged_tensor *in = p->tensors[layer->inputs[0]], *out = p->tensors[layer->output];
+	struct qp_staged_tensor *in = p->tensors[layer->inputs[0]],
+				*out = p->tensors[layer->output];
 	struct qp_staged_tensor *sums;
 
 	switch (layer->kernel) {
@@ -179,7 +180,7 @@ static bool plan_layer(struct planner *p)
 		break;
 	default:
 		ADD_CALL(p, QP_ROLE_WHOLE, out, in,
-			 qp_layer_input_count(layer) == 2 ? p->tensors[layer->inputs[1]] : NULL);
+		         qp_layer_input_count(layer) == 2 ? p->tensors[layer->inputs[1]] : NULL);
 	}
 	return true;
 }
@@ -204,7 +205,7 @@ static void place_tensors(struct planner *p)
 			t->offset = qp_constants_add(p->constants, t->tensor.data, t->tensor.bytes);
 		} else {
 			buffers[i] = (struct qp_buffer){ t->tensor.bytes, QP_ALIGNMENT, t->first,
-							 .last = t->last };
+				                         .last = t->last };
 		}
 	}
 	p->plan->scratch_bytes = qp_arena_plan(buffers, p->tensor_count);
@@ -214,13 +215,14 @@ static void place_tensors(struct planner *p)
 }
 
 bool qp_stages_plan(const struct qp_graph *graph, struct qp_stage_plan *plan,
-		    struct qp_constants *constants, struct qp_memory *memory,
-		    struct qp_problems *problems)
+                    struct qp_constants *constants, struct qp_memory *memory,
+                    struct qp_problems *problems)
 {
 	struct planner p = { graph, plan, .constants = constants, .memory = memory,
-			     .problems = problems };
+		             .problems = problems };
 
-	*plan = (struct qp_stage_plan){ .scratch_binding = graph->input_count + graph->output_count };
+	*plan = (struct qp_stage_plan){ .scratch_binding =
+		                                graph->input_count + graph->output_count };
 	for (int i = 0; i < graph->tensor_count; i++)
 		add_tensor(&p, graph->tensors[i])->index =
 			i < graph->model_tensor_count ? i : QP_NO_TENSOR;

@@ -51,7 +51,7 @@ struct qp_stage_plan {
 
 /* Adds the weights and the constant tensors to `constants`. */
 bool qp_stages_plan(const struct qp_graph *graph, struct qp_stage_plan *plan,
-		    struct qp_constants *constants, struct qp_memory *memory,
-		    struct qp_problems *problems);
+                    struct qp_constants *constants, struct qp_memory *memory,
+                    struct qp_problems *problems);
 
 #endif

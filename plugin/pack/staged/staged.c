@@ -29,11 +29,11 @@ static void write_pad(struct writer *w, const struct qp_stage_call *call)
 	const struct qp_layer pad = {
 		.kernel = QP_PAD,
 		.pad = { .shape = { 1, 1, window->batch, window->in.height, window->in.width,
-				    window->in.channels },
-			 .before = { [3] = window->y.pad, window->x.pad },
-			 .after = { [3] = padded[1] - window->y.pad - window->in.height,
-				    padded[2] - window->x.pad - window->in.width },
-			 .value = call->layer->conv.in_zero },
+		                    window->in.channels },
+		         .before = { [3] = window->y.pad, window->x.pad },
+		         .after = { [3] = padded[1] - window->y.pad - window->in.height,
+		                    padded[2] - window->x.pad - window->in.width },
+		         .value = call->layer->conv.in_zero },
 	};
 
 	qp_layer_write_parameters(w->body, &pad, w->program->constants);
@@ -46,13 +46,13 @@ static void write_accumulation(struct writer *w, const struct qp_stage_call *cal
 	const int32_t *padded = call->inputs[0]->tensor.shape;
 
 	fprintf(w->body,
-		"&(const struct qp_conv){ .groups = %d, .in_zero = %d,\n"
-		"\t\t.window = { .batch = %d, .in = { %d, %d, %d }, .out = { %d, %d, %d },"
-		" .y = { %d, %d, %d, 0 }, .x = { %d, %d, %d, 0 } } }",
-		conv->groups, conv->in_zero, padded[0], padded[1], padded[2], padded[3],
-		window->out.height, window->out.width, window->out.channels, window->y.kernel,
-		window->y.stride, window->y.dilation, window->x.kernel, window->x.stride,
-		window->x.dilation);
+	        "&(const struct qp_conv){ .groups = %d, .in_zero = %d,\n"
+	        "\t\t.window = { .batch = %d, .in = { %d, %d, %d }, .out = { %d, %d, %d },"
+	        " .y = { %d, %d, %d, 0 }, .x = { %d, %d, %d, 0 } } }",
+	        conv->groups, conv->in_zero, padded[0], padded[1], padded[2], padded[3],
+	        window->out.height, window->out.width, window->out.channels, window->y.kernel,
+	        window->y.stride, window->y.dilation, window->x.kernel, window->x.stride,
+	        window->x.dilation);
 }
 
 static void write_table(struct writer *w, const char *field, size_t offset)
@@ -74,8 +74,8 @@ static void write_requantization_fields(struct writer *w, const struct qp_conv *
 		shifts[c] = (int8_t)(31 - conv->rescales[c].exponent);
 	}
 	fprintf(w->body, "{ .rows = %d, .channels = %d, .out = { %d, %d, %d },",
-		conv->window.batch * out.height * out.width, out.channels, conv->out.zero,
-		conv->out.min, conv->out.max);
+	        conv->window.batch * out.height * out.width, out.channels, conv->out.zero,
+	        conv->out.min, conv->out.max);
 	write_table(w, "bias", qp_constants_add(constants, conv->bias, word_bytes));
 	write_table(w, "multipliers", qp_constants_add(constants, multipliers, word_bytes));
 	write_table(w, "shifts", qp_constants_add(constants, shifts, out.channels));
@@ -94,7 +94,7 @@ static void write_matrix(struct writer *w, const struct qp_stage_call *call)
 	const struct qp_window *window = &call->layer->conv.window;
 
 	fprintf(w->body, "&(const struct qp_matrix){ %d, %d }", window->in.channels,
-		window->out.channels);
+	        window->out.channels);
 }
 
 static void write_product(struct writer *w, const struct qp_stage_call *call)
@@ -102,8 +102,8 @@ static void write_product(struct writer *w, const struct qp_stage_call *call)
 	const struct qp_conv *conv = &call->layer->conv;
 
 	fprintf(w->body,
-		"&(const struct qp_product){ .depth = %d, .in_zero = %d,\n\t\t.requantization = ",
-		conv->window.in.channels, conv->in_zero);
+	        "&(const struct qp_product){ .depth = %d, .in_zero = %d,\n\t\t.requantization = ",
+	        conv->window.in.channels, conv->in_zero);
 	write_requantization_fields(w, conv);
 	fputs(" }", w->body);
 }
@@ -128,7 +128,7 @@ static const struct {
 	[QP_ROLE_DIVIDE] = { "divide", "qp_stage_divide", write_layer, false },
 	[QP_ROLE_MAXIMUM] = { "maximum", "qp_stage_maximum", write_layer, false },
 	[QP_ROLE_EXPONENTIAL_SUM] = { "exponential_sum", "qp_stage_exponential_sum", write_layer,
-				      false },
+	                              false },
 	[QP_ROLE_NORMALIZE] = { "normalize", "qp_stage_normalize", write_layer, false },
 	[QP_ROLE_WHOLE] = { .name = "whole" },
 };
@@ -159,13 +159,13 @@ static void write_call(struct writer *w, const struct qp_stage_call *call)
 
 	if (call->role == QP_ROLE_WHOLE) {
 		qp_layer_write_call(w->body, call->layer, w->program->constants, inputs[0],
-				    inputs[1], output);
+		                    inputs[1], output);
 		return;
 	}
 	fprintf(w->body, "\t%s%s(", roles[call->role].function,
-		call->role == QP_ROLE_ACCUMULATE && call->layer->kernel == QP_DEPTHWISE
-			? "_depthwise"
-			: "");
+	        call->role == QP_ROLE_ACCUMULATE && call->layer->kernel == QP_DEPTHWISE
+	                ? "_depthwise"
+	                : "");
 	roles[call->role].write_parameters(w, call);
 	fputs(",\n\t\t", w->body);
 	for (int i = 0; i < QP_STAGE_MAX_INPUTS && inputs[i]; i++)
@@ -175,7 +175,7 @@ static void write_call(struct writer *w, const struct qp_stage_call *call)
 
 /* The export with this body: an earlier stage's, or a new one. */
 static int find_export(struct writer *w, const struct qp_stage_call *call, const char *body,
-		       size_t bytes)
+                       size_t bytes)
 {
 	int export = w->program->export_count;
 
@@ -184,16 +184,17 @@ static int find_export(struct writer *w, const struct qp_stage_call *call, const
 	if (export < w->program->export_count)
 		return export;
 	if (export % EXPORTS_PER_FILE == 0) {
-		w->file = qp_program_add_source(w->program, "stages_%d.c", export / EXPORTS_PER_FILE);
+		w->file =
+			qp_program_add_source(w->program, "stages_%d.c", export / EXPORTS_PER_FILE);
 		fputs("#include \"plugin/kernels/runtime/step.h\"\n"
 		      "#include \"plugin/kernels/staged/stages.h\"\n",
 		      w->file);
 	}
 	fprintf(w->file,
-		"\n/* main_dispatch_%d */\n"
-		"QP_HIDDEN void qp_portable_step_%d(const struct qp_step_io *io)\n"
-		"{\n\tif (io->part)\n\t\treturn;\n%s}\n",
-		call->stage, export, body);
+	        "\n/* main_dispatch_%d */\n"
+	        "QP_HIDDEN void qp_portable_step_%d(const struct qp_step_io *io)\n"
+	        "{\n\tif (io->part)\n\t\treturn;\n%s}\n",
+	        call->stage, export, body);
 	return qp_program_add_export(w->program, "main_dispatch_%d", call->stage);
 }
 
@@ -234,15 +235,15 @@ static void write_stage(struct writer *w, const struct qp_stage_call *calls, int
 	for (int i = 0; i < w->constant_count; i++)
 		json_array_append_new(constants, json_integer(w->constants[i]));
 	json_array_append_new(w->program->steps,
-			      json_pack("{ss so si ss ss so}", "export",
-					w->program->exports[export].name, "constants", constants,
-					"operator", calls->layer->operator_index, "kind",
-					calls->layer->operator_name, "role", roles[calls->role].name,
-					"tensors", tensors));
+	                      json_pack("{ss so si ss ss so}", "export",
+	                                w->program->exports[export].name, "constants", constants,
+	                                "operator", calls->layer->operator_index, "kind",
+	                                calls->layer->operator_name, "role",
+	                                roles[calls->role].name, "tensors", tensors));
 }
 
 bool qp_staged_write(const struct qp_graph *graph, struct qp_program *program,
-		     struct qp_problems *problems)
+                     struct qp_problems *problems)
 {
 	struct qp_stage_plan plan;
 

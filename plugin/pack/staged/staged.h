@@ -8,6 +8,6 @@
 
 /* Its only CPU path is portable. */
 bool qp_staged_write(const struct qp_graph *graph, struct qp_program *program,
-		     struct qp_problems *problems);
+                     struct qp_problems *problems);
 
 #endif
