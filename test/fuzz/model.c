@@ -1,0 +1,54 @@
+/* Any bytes as a model: reading, lowering, and running whatever lowers. */
+#include <string.h>
+
+#include "plugin/pack/evaluate.h"
+
+/* Larger models would only make each try slow. */
+#define MAX_WORK 1e6
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void run(struct qp_graph *graph, const uint8_t *data, size_t size)
+{
+	size_t in_bytes = qp_ports_bytes(graph, graph->inputs, graph->input_count);
+	size_t out_bytes = qp_ports_bytes(graph, graph->outputs, graph->output_count);
+	double work = (double)in_bytes;
+
+	for (int i = 0; i < graph->layer_count; i++)
+		work += qp_layer_work(graph, &graph->layers[i]);
+	if (work > MAX_WORK)
+		return;
+
+	/* Each layer alone, so that the sanitizer sees both ends of every one of its buffers. */
+	for (int i = 0; i < graph->layer_count; i++) {
+		const struct qp_layer *layer = &graph->layers[i];
+		uint8_t *in[2] = { 0 };
+
+		for (int j = 0; j < qp_layer_input_count(layer); j++) {
+			size_t bytes = graph->tensors[layer->inputs[j]].bytes;
+
+			in[j] = qp_allocate(&graph->memory, bytes, 1);
+			memcpy(in[j], data, bytes < size ? bytes : size);
+		}
+		qp_layer_evaluate(
+			layer, in[0], in[1],
+			qp_allocate(&graph->memory, graph->tensors[layer->output].bytes, 1));
+	}
+	qp_graph_evaluate(graph, qp_allocate(&graph->memory, in_bytes, 1),
+	                  qp_allocate(&graph->memory, out_bytes, 1));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct qp_problems problems = { 0 };
+	struct qp_graph *graph = qp_graph_read(data, size, &problems);
+
+	/* A refusal always has a reason, and a graph never has one. */
+	if (!graph == !problems.count)
+		__builtin_trap();
+	if (graph)
+		run(graph, data, size);
+	qp_graph_close(graph);
+	qp_problems_release(&problems);
+	return 0;
+}
