@@ -1,0 +1,81 @@
+"""Compares qplug with TFLite Micro on seeded random models."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from command import Qplug
+from random_models import Case, generate
+
+FORMS = ("evaluator", "fused", "staged")
+
+
+def results(build: Path, model: Path, inputs: bytes, form: str) -> Iterator[tuple[str, bytes]]:
+    """What the form gives on each CPU path of this machine."""
+    if form == "evaluator":
+        done = subprocess.run(
+            [build / "test/peers/evaluate", model],
+            input=inputs,
+            stdout=subprocess.PIPE,
+            check=False,
+        )
+        yield "plain", done.stdout
+        return
+    qplug, plugin = Qplug(build), model.with_suffix(f".{form}.so")
+    qplug("pack", model, "-o", plugin, *(["--stages"] if form == "staged" else []))
+    for isa in qplug.isas(plugin):
+        yield isa, qplug.run(plugin, inputs, "--isa", isa)
+
+
+def differences(build: Path, case: Case, folder: Path, forms: list[str]) -> list[str]:
+    """Leaves the model, its inputs and the expected outputs in the folder."""
+    model = folder / "model.tflite"
+    model.write_bytes(case.model)
+    (folder / "in.bin").write_bytes(case.inputs)
+    (folder / "out.bin").write_bytes(case.expected)
+    found = []
+    for form in forms:
+        try:
+            for isa, actual in results(build, model, case.inputs, form):
+                if len(actual) != len(case.expected):
+                    found.append(f"{form}, {isa}: {len(actual)} bytes, not {len(case.expected)}")
+                elif actual != case.expected:
+                    wrong = [i for i, byte in enumerate(actual) if byte != case.expected[i]]
+                    found.append(f"{form}, {isa}: {len(wrong)} bytes differ, from byte {wrong[0]}")
+        except RuntimeError as error:
+            found.append(f"{form}: {error}")
+    return found
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
+    parser.add_argument("--count", type=int, default=100, help="how many models")
+    parser.add_argument("--seed", type=int, default=0, help="the first model's seed")
+    parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
+    options = parser.parse_args()
+
+    operators: Counter[str] = Counter()
+    failures = 0
+    for seed in range(options.seed, options.seed + options.count):
+        case = generate(seed)
+        operators.update(case.operators)
+        folder = Path(tempfile.mkdtemp(prefix=f"qplug-seed-{seed}-"))
+        found = differences(options.build.resolve(), case, folder, options.forms)
+        for difference in found:
+            print(f"seed {seed}, kept in {folder}: {difference}", flush=True)
+        failures += bool(found)
+        if not found:
+            shutil.rmtree(folder)
+    print(", ".join(f"{name} {count}" for name, count in sorted(operators.items())))
+    print(f"{options.count} models, {operators.total()} operators, {failures} models differ")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
