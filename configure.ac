@@ -19,6 +19,7 @@ AC_ARG_ENABLE([pictures],
   [AS_HELP_STRING([--disable-pictures], [build the command without the picture libraries])],
   [], [enable_pictures=yes])
 AC_ARG_VAR([QPLUG_MODELS], [folder that holds person_detect.tflite and other published models])
+AS_CASE([$QPLUG_MODELS], [/* | ""], [], [QPLUG_MODELS=$PWD/$QPLUG_MODELS])
 
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([LOADER], [libelf libffi jansson nettle])
@@ -39,6 +40,7 @@ PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterio
 AM_CONDITIONAL([WITH_PACK], [test "$enable_pack" = yes])
 AM_CONDITIONAL([WITH_PICTURES], [test "$enable_pictures" = yes])
 AM_CONDITIONAL([WITH_PLUGINS], [test "$enable_pack" = yes && test "$cross_compiling" != yes])
+AM_CONDITIONAL([WITH_PERSON_DETECT], [test -f "$QPLUG_MODELS/person_detect.tflite"])
 AM_CONDITIONAL([WITH_CRITERION], [test "$have_criterion" = yes])
 
 AC_CONFIG_FILES([Makefile])
