@@ -24,6 +24,7 @@ AS_CASE([$QPLUG_MODELS], [/* | ""], [], [QPLUG_MODELS=$PWD/$QPLUG_MODELS])
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([LOADER], [libelf libffi jansson nettle])
 PKG_CHECK_MODULES([JSON], [jansson])
+PKG_CHECK_MODULES([BASE64], [nettle])
 AC_CHECK_LIB([pthreadpool], [pthreadpool_create], [LOADER_LIBS="$LOADER_LIBS -lpthreadpool"],
   [AC_MSG_ERROR([pthreadpool is missing; run ./bootstrap deps])])
 

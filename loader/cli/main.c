@@ -29,7 +29,7 @@ static const struct command commands[] = {
 
 	{ "bench", qp_command_bench, "Time a plugin, whole or by layer" },
 
-	/* ab */
+	{ "ab", qp_command_ab, "Compare two plugins, on recorded data or on a live stream" },
 
 	{ 0 },
 };

@@ -2,7 +2,9 @@
 #include "loader/cli/input/source.h"
 #include "loader/cli/results.h"
 #include "loader/cli/tensor_file.h"
+#include "loader/cli/watch.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +13,7 @@ enum {
 	OPTION_JSON = 0x100,
 	OPTION_ISA,
 	OPTION_DUMP,
+	OPTION_WATCH,
 	OPTION_SAVE_INPUT
 };
 
@@ -21,6 +24,7 @@ struct options {
 	const char *saved_input;
 	const char *dump;
 	bool json;
+	bool watch;
 	struct qp_source_options source;
 };
 
@@ -33,6 +37,8 @@ struct run {
 	struct qp_tensor_file *output;
 	struct qp_tensor_file *saved_input;
 	struct qp_dump *dump;
+	struct qplug_slot *slot;
+	struct qp_watch *watch;
 	uint64_t samples;
 };
 
@@ -52,6 +58,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		return 0;
 	case OPTION_JSON:
 		options->json = true;
+		return 0;
+	case OPTION_WATCH:
+		options->watch = true;
 		return 0;
 	case OPTION_ISA:
 		options->isa = argument;
@@ -79,6 +88,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case ARGP_KEY_END:
 		if (!options->plugin)
 			qp_usage_error(state, "a PLUGIN is missing");
+		if (options->watch && (options->dump || options->saved_input))
+			qp_usage_error(state, "--dump and --save-input describe one plugin, so "
+			                      "they do not go with --watch");
 		if (options->output && options->saved_input &&
 		    strcmp(options->output, options->saved_input) == 0)
 			qp_usage_error(state, "-o and --save-input name the same file");
@@ -96,6 +108,7 @@ static const struct argp_option option_list[] = {
 	  .doc = "Write what the model was given to a .bin, .npy or .png file" },
 	{ "dump", OPTION_DUMP, "DIR",
 	  .doc = "Write every tensor of a staged plugin to DIR as .npy" },
+	{ "watch", OPTION_WATCH, .doc = "Swap to the new plugin whenever its file changes" },
 	{ 0 },
 };
 
@@ -121,6 +134,33 @@ static void use_model(struct run *run, struct qplug_model *model)
 		run->results = qp_results_open(model, run->options->json);
 }
 
+static int start_watching(struct run *run, const struct qplug_options *load)
+{
+	const struct options *options = run->options;
+	/* A printed result names its plugin, but all samples in an output file have one form. */
+	const struct qplug_slot_options callers = { .load = *load,
+		                                    .pixels = options->source.frame.width,
+		                                    .any_outputs = !options->output };
+
+	run->slot = qp_serve(options->plugin, &callers);
+	if (!run->slot)
+		return EXIT_FAILURE;
+	use_model(run, qplug_slot_model(run->slot, QPLUG_INCUMBENT));
+	qp_stop_on_signal();
+	run->watch = qp_watch_start(run->slot, options->plugin, NULL);
+	return 0;
+}
+
+static void follow_swaps(struct run *run)
+{
+	struct qplug_model *latest = qplug_slot_model(run->slot, QPLUG_INCUMBENT);
+
+	if (latest == run->model)
+		qplug_model_close(latest);
+	else
+		use_model(run, latest);
+}
+
 static int open_model(struct run *run)
 {
 	const struct qplug_options load = { .isa = run->options->isa,
@@ -128,6 +168,8 @@ static int open_model(struct run *run)
 	struct qplug_model *model;
 	struct qplug_error error;
 
+	if (run->options->watch)
+		return start_watching(run, &load);
 	if (qplug_model_open(run->options->plugin, &load, &model, &error))
 		return qp_fail("%s", error.message);
 	use_model(run, model);
@@ -218,6 +260,9 @@ static int serve(struct run *run)
 	bool show_progress = !run->results || !isatty(STDOUT_FILENO);
 
 	while (qp_source_read(run->source)) {
+		if (run->watch)
+			follow_swaps(run);
+
 		const struct qp_batch *batch =
 			qp_source_prepare(run->source, &(const struct qplug_model *){ run->model });
 
@@ -248,6 +293,11 @@ int qp_command_run(int argc, char **argv)
 	status |= qp_tensor_file_close(run.saved_input, keep);
 	status |= qp_dump_close(run.dump, keep);
 	qp_source_close(run.source);
+	qp_watch_stop(run.watch);
+	if (run.watch && keep)
+		qp_note("samples answered: %" PRIu64 ", the last by %.12s", run.samples,
+		        qplug_file_sha256(qplug_model_file(run.model)));
 	use_model(&run, NULL);
+	qplug_slot_close(run.slot);
 	return status;
 }

@@ -1,0 +1,106 @@
+/* The page's two plots. Their colours come from its style sheet. */
+#include "loader/cli/ab/report.h"
+
+#include <math.h>
+
+/* In SVG units: the whole picture, and the edges of the area that holds data. */
+enum {
+	WIDTH = 480,
+	HEIGHT = 190,
+	LEFT = 44,
+	RIGHT = 452,
+	TOP = 12,
+	BOTTOM = 164
+};
+
+struct axis {
+	double low, high;
+};
+
+static double x_of(struct axis axis, double value)
+{
+	return LEFT + (RIGHT - LEFT) * (value - axis.low) / (axis.high - axis.low);
+}
+
+static double y_of(double share)
+{
+	return BOTTOM - (BOTTOM - TOP) * share;
+}
+
+/* Widens the axis to round numbers, and draws their grid. */
+static struct axis begin_plot(FILE *page, const char *title, struct axis data,
+                              struct qp_phrase (*say)(double))
+{
+	double rough = (data.high - data.low) / 5;
+	double step = pow(10, floor(log10(rough)));
+
+	while (step < rough)
+		step *= step * 2 >= rough || step * 5 < rough ? 2 : 5;
+
+	double first = floor(data.low / step);
+	int steps = (int)(ceil(data.high / step - 1e-9) - first);
+	struct axis axis = { first * step, (first + steps) * step };
+
+	fprintf(page, "<svg viewBox='0 0 %d %d' role='img' aria-label='%s'>\n", WIDTH, HEIGHT,
+	        title);
+	for (int i = 0; i <= steps; i++) {
+		double value = (first + i) * step;
+		double x = x_of(axis, value);
+
+		fprintf(page,
+		        "<path class='grid' d='M%.1f %dV%d'/><text x='%.1f' y='%d'>%s</text>\n", x,
+		        TOP, BOTTOM, x, BOTTOM + 18, say(value).text);
+	}
+	return axis;
+}
+
+void qp_plot_accuracy(FILE *page, const struct qplug_tally_summary *summary)
+{
+	const struct qplug_estimate *accuracy = summary->accuracy;
+	struct axis data = { fmin(accuracy[0].low, accuracy[1].low),
+		             fmax(accuracy[0].high, accuracy[1].high) };
+
+	data.low = fmin(data.low, fmax(data.high - 0.005, 0));
+	struct axis axis = begin_plot(page, "Accuracy of A and B", data, qp_say_percent);
+
+	for (int side = 0; side < 2; side++) {
+		double x = x_of(axis, accuracy[side].value);
+		double y = y_of(side ? 0.28 : 0.68);
+
+		fprintf(page,
+		        "<g class='%c'><text x='16' y='%.1f'>%c</text>"
+		        "<path d='M%.1f %.1fv12m0-6H%.1fm0-6v12'/><circle cx='%.1f' cy='%.1f' "
+		        "r='5'/>"
+		        "<text x='%.1f' y='%.1f'>%s</text></g>\n",
+		        'a' + side, y + 4, 'A' + side, x_of(axis, accuracy[side].low), y - 6,
+		        x_of(axis, accuracy[side].high), x, y, x, y - 13,
+		        qp_say_percent(accuracy[side].value).text);
+	}
+	fputs("</svg>\n", page);
+}
+
+/* Stops at 99%, since the slowest calls measure the scheduler. */
+void qp_plot_latency(FILE *page, const struct qplug_tally *tally)
+{
+	struct axis data = { 0, fmax(qplug_tally_latency_ns(tally, 0, 0.99),
+		                     qplug_tally_latency_ns(tally, 1, 0.99)) };
+	struct axis axis = begin_plot(page, "Latency of A and B", data, qp_say_time);
+
+	for (int percent = 0; percent <= 100; percent += 50)
+		fprintf(page,
+		        "<path class='grid' d='M%d %.1fH%d'/><text x='20' y='%.1f'>%d%%</text>\n",
+		        LEFT, y_of(percent / 100.0), RIGHT, y_of(percent / 100.0) + 4, percent);
+	for (unsigned side = 0; side < 2; side++) {
+		double label_share = side ? 0.35 : 0.65;
+
+		fprintf(page, "<g class='%c'><polyline points='", 'a' + side);
+		for (int percent = 0; percent <= 99; percent++)
+			fprintf(page, "%.1f,%.1f ",
+			        x_of(axis, qplug_tally_latency_ns(tally, side, percent / 100.0)),
+			        y_of(percent / 100.0));
+		fprintf(page, "'/><text x='%.1f' y='%.1f'>%c</text></g>\n",
+		        x_of(axis, qplug_tally_latency_ns(tally, side, label_share)) + 12,
+		        y_of(label_share), 'A' + side);
+	}
+	fputs("</svg>\n", page);
+}
