@@ -1,0 +1,100 @@
+"""Time qplug beside its peers, each row against its target. Run it with `make bench`."""
+
+import argparse
+import re
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import comparisons
+import costs
+import model_tables
+from plugins import Build
+from report import chart, duration, row, table
+from run import Run
+from workload import Workload
+
+COMPARISONS = [
+    comparisons.paths,
+    comparisons.threads,
+    comparisons.process,
+    comparisons.folders,
+    comparisons.overheads,
+    comparisons.python,
+    comparisons.staged,
+    comparisons.iree,
+    comparisons.compilers,
+]
+COSTS = [costs.packing, costs.sizes]
+ROWS = [rows.__name__ for rows in [model_tables.models, *COMPARISONS, *COSTS]]
+
+METHOD = """\
+Times are medians over short rounds in which both sides take turns, warmed up, on the same input,
+with one thread and one sample per call unless stated. A ratio is the other time over qplug's.
+qplug is called through its C API from a C loop. LiteRT {litert} is called from Python, and the time
+of the same call on a model with no operators is subtracted in each round. It runs with the faster
+of XNNPACK's default and latest sets of operators. Every plugin must give TFLite Micro's outputs.\
+"""
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, prog="make bench BENCH_ARGS=")
+    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}; the default is all")
+    parser.add_argument("--only", metavar="MODEL,...", help="list only these in the model tables")
+    parser.add_argument("--held-out", type=Path, metavar="FOLDER", help="more models to list")
+    parser.add_argument("--isa", help="pack and run only this CPU path, which packs sooner")
+    parser.add_argument("--seconds", type=float, default=1, help="of timing for each row")
+    parser.add_argument("--svg", type=Path, metavar="FILE", help="chart the model tables")
+    parser.add_argument("--published", metavar="FOLDER", help="make passes QPLUG_MODELS")
+    args = parser.parse_args()
+    if unknown := set(args.rows) - set(ROWS):
+        parser.error(f"no rows are called {', '.join(unknown)}; choose from {', '.join(ROWS)}")
+    args.rows = args.rows or (["models"] if args.only else ROWS)
+    if args.svg and "models" not in args.rows:
+        parser.error("--svg charts the rows `models`; add them")
+    return args
+
+
+def workloads(folder: Path | str | None) -> list[Workload]:
+    found = sorted(Path(folder).glob("*.tflite")) if folder else []
+    if folder and not found:
+        raise RuntimeError(f"{folder} holds no .tflite file")
+    return [Workload(path) for path in found]
+
+
+def main() -> None:
+    args = arguments()
+    run = Run(
+        build=Build(Path.cwd()),
+        published={workload.name: workload for workload in workloads(args.published)},
+        held_out=workloads(args.held_out),
+        chosen=args.only.split(",") if args.only else [],
+        seconds=args.seconds,
+        isa=args.isa,
+    )
+    if cpu := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()):
+        print(f"CPU: {cpu[1]}.")
+    print(METHOD.format(litert=version("ai-edge-litert")))
+
+    if "models" in args.rows:
+        model_tables.models(run)
+        if unknown := set(run.chosen) - set(run.ratios):
+            raise RuntimeError(f"no model is called {', '.join(unknown)}")
+        if args.svg:
+            args.svg.write_text(chart(run.ratios))
+    if compared := [rows for rows in COMPARISONS if rows.__name__ in args.rows]:
+        table("Other work", "Work", "qplug", "Against", "Its time", "Ratio", "Target", "")
+        for c in (comparison for rows in compared for comparison in rows(run)):
+            figures = duration(c.ours), c.other, duration(c.theirs), f"{c.ratio:.2f}x"
+            row(c.work, *figures, *c.target.cells())
+    if measured := [rows for rows in COSTS if rows.__name__ in args.rows]:
+        table("Costs", "What", "Measured", "Target", "")
+        for cost in (cost for rows in measured for cost in rows(run)):
+            row(cost.what, cost.figure, *cost.target.cells())
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (RuntimeError, OSError) as error:
+        sys.exit(f"bench: {error}")

@@ -1,0 +1,122 @@
+"""The peer: LiteRT's interpreter, with XNNPACK or with its reference kernels."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from timing import Contender, calling, looping
+from workload import Workload, split
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """LiteRT logs notices, some called errors, into the tables. Real errors are exceptions."""
+    saved = os.dup(2)
+    with Path(os.devnull).open("w") as null:
+        os.dup2(null.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+def serialized(model: schema.ModelT) -> bytes:
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return bytes(builder.Output())
+
+
+def acceptable(path: Path) -> bytes:
+    """LiteRT refuses a bias that names a quantized dimension it lacks, as some old models' do."""
+    model = schema.ModelT.InitFromPackedBuf(path.read_bytes(), 0)
+    for tensor in model.subgraphs[0].tensors:
+        if tensor.quantization and tensor.shape is not None and len(tensor.shape) == 1:
+            tensor.quantization.quantizedDimension = 0
+    return serialized(model)
+
+
+def empty_interpreter() -> Interpreter:
+    tensor = schema.TensorT(shape=[1], type=schema.TensorType.INT8)
+    graph = schema.SubGraphT(tensors=[tensor], inputs=[0], outputs=[0], operators=[])
+    model = schema.ModelT(
+        version=3, operatorCodes=[], subgraphs=[graph], buffers=[schema.BufferT()]
+    )
+    interpreter = Interpreter(model_content=serialized(model))
+    interpreter.allocate_tensors()
+    return interpreter
+
+
+class Peer:
+    @quiet()
+    def __init__(self, workload: Workload, threads: int = 1, **settings: Any) -> None:
+        self.interpreter = Interpreter(
+            model_content=acceptable(workload.path), num_threads=threads, **settings
+        )
+        self.interpreter.allocate_tensors()
+        self.inputs = self.tensors(workload.samples.inputs, self.interpreter.get_input_details())
+        self.expected = self.tensors(
+            workload.samples.outputs, self.interpreter.get_output_details()
+        )
+        self.samples = len(next(iter(self.inputs.values())))
+        self.inexact = float(np.mean([self.differs(i) for i in reversed(range(self.samples))]))
+        # The wheel's native method, without the checks that Interpreter.invoke() makes in Python.
+        self.invoke = calling(self.interpreter._interpreter.Invoke)
+        self.empty_call = calling(empty_interpreter()._interpreter.Invoke)
+
+    @staticmethod
+    def tensors(samples: bytes, details: list[dict[str, Any]]) -> dict[int, Any]:
+        """For each tensor's index, its value in each sample."""
+        sizes = [int(np.prod(d["shape"])) * np.dtype(d["dtype"]).itemsize for d in details]
+        return {
+            d["index"]: rows.copy().view(d["dtype"]).reshape(-1, *d["shape"])
+            for d, rows in zip(details, split(samples, sizes), strict=True)
+        }
+
+    def differs(self, sample: int) -> bool:
+        """Runs a sample, which stays in place for timing, and compares with TFLite Micro."""
+        for index, values in self.inputs.items():
+            self.interpreter.set_tensor(index, values[sample])
+        self.interpreter.invoke()
+        return not all(
+            np.array_equal(self.interpreter.get_tensor(index), values[sample])
+            for index, values in self.expected.items()
+        )
+
+    def __call__(self, calls: int) -> float:
+        """Leaves out what a model with no operators takes: Python's share, and a little more."""
+        return self.invoke(calls) - self.empty_call(calls)
+
+
+def xnnpack(workload: Workload, threads: int = 1) -> list[Peer]:
+    """With the delegate's default and latest sets of operators. The faster one counts."""
+    return [
+        Peer(workload, threads, experimental_default_delegate_latest_features=latest)
+        for latest in (False, True)
+    ]
+
+
+def reference(workload: Workload) -> Peer:
+    return Peer(workload, experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
+
+
+def batch(workload: Workload, samples: int, threads: int) -> list[Contender]:
+    """The ways to run a batch: the threads share each sample, or each has an interpreter."""
+    pool = ThreadPoolExecutor(threads)
+
+    def shared(peer: Peer) -> Contender:
+        return lambda calls: peer(calls * samples)
+
+    def spread(*peers: Peer) -> Contender:
+        share = samples // threads
+        return looping(lambda calls: list(pool.map(lambda p: p.invoke(calls * share), peers)))
+
+    own = [xnnpack(workload) for _ in range(threads)]
+    return [*map(shared, xnnpack(workload, threads)), *map(spread, *own)]

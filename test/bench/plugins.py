@@ -1,0 +1,117 @@
+"""qplug's side: packing, with a cache, and plugins driven by the native loops in loops.c."""
+
+import ctypes
+import hashlib
+import json
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from timing import Contender, looping, output_of
+from workload import Bytes, Workload, split
+
+CACHE_LINE = 64
+
+
+class Buffer(ctypes.Structure):
+    _fields_ = (("data", ctypes.c_void_p), ("bytes", ctypes.c_size_t))
+
+
+@dataclass
+class Build:
+    folder: Path
+
+    @property
+    def qplug(self) -> Path:
+        """The program itself, without libtool's shell script. make sets LD_LIBRARY_PATH for it."""
+        return self.folder / ".libs/qplug"
+
+    @cached_property
+    def cache(self) -> Path:
+        path = self.folder / "test/bench/cache"
+        path.mkdir(exist_ok=True)
+        return path
+
+    @cached_property
+    def loops(self) -> ctypes.CDLL:
+        library = ctypes.CDLL(str(self.folder / "test/bench/.libs/loops.so"))
+        library.bench_open.restype = ctypes.c_void_p
+        library.bench_manifest.restype = library.qplug_model_isa.restype = ctypes.c_char_p
+        library.bench_api.restype = library.bench_export.restype = ctypes.c_bool
+        library.qplug_model_can_run.restype = ctypes.c_bool
+        return library
+
+    def pack(self, workload: Workload, *options: str) -> Path:
+        """Packs again only if the packer or the model has changed."""
+        packer = (self.folder / ".libs/libqppack.a").read_bytes()
+        digest = hashlib.sha256(packer + workload.path.read_bytes()).hexdigest()[:16]
+        stem = "".join([workload.name, *options])
+        plugin = self.cache / f"{stem}.{digest}.so"
+        if not plugin.exists():
+            for stale in self.cache.glob(f"{stem}.*.so"):
+                stale.unlink()
+            output_of([self.qplug, "pack", workload.path, "-o", plugin, *options])
+        return plugin
+
+
+def aligned(size: int) -> Bytes:
+    room = np.zeros(size + CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % CACHE_LINE :][:size]
+
+
+def tensor_bytes(tensor: dict[str, Any]) -> int:
+    return int(math.prod(tensor["shape"]) * np.dtype(tensor["type"]).itemsize)
+
+
+class Plugin:
+    """A loaded plugin. None is timed unless it has given all its workload's expected outputs."""
+
+    def __init__(
+        self, build: Build, workload: Workload, path: Path, isa: str | None = None, threads: int = 1
+    ) -> None:
+        self.loops = build.loops
+        self.path = path
+        self.model = ctypes.c_void_p(
+            self.loops.bench_open(bytes(path), isa and isa.encode(), threads)
+        )
+        if not self.model:
+            raise RuntimeError(f"{workload.name}'s plugin does not load")
+        self.isa: str = self.loops.qplug_model_isa(self.model).decode()
+        self.manifest: dict[str, Any] = json.loads(self.loops.bench_manifest(self.model))
+        self.inputs = split(workload.samples.inputs, [*map(tensor_bytes, self.manifest["inputs"])])
+        self.outputs = split(
+            workload.samples.outputs, [*map(tensor_bytes, self.manifest["outputs"])]
+        )
+        for sample in range(len(self.inputs[0])):
+            self.contender(first=sample)
+
+    def can_run(self, isa: str) -> bool:
+        return bool(self.loops.qplug_model_can_run(self.model, isa.encode()))
+
+    def contender(self, first: int = 0, batch: int = 1, bare: bool = False) -> Contender:
+        """Calls qplug_model_run(), or if bare the export `infer`, and checks the outputs."""
+        rows = np.arange(first, first + batch) % len(self.inputs[0])
+        inputs = [tensor[rows].ravel() for tensor in self.inputs]
+        expected = [tensor[rows].ravel() for tensor in self.outputs]
+        sizes = [tensor.size for tensor in inputs + expected] + [self.manifest["scratch_bytes"]]
+        arrays = [aligned(size) for size in sizes]
+        for array, tensor in zip(arrays, inputs, strict=False):
+            array[:] = tensor
+        bindings = (Buffer * len(arrays))(*(Buffer(a.ctypes.data, a.size) for a in arrays))
+        loop = self.loops.bench_export if bare else self.loops.bench_api
+
+        def run(calls: int) -> None:
+            if not loop(self.model, bindings, ctypes.c_size_t(calls)):
+                raise RuntimeError(f"{self.path}: a call failed")
+
+        def checked(calls: int) -> float:
+            seconds = looping(run)(calls)
+            if not all(map(np.array_equal, arrays[len(inputs) : -1], expected)):
+                raise RuntimeError(f"{self.path}: wrong output on {self.isa}, sample {first}")
+            return seconds
+
+        checked(1)
+        return checked
