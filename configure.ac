@@ -44,5 +44,5 @@ AM_CONDITIONAL([WITH_PLUGINS], [test "$enable_pack" = yes && test "$cross_compil
 AM_CONDITIONAL([WITH_PERSON_DETECT], [test -f "$QPLUG_MODELS/person_detect.tflite"])
 AM_CONDITIONAL([WITH_CRITERION], [test "$have_criterion" = yes])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile qplug.pc:loader/qplug.pc.in])
 AC_OUTPUT

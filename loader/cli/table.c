@@ -12,11 +12,9 @@ enum {
 void qp_table_cell(struct qp_table *table, const char *format, ...)
 {
 	va_list arguments;
-	char *text;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
+	char *text = qp_vtext(format, arguments);
 	va_end(arguments);
 
 	if (table->count == table->capacity) {
@@ -24,7 +22,7 @@ void qp_table_cell(struct qp_table *table, const char *format, ...)
 		table->cells =
 			qp_allocated(reallocarray(table->cells, table->capacity, sizeof(char *)));
 	}
-	table->cells[table->count++] = qp_printable(qp_allocated(text));
+	table->cells[table->count++] = qp_printable(text);
 	free(text);
 }
 
