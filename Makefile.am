@@ -19,5 +19,6 @@ include loader/local.am
 include plugin/kernels/local.am
 include plugin/pack/local.am
 include loader/cli/local.am
+include loader/python/local.am
 include plugin/models/local.am
 include test/local.am

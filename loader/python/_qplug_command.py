@@ -1,0 +1,14 @@
+"""The `qplug` command. It stands outside the package so that it starts without NumPy."""
+
+import os
+import signal
+import sys
+
+PROGRAM = os.path.join(os.path.dirname(__file__), "qplug", "qplug")
+
+
+def main() -> None:
+    # Python ignores these two, and the program would inherit that.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    os.execv(PROGRAM, [PROGRAM, *sys.argv[1:]])

@@ -1,0 +1,172 @@
+/* Models, and the values that go in and out of them. */
+#include "loader/python/native/native.h"
+
+#define MODEL_CAPSULE "qplug.model"
+
+int qp_to_model(PyObject *capsule, void *model)
+{
+	return qp_from_capsule(capsule, MODEL_CAPSULE, model);
+}
+
+static void close_model(PyObject *capsule)
+{
+	qplug_model_close(PyCapsule_GetPointer(capsule, MODEL_CAPSULE));
+}
+
+static PyObject *dimension(const void *shape, size_t index)
+{
+	return PyLong_FromUnsignedLong(((const uint32_t *)shape)[index]);
+}
+
+PyObject *qp_tensor_fields(const void *tensors, size_t index)
+{
+	const struct qplug_tensor *tensor = (const struct qplug_tensor *)tensors + index;
+
+	return Py_BuildValue("NsNdi", qp_str(tensor->name), qplug_type_name(tensor->type),
+	                     qp_list(tensor->rank, dimension, tensor->shape), (double)tensor->scale,
+	                     (int)tensor->zero_point);
+}
+
+PyObject *qp_score_fields(const void *scores, size_t index)
+{
+	const struct qplug_score *score = (const struct qplug_score *)scores + index;
+
+	return Py_BuildValue("nNd", (Py_ssize_t)score->index, qp_str(score->label), score->score);
+}
+
+static PyObject *label(const void *labels, size_t index)
+{
+	return qp_str(((const char *const *)labels)[index]);
+}
+
+QP_FUNCTION(model_load)
+{
+	struct qplug_options options = { 0 };
+	struct qplug_model *model;
+	struct qplug_error error;
+	enum qplug_status status;
+	struct qplug_file *file;
+
+	if (!PyArg_ParseTuple(arguments, "O&O&", qp_to_file, &file, qp_to_options, &options))
+		return NULL;
+	QP_WITHOUT_GIL(status, qplug_model_load(file, &options, &model, &error));
+	return status ? qp_raise(&error) : PyCapsule_New(model, MODEL_CAPSULE, close_model);
+}
+
+QP_FUNCTION(model_info)
+{
+	struct qplug_model *model;
+
+	if (!PyArg_ParseTuple(arguments, "O&", qp_to_model, &model))
+		return NULL;
+
+	const struct qplug_model_info *info = qplug_model_info(model);
+	return Py_BuildValue("NsNNN", qp_str(info->name), qplug_model_isa(model),
+	                     qp_list(info->input_count, qp_tensor_fields, info->inputs),
+	                     qp_list(info->output_count, qp_tensor_fields, info->outputs),
+	                     qp_list(info->label_count, label, info->labels));
+}
+
+QP_FUNCTION(model_run)
+{
+	PyObject *input_arrays, *output_arrays;
+	struct qp_arrays inputs, outputs;
+	struct qplug_model *model;
+	struct qplug_error error;
+	enum qplug_status status;
+
+	if (!PyArg_ParseTuple(arguments, "O&OO", qp_to_model, &model, &input_arrays,
+	                      &output_arrays) ||
+	    !qp_arrays_hold(&inputs, input_arrays, false))
+		return NULL;
+	if (!qp_arrays_hold(&outputs, output_arrays, true)) {
+		qp_arrays_release(&inputs);
+		return NULL;
+	}
+
+	const struct qplug_io io = { inputs.buffers, inputs.count, outputs.buffers, outputs.count };
+	QP_WITHOUT_GIL(status, qplug_model_run(model, &io, &error));
+	qp_arrays_release(&inputs);
+	qp_arrays_release(&outputs);
+	return qp_none_or_raise(status, &error);
+}
+
+QP_FUNCTION(model_prepare)
+{
+	struct qplug_pixels pixels;
+	struct qplug_model *model;
+	struct qplug_error error;
+	enum qplug_status status;
+	Py_buffer picture, input;
+	PyObject *array, *result = NULL;
+
+	if (!PyArg_ParseTuple(arguments, "O&Ow*", qp_to_model, &model, &array, &input))
+		return NULL;
+
+	const struct qplug_model_info *info = qplug_model_info(model);
+	if ((size_t)input.len != info->inputs[0].bytes) {
+		PyErr_BadArgument();
+	} else if (qp_pixels_hold(array, &picture, &pixels)) {
+		QP_WITHOUT_GIL(status, qplug_picture_prepare(info, &pixels, input.buf, &error));
+		PyBuffer_Release(&picture);
+		result = qp_none_or_raise(status, &error);
+	}
+	PyBuffer_Release(&input);
+	return result;
+}
+
+QP_FUNCTION(model_top)
+{
+	struct qplug_model *model;
+	PyObject *result = NULL;
+	Py_buffer output;
+	Py_ssize_t count;
+
+	if (!PyArg_ParseTuple(arguments, "O&y*n", qp_to_model, &model, &output, &count))
+		return NULL;
+
+	const struct qplug_model_info *info = qplug_model_info(model);
+	const size_t wanted = Py_MIN((size_t)Py_MAX(count, 0), info->outputs[0].elements);
+	struct qplug_score *top = PyMem_Calloc(wanted + 1, sizeof *top);
+	if (!top)
+		PyErr_NoMemory();
+	else if ((size_t)output.len != info->outputs[0].bytes)
+		PyErr_BadArgument();
+	else
+		result = qp_list(qplug_top(info, output.buf, top, wanted), qp_score_fields, top);
+	PyMem_Free(top);
+	PyBuffer_Release(&output);
+	return result;
+}
+
+/* From an aligned float32 array into one of the tensor's type. */
+QP_FUNCTION(quantize)
+{
+	struct qplug_tensor tensor = { 0 };
+	Py_buffer values, data;
+	int is_signed;
+
+	if (!PyArg_ParseTuple(arguments, "pfiy*w*", &is_signed, &tensor.scale, &tensor.zero_point,
+	                      &values, &data))
+		return NULL;
+
+	const size_t count = Py_MIN(values.len / sizeof(float), (size_t)data.len);
+	tensor.type = is_signed ? QPLUG_INT8 : QPLUG_UINT8;
+
+	PyThreadState *thread = PyEval_SaveThread();
+	qplug_tensor_quantize(&tensor, values.buf, count, data.buf);
+	PyEval_RestoreThread(thread);
+	PyBuffer_Release(&values);
+	PyBuffer_Release(&data);
+	Py_RETURN_NONE;
+}
+
+PyMethodDef qp_model_functions[] = {
+	{ "model_load", model_load, METH_VARARGS, NULL },
+	{ "model_info", model_info, METH_VARARGS, NULL },
+	{ "model_run", model_run, METH_VARARGS, NULL },
+	{ "model_prepare", model_prepare, METH_VARARGS, NULL },
+	{ "model_top", model_top, METH_VARARGS, NULL },
+	{ "quantize", quantize, METH_VARARGS, NULL },
+	{ 0 },
+};

@@ -1,0 +1,233 @@
+#include "loader/python/native/native.h"
+
+#define SLOT_CAPSULE "qplug.slot"
+
+static int to_slot(PyObject *capsule, void *slot)
+{
+	return qp_from_capsule(capsule, SLOT_CAPSULE, slot);
+}
+
+/* None stands for a shadow, and a number for a percentage. */
+static int to_share(PyObject *percent, void *result)
+{
+	struct qplug_share *share = result;
+
+	share->shadow = percent == Py_None;
+	share->percent = share->shadow ? 0 : PyFloat_AsDouble(percent);
+	return !PyErr_Occurred();
+}
+
+static void close_slot(PyObject *capsule)
+{
+	qplug_slot_close(PyCapsule_GetPointer(capsule, SLOT_CAPSULE));
+}
+
+/* Returns the slot, and the inputs of its first version. */
+QP_FUNCTION(slot_open)
+{
+	struct qplug_slot_options options = { 0 };
+	struct qplug_error error;
+	enum qplug_status status;
+	struct qplug_file *file;
+	struct qplug_slot *slot;
+	int pixels, any_outputs;
+
+	if (!PyArg_ParseTuple(arguments, "O&O&pp", qp_to_file, &file, qp_to_options, &options.load,
+	                      &pixels, &any_outputs))
+		return NULL;
+	options.pixels = pixels;
+	options.any_outputs = any_outputs;
+	QP_WITHOUT_GIL(status, qplug_slot_open(file, &options, &slot, &error));
+	if (status)
+		return qp_raise(&error);
+
+	struct qplug_model *model = qplug_slot_model(slot, QPLUG_INCUMBENT);
+	const struct qplug_model_info *info = qplug_model_info(model);
+	PyObject *inputs = qp_list(info->input_count, qp_tensor_fields, info->inputs);
+	qplug_model_close(model);
+	return Py_BuildValue("NN", PyCapsule_New(slot, SLOT_CAPSULE, close_slot), inputs);
+}
+
+static PyObject *output_fields(const void *context, size_t index)
+{
+	const struct qplug_answer *answer = context;
+	const struct qplug_model_info *info = qplug_model_info(answer->model);
+
+	return Py_BuildValue("NN", qp_tensor_fields(info->outputs, index),
+	                     PyByteArray_FromStringAndSize(answer->outputs[index].data,
+	                                                   info->outputs[index].bytes));
+}
+
+static PyObject *answer_fields(const struct qplug_answer *answer)
+{
+	if (!answer->version)
+		Py_RETURN_NONE;
+
+	const struct qplug_model_info *info = qplug_model_info(answer->model);
+	struct qplug_score best;
+	const bool classified =
+		qplug_is_classifier(info) && qplug_top(info, answer->outputs[0].data, &best, 1);
+
+	return Py_BuildValue("KsNN", (unsigned long long)answer->version, answer->sha256,
+	                     qp_list(info->output_count, output_fields, answer),
+	                     classified ? qp_score_fields(&best, 0) : Py_NewRef(Py_None));
+}
+
+static PyObject *call(struct qplug_slot *slot, struct qplug_request request, const char *key,
+                      Py_ssize_t key_bytes)
+{
+	struct qplug_error error;
+	struct qplug_reply reply;
+	enum qplug_status status;
+
+	request.key = key;
+	request.key_bytes = key_bytes;
+	QP_WITHOUT_GIL(status, qplug_slot_call(slot, &request, &reply, &error));
+	if (status)
+		return qp_raise(&error);
+
+	PyObject *result =
+		Py_BuildValue("NNNNN", answer_fields(&reply.answer), answer_fields(&reply.shadow),
+	                      PyBool_FromLong(reply.from_candidate), PyBool_FromLong(reply.agreed),
+	                      PyBool_FromLong(reply.withdrew));
+	qplug_reply_release(&reply);
+	return result;
+}
+
+QP_FUNCTION(slot_run)
+{
+	struct qp_arrays inputs;
+	struct qplug_slot *slot;
+	Py_ssize_t key_bytes;
+	PyObject *arrays;
+	const char *key;
+
+	if (!PyArg_ParseTuple(arguments, "O&Oz#", to_slot, &slot, &arrays, &key, &key_bytes) ||
+	    !qp_arrays_hold(&inputs, arrays, false))
+		return NULL;
+
+	const struct qplug_request request = { .inputs = inputs.buffers,
+		                               .input_count = inputs.count };
+	PyObject *result = call(slot, request, key, key_bytes);
+	qp_arrays_release(&inputs);
+	return result;
+}
+
+QP_FUNCTION(slot_run_pixels)
+{
+	struct qplug_pixels pixels;
+	struct qplug_slot *slot;
+	Py_ssize_t key_bytes;
+	PyObject *array;
+	const char *key;
+	Py_buffer view;
+
+	if (!PyArg_ParseTuple(arguments, "O&Oz#", to_slot, &slot, &array, &key, &key_bytes) ||
+	    !qp_pixels_hold(array, &view, &pixels))
+		return NULL;
+
+	PyObject *result = call(slot, (struct qplug_request){ .pixels = &pixels }, key, key_bytes);
+	PyBuffer_Release(&view);
+	return result;
+}
+
+QP_FUNCTION(slot_swap)
+{
+	struct qplug_error error;
+	enum qplug_status status;
+	struct qplug_slot *slot;
+	struct qplug_file *file;
+
+	if (!PyArg_ParseTuple(arguments, "O&O&", to_slot, &slot, qp_to_file, &file))
+		return NULL;
+	QP_WITHOUT_GIL(status, qplug_slot_swap(slot, file, &error));
+	return qp_none_or_raise(status, &error);
+}
+
+/* With no file, changes the share of the candidate that is there. */
+QP_FUNCTION(slot_stage)
+{
+	struct qplug_file *file = NULL;
+	struct qplug_share share;
+	struct qplug_error error;
+	enum qplug_status status;
+	struct qplug_slot *slot;
+
+	if (!PyArg_ParseTuple(arguments, "O&O&|O&", to_slot, &slot, to_share, &share, qp_to_file,
+	                      &file))
+		return NULL;
+	QP_WITHOUT_GIL(status, file ? qplug_slot_stage(slot, file, share, &error)
+	                            : qplug_slot_share(slot, share, &error));
+	return qp_none_or_raise(status, &error);
+}
+
+static PyObject *change_roles(PyObject *arguments,
+                              enum qplug_status (*change)(struct qplug_slot *,
+                                                          struct qplug_error *))
+{
+	struct qplug_error error;
+	enum qplug_status status;
+	struct qplug_slot *slot;
+
+	if (!PyArg_ParseTuple(arguments, "O&", to_slot, &slot))
+		return NULL;
+	QP_WITHOUT_GIL(status, change(slot, &error));
+	return qp_none_or_raise(status, &error);
+}
+
+QP_FUNCTION(slot_promote)
+{
+	return change_roles(arguments, qplug_slot_promote);
+}
+
+QP_FUNCTION(slot_withdraw)
+{
+	return change_roles(arguments, qplug_slot_withdraw);
+}
+
+QP_FUNCTION(slot_rollback)
+{
+	return change_roles(arguments, qplug_slot_rollback);
+}
+
+static PyObject *stats_fields(struct qplug_slot *slot, enum qplug_role role)
+{
+	struct qplug_version_stats stats;
+
+	if (!qplug_slot_stats(slot, role, &stats))
+		Py_RETURN_NONE;
+	return Py_BuildValue("NsNNNNNNNN", PyLong_FromUnsignedLongLong(stats.version), stats.sha256,
+	                     PyLong_FromUnsignedLongLong(stats.calls),
+	                     PyLong_FromUnsignedLongLong(stats.errors),
+	                     PyLong_FromUnsignedLongLong(stats.shadow_calls),
+	                     PyLong_FromUnsignedLongLong(stats.agreements),
+	                     PyLong_FromUnsignedLongLong(stats.p50_ns),
+	                     PyLong_FromUnsignedLongLong(stats.p90_ns),
+	                     PyLong_FromUnsignedLongLong(stats.p99_ns),
+	                     qp_str(stats.errors ? stats.last_error.message : NULL));
+}
+
+QP_FUNCTION(slot_stats)
+{
+	struct qplug_slot *slot;
+
+	if (!PyArg_ParseTuple(arguments, "O&", to_slot, &slot))
+		return NULL;
+	return Py_BuildValue("{sNsNsNsN}", "incumbent", stats_fields(slot, QPLUG_INCUMBENT),
+	                     "candidate", stats_fields(slot, QPLUG_CANDIDATE), "previous",
+	                     stats_fields(slot, QPLUG_PREVIOUS), "withdrawn",
+	                     stats_fields(slot, QPLUG_WITHDRAWN));
+}
+
+PyMethodDef qp_slot_functions[] = {
+	{ "slot_open", slot_open, METH_VARARGS, NULL },
+	{ "slot_run", slot_run, METH_VARARGS, NULL },
+	{ "slot_run_pixels", slot_run_pixels, METH_VARARGS, NULL },
+	{ "slot_swap", slot_swap, METH_VARARGS, NULL },
+	{ "slot_stage", slot_stage, METH_VARARGS, NULL },
+	{ "slot_promote", slot_promote, METH_VARARGS, NULL },
+	{ "slot_withdraw", slot_withdraw, METH_VARARGS, NULL },
+	{ "slot_rollback", slot_rollback, METH_VARARGS, NULL },
+	{ "slot_stats", slot_stats, METH_VARARGS, NULL },
+	{ 0 },
+};

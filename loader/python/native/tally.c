@@ -1,0 +1,199 @@
+/* Calls on a tally must not overlap, so these keep the GIL. */
+#include "loader/python/native/native.h"
+
+#define TALLY_CAPSULE "qplug.tally"
+
+static int to_tally(PyObject *capsule, void *tally)
+{
+	return qp_from_capsule(capsule, TALLY_CAPSULE, tally);
+}
+
+static void close_tally(PyObject *capsule)
+{
+	qplug_tally_close(PyCapsule_GetPointer(capsule, TALLY_CAPSULE));
+}
+
+QP_FUNCTION(tally_open)
+{
+	struct qplug_model *a, *b;
+	struct qplug_tally *tally;
+	struct qplug_error error;
+
+	if (!PyArg_ParseTuple(arguments, "O&O&", qp_to_model, &a, qp_to_model, &b))
+		return NULL;
+	if (qplug_tally_open(qplug_model_info(a), qplug_model_info(b), &tally, &error))
+		return qp_raise(&error);
+	return PyCapsule_New(tally, TALLY_CAPSULE, close_tally);
+}
+
+QP_FUNCTION(tally_load)
+{
+	struct qplug_tally *tally;
+	struct qplug_error error;
+	const char *bytes;
+	Py_ssize_t size;
+
+	if (!PyArg_ParseTuple(arguments, "y#", &bytes, &size))
+		return NULL;
+	if (qplug_tally_load(bytes, size, &tally, &error))
+		return qp_raise(&error);
+	return PyCapsule_New(tally, TALLY_CAPSULE, close_tally);
+}
+
+QP_FUNCTION(tally_save)
+{
+	struct qplug_tally *tally;
+
+	if (!PyArg_ParseTuple(arguments, "O&", to_tally, &tally))
+		return NULL;
+
+	const size_t size = qplug_tally_save(tally, NULL, 0);
+	PyObject *bytes = size ? PyBytes_FromStringAndSize(NULL, size) : NULL;
+	if (bytes && qplug_tally_save(tally, PyBytes_AS_STRING(bytes), size) == size)
+		return bytes;
+	Py_XDECREF(bytes);
+	return PyErr_NoMemory();
+}
+
+QP_FUNCTION(tally_find_class)
+{
+	struct qplug_tally *tally;
+	struct qplug_error error;
+	const char *name;
+	size_t index;
+
+	if (!PyArg_ParseTuple(arguments, "O&s", to_tally, &tally, &name))
+		return NULL;
+	if (qplug_tally_find_class(tally, name, &index, &error))
+		return qp_raise(&error);
+	return PyLong_FromSize_t(index);
+}
+
+static PyObject *class_or_none(size_t index)
+{
+	return index == QPLUG_NO_CLASS ? Py_NewRef(Py_None) : PyLong_FromSize_t(index);
+}
+
+/* The arrays hold one sample of each of that model's outputs. */
+QP_FUNCTION(tally_add)
+{
+	PyObject *arrays_a, *arrays_b, *truth;
+	struct qplug_outcome outcome;
+	struct qplug_tally *tally;
+	struct qplug_error error;
+	struct qp_arrays a, b;
+	unsigned long long times[2];
+
+	if (!PyArg_ParseTuple(arguments, "O&OOO(KK)", to_tally, &tally, &arrays_a, &arrays_b,
+	                      &truth, &times[0], &times[1]))
+		return NULL;
+
+	const struct qplug_pair pair = {
+		.outputs = { a.buffers, b.buffers },
+		.nanoseconds = { times[0], times[1] },
+		.labelled = truth != Py_None,
+		.truth = truth != Py_None ? PyLong_AsSize_t(truth) : 0,
+	};
+	if (PyErr_Occurred() || !qp_arrays_hold(&a, arrays_a, false))
+		return NULL;
+	if (!qp_arrays_hold(&b, arrays_b, false)) {
+		qp_arrays_release(&a);
+		return NULL;
+	}
+
+	const enum qplug_status status = qplug_tally_add(tally, &pair, &outcome, &error);
+	qp_arrays_release(&a);
+	qp_arrays_release(&b);
+	if (status)
+		return qp_raise(&error);
+	return Py_BuildValue("N(NN)d", PyBool_FromLong(outcome.disagreed),
+	                     class_or_none(outcome.classes[0]), class_or_none(outcome.classes[1]),
+	                     outcome.difference);
+}
+
+QP_FUNCTION(tally_merge)
+{
+	struct qplug_tally *tally, *other;
+	struct qplug_error error;
+
+	if (!PyArg_ParseTuple(arguments, "O&O&", to_tally, &tally, to_tally, &other))
+		return NULL;
+	return qp_none_or_raise(qplug_tally_merge(tally, other, &error), &error);
+}
+
+static PyObject *count(uint64_t value)
+{
+	return PyLong_FromUnsignedLongLong(value);
+}
+
+static PyObject *counts(const uint64_t values[2])
+{
+	return Py_BuildValue("NN", count(values[0]), count(values[1]));
+}
+
+static PyObject *reals(const double values[2])
+{
+	return Py_BuildValue("dd", values[0], values[1]);
+}
+
+static PyObject *flags(const bool values[2])
+{
+	return Py_BuildValue("NN", PyBool_FromLong(values[0]), PyBool_FromLong(values[1]));
+}
+
+static PyObject *estimate(struct qplug_estimate value)
+{
+	return Py_BuildValue("ddd", value.value, value.low, value.high);
+}
+
+static PyObject *class_fields(const void *tally, size_t index)
+{
+	struct qplug_tally_class result;
+
+	qplug_tally_class(tally, index, &result);
+	return Py_BuildValue("NNNNNN", qp_str(result.label), flags(result.known),
+	                     count(result.samples), counts(result.correct), reals(result.precision),
+	                     reals(result.recall));
+}
+
+QP_FUNCTION(tally_summary)
+{
+	struct qplug_tally_summary summary;
+	struct qplug_tally *tally;
+
+	if (!PyArg_ParseTuple(arguments, "O&", to_tally, &tally))
+		return NULL;
+	qplug_tally_summarize(tally, &summary);
+	/* clang-format off */
+	return Py_BuildValue("{sN,sN,sN,sN,sd,sN,sN,sN,s(NN),sN,sN,sd,ss,sN,sN,sN,sN,sN}",
+			     "samples", count(summary.samples),
+			     "disagreements", count(summary.disagreements),
+			     "identical", count(summary.identical),
+			     "agreement", estimate(summary.agreement),
+			     "largest_difference", summary.largest_difference,
+			     "labelled", count(summary.labelled),
+			     "correct", counts(summary.correct),
+			     "only", counts(summary.only),
+			     "accuracy", estimate(summary.accuracy[0]), estimate(summary.accuracy[1]),
+			     "chance", reals(summary.chance),
+			     "at_chance", flags(summary.at_chance),
+			     "p_value", summary.p_value,
+			     "verdict", qplug_verdict_name(summary.verdict),
+			     "timed", count(summary.timed),
+			     "p50_ns", reals(summary.p50_ns),
+			     "p99_ns", reals(summary.p99_ns),
+			     "latency_ratio", estimate(summary.latency_ratio),
+			     "classes", qp_list(summary.class_count, class_fields, tally));
+	/* clang-format on */
+}
+
+PyMethodDef qp_tally_functions[] = {
+	{ "tally_open", tally_open, METH_VARARGS, NULL },
+	{ "tally_load", tally_load, METH_VARARGS, NULL },
+	{ "tally_save", tally_save, METH_VARARGS, NULL },
+	{ "tally_find_class", tally_find_class, METH_VARARGS, NULL },
+	{ "tally_add", tally_add, METH_VARARGS, NULL },
+	{ "tally_merge", tally_merge, METH_VARARGS, NULL },
+	{ "tally_summary", tally_summary, METH_VARARGS, NULL },
+	{ 0 },
+};

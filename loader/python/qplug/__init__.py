@@ -1,0 +1,31 @@
+"""Pack int8 models into plugins, then run, compare and swap them."""
+
+from ._arrays import Tensor
+from ._command import inspect, pack
+from ._library import Library, binding
+from ._native import VERSION, Error
+from ._plugin import Plugin, Score, open
+from ._slot import Answer, Reply, Slot, Stats
+from ._tally import ClassSummary, Estimate, Outcome, Summary, Tally
+
+__version__ = VERSION
+__all__ = [
+    "Answer",
+    "ClassSummary",
+    "Error",
+    "Estimate",
+    "Library",
+    "Outcome",
+    "Plugin",
+    "Reply",
+    "Score",
+    "Slot",
+    "Stats",
+    "Summary",
+    "Tally",
+    "Tensor",
+    "binding",
+    "inspect",
+    "open",
+    "pack",
+]

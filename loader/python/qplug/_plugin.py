@@ -1,0 +1,94 @@
+"""Plugins that `qplug pack` made."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import Array, conform, conform_pixels, conform_sample, row_shape, tensor_from
+
+Source: TypeAlias = "str | os.PathLike[str] | bytes | Plugin"
+
+
+@dataclass(frozen=True)
+class Score:
+    """A class, and the real value of its output."""
+
+    index: int
+    label: str | None
+    score: float
+
+
+def sealed(source: Source) -> _native._File:
+    """A copy that nothing can change, of a file, of its content, or of an open plugin's."""
+    if isinstance(source, Plugin):
+        return source._file
+    if isinstance(source, bytes):
+        return _native.file_open(b"<bytes>", source)
+    return _native.file_open(os.fsencode(source), None)
+
+
+class Plugin:
+    """A loaded model. Any number of threads may run it at once. It pickles by content."""
+
+    def __init__(self, source: Source, isa: str | None = None, threads: int = 1) -> None:
+        self._options = (isa, threads)
+        self._file = sealed(source)
+        self._model = _native.model_load(self._file, (isa, threads, 0))
+        self.name, self.isa, inputs, outputs, labels = _native.model_info(self._model)
+        self.inputs = tuple(map(tensor_from, inputs))
+        self.outputs = tuple(map(tensor_from, outputs))
+        self.labels = tuple(labels)
+
+    @property
+    def sha256(self) -> str:
+        return _native.file_sha256(self._file)
+
+    def __repr__(self) -> str:
+        return f"<qplug.Plugin {self.name!r} {self.sha256[:12]} on {self.isa}>"
+
+    def __reduce__(self) -> tuple[type[Plugin], tuple[bytes, str | None, int]]:
+        return type(self), (_native.file_content(self._file), *self._options)
+
+    def run(self, *inputs: ArrayLike) -> list[Array]:
+        """Takes an array for each input, and returns one for each output: a sample, or a batch."""
+        arrays, batch = conform(self.inputs, inputs)
+        outputs = [
+            np.empty(output.shape if batch is None else (batch, *row_shape(output)), output.dtype)
+            for output in self.outputs
+        ]
+        if batch != 0:
+            _native.model_run(self._model, arrays, outputs)
+        return outputs
+
+    def prepare(self, pixels: ArrayLike) -> Array:
+        """The input for uint8 pixels of any size: (H, W), (H, W, C), or a batch (N, H, W, C)."""
+        pictures = conform_pixels(pixels)
+        tensor = self.inputs[0]
+        if pictures.ndim != 4:
+            result = np.empty(tensor.shape, tensor.dtype)
+            _native.model_prepare(self._model, pictures, result)
+            return result
+        result = np.empty((len(pictures), *row_shape(tensor)), tensor.dtype)
+        for picture, row in zip(pictures, result, strict=True):
+            _native.model_prepare(self._model, picture, row)
+        return result
+
+    def run_pixels(self, pixels: ArrayLike) -> list[Array]:
+        """Runs what prepare() makes of the pixels."""
+        return self.run(self.prepare(pixels))
+
+    def top(self, output: ArrayLike, count: int = 5) -> list[Score]:
+        """The best classes in one sample of the first output. On a tie the lowest index leads."""
+        (array,) = conform_sample(self.outputs[:1], [output])
+        return [Score(*fields) for fields in _native.model_top(self._model, array, count)]
+
+
+def open(source: Source, *, isa: str | None = None, threads: int = 1) -> Plugin:
+    """Loads a plugin from a path or from a file's bytes. Its code then runs in this process."""
+    return Plugin(source, isa, threads)

@@ -1,0 +1,119 @@
+"""Slots, where plugins replace each other while calls go on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import Array, conform_pixels, conform_sample, tensor_from
+from ._plugin import Score, Source, sealed
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One version's outputs. `best` is its best class, if it is a classifier."""
+
+    version: int
+    sha256: str
+    outputs: list[Array]
+    best: Score | None
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`agreed` compares answer and shadow. `withdrew` means that the candidate just failed."""
+
+    answer: Answer
+    shadow: Answer | None
+    from_candidate: bool
+    agreed: bool
+    withdrew: bool
+
+
+@dataclass(frozen=True)
+class Stats:
+    version: int
+    sha256: str
+    calls: int
+    errors: int
+    shadow_calls: int
+    agreements: int
+    p50_ns: int
+    p90_ns: int
+    p99_ns: int
+    last_error: str | None
+
+
+def _answer(fields: _native._Answer) -> Answer:
+    version, sha256, outputs, best = fields
+    arrays = [
+        np.frombuffer(data, dtype).reshape(shape) for (_, dtype, shape, _, _), data in outputs
+    ]
+    return Answer(version, sha256, arrays, Score(*best) if best else None)
+
+
+def _reply(fields: _native._Reply) -> Reply:
+    answer, shadow, from_candidate, agreed, withdrew = fields
+    return Reply(
+        _answer(answer), _answer(shadow) if shadow else None, from_candidate, agreed, withdrew
+    )
+
+
+class Slot:
+    """Serves one plugin and, optionally, a candidate. Any thread may call any method.
+
+    With `pixels`, callers use only run_pixels(), and versions may differ in their inputs. With
+    `any_outputs`, they may differ in their outputs. `timeout_ms` bounds a newcomer's trial.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        pixels: bool = False,
+        any_outputs: bool = False,
+        isa: str | None = None,
+        threads: int = 1,
+        timeout_ms: int | None = None,
+    ) -> None:
+        options = (isa, threads, timeout_ms or 0)
+        self._slot, inputs = _native.slot_open(sealed(source), options, pixels, any_outputs)
+        self._inputs = tuple(map(tensor_from, inputs))
+
+    def run(self, *inputs: ArrayLike, key: str | bytes | None = None) -> Reply:
+        """Runs one sample. Calls with the same key go to the same side of a split."""
+        return _reply(_native.slot_run(self._slot, conform_sample(self._inputs, inputs), key))
+
+    def run_pixels(self, pixels: ArrayLike, *, key: str | bytes | None = None) -> Reply:
+        """Runs one picture, which each version prepares in its own way."""
+        return _reply(_native.slot_run_pixels(self._slot, conform_pixels(pixels), key))
+
+    def swap(self, source: Source) -> None:
+        """Checks and tries a plugin, then switches to it. On an error nothing changes."""
+        _native.slot_swap(self._slot, sealed(source))
+
+    def stage(self, source: Source, percent: float | None = None) -> None:
+        """Likewise adds a candidate, which answers that share of calls, or else runs in shadow."""
+        _native.slot_stage(self._slot, percent, sealed(source))
+
+    def share(self, percent: float | None) -> None:
+        """Changes the candidate's share. None puts it in shadow."""
+        _native.slot_stage(self._slot, percent)
+
+    def promote(self) -> None:
+        _native.slot_promote(self._slot)
+
+    def withdraw(self) -> None:
+        _native.slot_withdraw(self._slot)
+
+    def rollback(self) -> None:
+        """Undoes the last swap or promotion."""
+        _native.slot_rollback(self._slot)
+
+    def stats(self) -> dict[str, Stats]:
+        """By role: "incumbent" and, if there are any, "candidate", "previous" and "withdrawn"."""
+        roles = _native.slot_stats(self._slot)
+        return {role: Stats(*fields) for role, fields in roles.items() if fields}

@@ -1,0 +1,156 @@
+"""A/B tallies. Each pair holds A's value, then B's."""
+
+from __future__ import annotations
+
+import copy
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import Array, Tensor, conform
+from ._native import Error
+from ._plugin import Plugin
+
+_Outputs: TypeAlias = tuple[tuple[Tensor, ...], tuple[Tensor, ...]]
+
+
+class Estimate(NamedTuple):
+    """A value and its 95% interval; NaN if the samples are too few."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Outcome(NamedTuple):
+    """One sample: the classes chosen, and the largest difference between real values."""
+
+    disagreed: bool
+    classes: tuple[int | None, int | None]
+    difference: float
+
+
+@dataclass(frozen=True)
+class ClassSummary:
+    label: str | None
+    known: tuple[bool, bool]
+    samples: int
+    correct: tuple[int, int]
+    precision: tuple[float, float]
+    recall: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`only` counts samples that only that model got right. `p_value` is McNemar's exact test."""
+
+    samples: int
+    disagreements: int
+    identical: int
+    agreement: Estimate
+    largest_difference: float
+    labelled: int
+    correct: tuple[int, int]
+    only: tuple[int, int]
+    accuracy: tuple[Estimate, Estimate]
+    chance: tuple[float, float]
+    at_chance: tuple[bool, bool]
+    p_value: float
+    verdict: Literal["a", "b", "undecided"]
+    timed: int
+    p50_ns: tuple[float, float]
+    p99_ns: tuple[float, float]
+    latency_ratio: Estimate
+    classes: list[ClassSummary]
+
+
+def _samples(tensors: Sequence[Tensor], outputs: Sequence[ArrayLike]) -> list[list[Array]]:
+    arrays, batch = conform(tensors, outputs)
+    if batch in (None, 1):
+        return [arrays]
+    return [[array[i : i + 1] for array in arrays] for i in range(len(arrays[0]))]
+
+
+def _times(pair: tuple[int, int]) -> tuple[int, int]:
+    a, b = map(operator.index, pair)
+    if min(a, b) < 0:
+        raise Error(f"the times {pair} cannot be negative")
+    return a, b
+
+
+class Tally:
+    """Compares two plugins in constant memory. Tallies of parts add up to exactly the whole's."""
+
+    def __init__(self, a: Plugin, b: Plugin) -> None:
+        self._outputs = (a.outputs, b.outputs)
+        self._tally = _native.tally_open(a._model, b._model)
+
+    def add(
+        self,
+        a: Sequence[ArrayLike],
+        b: Sequence[ArrayLike],
+        truths: Iterable[int | str | None] | None = None,
+        nanoseconds: Iterable[tuple[int, int]] | None = None,
+    ) -> list[Outcome]:
+        """Counts what the two plugins' run() gave for the same sample or batch.
+
+        For each sample, `truths` may give its class (a label, or A's index) and `nanoseconds` the
+        two models' times. On an error nothing is counted.
+        """
+        if isinstance(truths, str):
+            raise Error("truths is a list, with one class for each sample")
+        samples_a, samples_b = _samples(self._outputs[0], a), _samples(self._outputs[1], b)
+        count = len(samples_a)
+        classes = [None] * count if truths is None else list(map(self._find_class, truths))
+        times = [(0, 0)] * count if nanoseconds is None else list(map(_times, nanoseconds))
+        for name, values in ("B's samples", samples_b), ("truths", classes), ("times", times):
+            if len(values) != count:
+                raise Error(f"A has {count} samples, but the number of {name} is {len(values)}")
+        return [
+            Outcome(*_native.tally_add(self._tally, *sample))
+            for sample in zip(samples_a, samples_b, classes, times, strict=True)
+        ]
+
+    def _find_class(self, truth: int | str | None) -> int | None:
+        if truth is None:
+            return None
+        if isinstance(truth, str):
+            return _native.tally_find_class(self._tally, truth)
+        index = operator.index(truth)
+        if not 0 <= index < self._class_count:
+            raise Error(f"there is no class {index}; the models have {self._class_count}")
+        return index
+
+    @cached_property
+    def _class_count(self) -> int:
+        return len(self.summary().classes)
+
+    def summary(self) -> Summary:
+        fields = _native.tally_summary(self._tally)
+        for key in "agreement", "latency_ratio":
+            fields[key] = Estimate(*fields[key])
+        fields["accuracy"] = tuple(Estimate(*side) for side in fields["accuracy"])
+        fields["classes"] = [ClassSummary(*row) for row in fields["classes"]]
+        return Summary(**fields)
+
+    def __iadd__(self, other: Tally) -> Tally:
+        _native.tally_merge(self._tally, other._tally)
+        return self
+
+    def __add__(self, other: Tally) -> Tally:
+        return copy.copy(self).__iadd__(other)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tally) and self.__getstate__() == other.__getstate__()
+
+    def __getstate__(self) -> tuple[_Outputs, bytes]:
+        return self._outputs, _native.tally_save(self._tally)
+
+    def __setstate__(self, state: tuple[_Outputs, bytes]) -> None:
+        self._outputs, saved = state
+        self._tally = _native.tally_load(saved)
