@@ -1,0 +1,164 @@
+"""What `qplug run` reads and writes, against Pillow and NumPy."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from picture_forms import FAMILIES, saved, turned, write_family
+from PIL import Image, ImageOps
+
+
+@pytest.fixture
+def grey(build):
+    return build / "plugin/models/fashion.so"
+
+
+@pytest.fixture
+def small(build):
+    return build / "plugin/models/fashion_small.so"
+
+
+@pytest.fixture
+def colour(packed, models):
+    return packed(models / "vww.tflite", "--isa", "portable")
+
+
+@pytest.fixture
+def given(qplug, tmp_path):
+    """The tensors that a plugin is given for some inputs."""
+
+    def run(plugin, *inputs):
+        qplug("run", plugin, *inputs, "--save-input", tmp_path / "given.npy")
+        return np.load(tmp_path / "given.npy")
+
+    return run
+
+
+def prepared(picture, mode):
+    fitted = ImageOps.fit(picture.convert(mode), (96, 96), Image.Resampling.BILINEAR)
+    return (np.atleast_3d(fitted).astype(int) - 128).astype(np.int8)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_form_gives_pillows_bytes(given, grey, colour, tmp_path, family):
+    for shape in (1, 6), (96, 96), (131, 77), (203, 318):
+        picture = write_family(tmp_path / family, family, shape)
+        count = len(list((tmp_path / family).iterdir()))
+        for plugin, mode in (grey, "L"), (colour, "RGB"):
+            expected = [prepared(picture, mode)] * count
+            np.testing.assert_array_equal(given(plugin, tmp_path / family), expected)
+
+
+@pytest.mark.parametrize("subsampling", ["4:4:4", "4:2:2", "4:2:0"])
+def test_colour_photographs_in_each_orientation(given, colour, source, tmp_path, subsampling):
+    picture = Image.open(source / "plugin/models/pictures/coffee.jpg").resize((301, 203))
+    files = [tmp_path / f"{n}.jpg" for n in range(1, 9)]
+    for n, file in enumerate(files, 1):
+        file.write_bytes(turned(picture, n, "JPEG", subsampling=subsampling, progressive=n % 2))
+    expected = [prepared(ImageOps.exif_transpose(Image.open(file)), "RGB") for file in files]
+    np.testing.assert_array_equal(given(colour, *files), expected)
+
+
+@pytest.mark.parametrize(
+    ("size", "reduction"), [((900, 767), 1), ((900, 768), 2), ((4000, 3000), 4), ((8160, 6120), 8)]
+)
+def test_large_photographs_are_reduced(given, colour, source, tmp_path, size, reduction):
+    file = tmp_path / "phone.jpg"
+    picture = Image.open(source / "plugin/models/pictures/cat.jpg").resize(size, Image.NEAREST)
+    file.write_bytes(saved(picture, "JPEG"))
+    reduced = Image.open(file)
+    reduced.draft("RGB", (4 * 96, 4 * 96))
+    assert reduced.width == size[0] // reduction
+    np.testing.assert_array_equal(given(colour, file)[0], prepared(reduced, "RGB"))
+
+
+def test_frames(given, colour, tmp_path):
+    frames = np.random.default_rng(1).integers(0, 256, (5, 240, 320, 3), np.uint8)
+    frames.tofile(tmp_path / "video.bin")
+    np.testing.assert_array_equal(
+        given(colour, tmp_path / "video.bin", "--pixels", "320x240:rgb"),
+        [prepared(Image.fromarray(frame), "RGB") for frame in frames],
+    )
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+@pytest.mark.parametrize("dtype", ["<f2", ">f2", "<f4", ">f4", "<f8", ">f8"])
+def test_floats_are_quantized(qplug, given, small, tmp_path, dtype, version):
+    tensor = json.loads(qplug("inspect", small, "--json").stdout)["inputs"][0]
+    scale = np.float32(tensor["scale"])
+    halves = np.random.default_rng(1).integers(-300, 300, (200, 28, 28, 1)) / 2
+    values = ((halves - tensor["zero_point"]) * scale).astype(dtype)
+    with (tmp_path / "real.npy").open("wb") as file:
+        np.lib.format.write_array(file, values, version)
+    steps = (values.astype(np.float32) / scale).astype(float)
+    expected = np.trunc(steps + np.copysign(0.5, steps)) + tensor["zero_point"]
+    np.testing.assert_array_equal(given(small, tmp_path / "real.npy"), expected.clip(-128, 127))
+
+
+@pytest.mark.parametrize(
+    ("array", "words"),
+    [
+        (np.zeros((28, 28), np.int64), "holds int64"),
+        (np.zeros((28, 28), bool), "holds '|b1'"),
+        (np.zeros((28, 28), object), "holds '|O'"),
+        (np.zeros((28, 28), "i1,i1"), "holds 'records'"),
+        (np.zeros((28, 28), np.int8).T, "Fortran order"),
+        (np.zeros((28, 28, 3), np.int8), "shape (28, 28, 3)"),
+        (np.zeros((0, 28, 28), np.int8), "no samples"),
+    ],
+)
+def test_other_arrays_are_refused(qplug, small, tmp_path, array, words):
+    np.save(tmp_path / "array.npy", array)
+    done = qplug("run", small, tmp_path / "array.npy", status=1)
+    assert words in done.stderr.decode()
+    assert not done.stdout
+
+
+@pytest.mark.parametrize("name", ["rnnoise", "toycar_float_io"])
+def test_all_forms_of_output_agree(qplug, packed, models, tmp_path, name):
+    plugin = packed(models / f"{name}.tflite", "--isa", "portable")
+    samples = models / "expected" / f"{name}.in.bin"
+    expected = samples.with_name(f"{name}.out.bin").read_bytes()
+    lines = qplug("run", plugin, samples, "--json", "-o", tmp_path / "out.npy").stdout.splitlines()
+    arrays = np.load(tmp_path / "out.npy")
+    assert arrays.tobytes() == expected
+    for line, sample in zip(lines, arrays, strict=True):
+        outputs = list(sample) if arrays.dtype.names else [sample]
+        for values, output in zip(json.loads(line)["outputs"], outputs, strict=True):
+            np.testing.assert_array_equal(np.array(values, output.dtype), output.ravel())
+
+
+def test_a_model_without_pictures_says_so_once(qplug, packed, models, source):
+    plugin = packed(models / "toycar_float_io.tflite", "--isa", "portable")
+    done = qplug("run", plugin, source / "plugin/models/pictures", status=1)
+    assert len(done.stderr.splitlines()) == 1
+
+
+def peak_kib(qplug, plugin, folder, count):
+    """The run waits on standard input after the folder, while its peak is read."""
+    command = [qplug.path, "run", plugin, folder, "-", "--json"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
+        for _ in range(count):
+            assert run.stdout.readline()
+        status = Path(f"/proc/{run.pid}/status").read_text()
+        run.terminate()
+    return int(status.split("VmHWM:")[1].split()[0])
+
+
+def test_ten_times_the_pictures_need_much_the_same_memory(qplug, small, source, tmp_path):
+    picture = (source / "plugin/models/pictures/bag.png").read_bytes()
+    folder = tmp_path / "pictures"
+    folder.mkdir()
+    peaks = []
+    for start, end in (0, 10_000), (10_000, 100_000):
+        for i in range(start, end):
+            if i % 10_000 == 0:
+                original = folder / f"{i}.png"
+                original.write_bytes(picture)
+            else:
+                (folder / f"{i}.png").hardlink_to(original)
+        peaks.append(peak_kib(qplug, small, folder, end))
+    print(peaks)
+    assert peaks[1] - peaks[0] < 4096
