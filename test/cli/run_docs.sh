@@ -13,6 +13,4 @@ sed -n 's/^\$ //p' shown | while IFS= read -r command; do
 	bash -c "$command" </dev/null
 done >printed
 
-# A plugin's digest depends on the compiler.
-sed -Ei 's/"plugin": "[0-9a-f]{12}"//' shown printed
 diff -u shown printed

@@ -2,6 +2,7 @@
 
 #include <criterion/criterion.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 TestSuite(arrays, .timeout = 60);
@@ -47,7 +48,7 @@ Test(arrays, headers_of_other_writers_are_read)
 Test(arrays, malformed_headers_are_refused)
 {
 	static const char *const headers[] = {
-		"",
+		"{}",
 		"{'descr': '<f4', 'shape': (1,)}",
 		"{'descr': '<f4', 'fortran_order': False, 'shape': (1,)",
 		"{'descr': '<f4', 'fortran_order': False, 'shape': (-1,)}",

@@ -10,7 +10,8 @@ enum {
 
 static bool check(struct qp_decoding *decoding, int error)
 {
-	if (error == SPNG_IO_EOF || error == SPNG_IO_ERROR)
+	/* spng takes an end of file inside a checksum for a chunk to discard, and goes on. */
+	if (feof(decoding->file) || ferror(decoding->file))
 		return qp_picture_is_cut(decoding);
 	return !error || qp_picture_is_damaged(decoding, spng_strerror(error));
 }
