@@ -13,8 +13,8 @@ struct folder {
 	struct folder *parent;
 	char *path;
 	char *real_path;
-	char *entries;   /* for each: its d_type, then its name and a NUL */
-	size_t *offsets; /* of the names, in order */
+	char *entries;     /* for each: its d_type, then its name and a NUL */
+	uint32_t *offsets; /* of the names, in order */
 	size_t count, next;
 };
 
@@ -35,7 +35,8 @@ struct qp_walk *qp_walk_open(const char *folder)
 
 static int compare_names(const void *a, const void *b, void *entries)
 {
-	return strcmp((char *)entries + *(const size_t *)a, (char *)entries + *(const size_t *)b);
+	return strcmp((char *)entries + *(const uint32_t *)a,
+	              (char *)entries + *(const uint32_t *)b);
 }
 
 /* Returns an errno value. */
@@ -51,6 +52,10 @@ static int list(struct folder *folder)
 
 		if (entry->d_name[0] == '.')
 			continue;
+		if (bytes + entry_bytes > UINT32_MAX) {
+			errno = EOVERFLOW;
+			break;
+		}
 		if (bytes + entry_bytes > capacity) {
 			capacity = (bytes + entry_bytes) * 2;
 			folder->entries = qp_allocated(realloc(folder->entries, capacity));
@@ -65,7 +70,7 @@ static int list(struct folder *folder)
 
 	folder->offsets = qp_allocated(calloc(folder->count + 1, sizeof *folder->offsets));
 	for (size_t i = 0, offset = 1; i < folder->count; i++) {
-		folder->offsets[i] = offset;
+		folder->offsets[i] = (uint32_t)offset;
 		offset += strlen(folder->entries + offset) + 2;
 	}
 	qsort_r(folder->offsets, folder->count, sizeof *folder->offsets, compare_names,
