@@ -9,7 +9,11 @@
 
 enum {
 	QP_MAX_PICTURE_SIDE = 65535,
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+	QP_MAX_PICTURE_PIXELS = 1 << 18, /* Large pictures would take all of the fuzzer's time. */
+#else
 	QP_MAX_PICTURE_PIXELS = 1 << 28,
+#endif
 };
 
 /* Rows are packed, top first. */
