@@ -1,6 +1,7 @@
 #include "plugin/pack/lower.h"
 
 #include <math.h>
+#include <qplug/abi.h>
 #include <string.h>
 
 #include "plugin/pack/blockers.h"
@@ -239,7 +240,7 @@ static void start_inputs(struct job *job)
 				qp_problem(
 					job->problems,
 					"input '%s' leaves the size of axis %d open; convert with "
-				        "a fixed shape, in which only the batch size may be open",
+					"a fixed shape, in which only the batch size may be open",
 					port->name, axis);
 				job->states[port->tensor] = UNKNOWN;
 			}
@@ -331,6 +332,11 @@ bool qp_lower(const struct qp_model *model, struct qp_graph *graph, struct qp_pr
 	copy_tensors(&job);
 	if (!model->input_count || !model->output_count)
 		return qp_problem(problems, "the model needs at least one input and one output");
+	/* One binding is the scratch. */
+	if (model->input_count + model->output_count >= QPLUG_ABI_MAX_BINDINGS)
+		return qp_problem(problems, "the model has %d inputs and outputs; the limit is %d",
+		                  model->input_count + model->output_count,
+		                  QPLUG_ABI_MAX_BINDINGS - 1);
 
 	start_inputs(&job);
 	lower_operators(&job);

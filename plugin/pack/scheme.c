@@ -7,9 +7,9 @@
 	"target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]"
 
 static const char weights_only[] = "only the weights are quantized (dynamic range or float16), and "
-                                   "activations are float32; " CONVERT_TO_INT8;
+				   "activations are float32; " CONVERT_TO_INT8;
 static const char streaming_state[] = "streaming state (variables) is not supported yet; export "
-                                      "the model with its state as explicit inputs and outputs";
+				      "the model with its state as explicit inputs and outputs";
 
 /* A set of stored types, with a bit for each. */
 #define TYPE(type) (UINT32_C(1) << ((type) & 31))
@@ -105,10 +105,10 @@ const char *qp_type_advice(enum qp_scheme scheme, int stored_type)
 const char *qp_operator_advice(const struct qp_operator *stored)
 {
 	static const char recurrent[] = "a fused LSTM or RNN is not supported yet; build the layer "
-	                                "with unroll=True and convert again";
+					"with unroll=True and convert again";
 	static const char control_flow[] =
 		"control flow is not supported; give loops a fixed length and unroll them "
-	        "(unroll=True for a recurrent layer)";
+		"(unroll=True for a recurrent layer)";
 	static const struct {
 		bool custom;
 		const char *part_of_name, *advice;

@@ -1,12 +1,10 @@
 #include "plugin/pack/tflite.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "plugin/kernels/plain/fixed_point.h"
+#include "plugin/pack/files.h"
 #include "plugin/pack/model_limits.h"
 
 /* Field numbers, table by table. */
@@ -396,38 +394,20 @@ struct qp_model *qp_model_read(const void *bytes, size_t size, struct qp_memory 
 	return parse(qp_duplicate(memory, bytes, size), size, memory, problems);
 }
 
-static struct qp_model *read_file(int fd, size_t size, struct qp_memory *memory,
-                                  struct qp_problems *problems)
-{
-	uint8_t *bytes = qp_allocate(memory, size, 1);
-	size_t done = 0;
-	ssize_t got = 0;
-
-	while (done < size && (got = read(fd, bytes + done, size - done)) > 0)
-		done += (size_t)got;
-	if (got >= 0)
-		return parse(bytes, done, memory, problems);
-	qp_problem(problems, "cannot read: %s", strerror(errno));
-	return NULL;
-}
-
 struct qp_model *qp_model_open(const char *path, struct qp_memory *memory,
                                struct qp_problems *problems)
 {
-	/* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct qp_model *model = NULL;
-	struct stat status;
+	size_t size;
+	const char *bytes = qp_read_whole(path, QP_MAX_MODEL_BYTES, &size, memory);
 
-	if (fd < 0 || fstat(fd, &status) != 0)
-		qp_problem(problems, "cannot open: %s", strerror(errno));
-	else if (!S_ISREG(status.st_mode))
-		qp_problem(problems, "not a regular file; give a .tflite file");
-	else if (within(problems, (size_t)status.st_size, QP_MAX_MODEL_BYTES, "bytes"))
-		model = read_file(fd, (size_t)status.st_size, memory, problems);
-	if (fd >= 0)
-		close(fd);
-	return model;
+	if (bytes)
+		return parse(bytes, size, memory, problems);
+	if (errno == EFBIG)
+		qp_problem(problems, "the file is larger than the limit of %d MiB",
+		           QP_MAX_MODEL_BYTES >> 20);
+	else
+		qp_problem(problems, "cannot read: %s", strerror(errno));
+	return NULL;
 }
 
 bool qp_operator_is(const struct qp_operator *stored, const char *name)

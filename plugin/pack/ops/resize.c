@@ -48,7 +48,7 @@ static bool sample_axis(struct qp_op *op, struct mode mode, int32_t in, int32_t 
 			return qp_refuse(
 				op,
 				"enlarging %d to %d makes TFLite Micro read outside its input, so "
-			        "no exact answer exists; enlarge in smaller steps",
+				"no exact answer exists; enlarge in smaller steps",
 				in, out);
 	}
 	*result = samples;

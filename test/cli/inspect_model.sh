@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# `qplug inspect` on .tflite files.
+# shellcheck source=test/cli/common.sh
+source "$srcdir/test/cli/common.sh"
+need_feature PACK
+need_program jq
+model=$srcdir/plugin/models/fashion.tflite
+
+expect_status 0 qplug inspect "$model"
+expect_match '^ ?0  DEPTHWISE_CONV_2D +1x48x48x8 +165888$' stdout
+expect_match '^input 0 +int8 +1x96x96x1 ' stdout
+expect_match '^quantization +int8, weights scaled per channel$' stdout
+expect_match '^packs +yes$' stdout
+
+expect_status 0 qplug inspect "$model" --json
+expect_equal "$(jq -c '[.packs, .blockers, .scheme, .outputs[0].shape]' stdout)" '[true,[],"int8",[1,10]]'
+expect_equal "$(jq '.macs == ([.layers[].macs] | add)' stdout)" true
+expect_equal "$(jq -r .source_sha256 stdout)  -" "$(sha256sum <"$model")"
+
+head -c 100000 "$model" >cut.tflite
+expect_error '^qplug.*cut.tflite: the model is cut short' qplug inspect cut.tflite
+echo '<!DOCTYPE html>' >page.tflite
+expect_error 'page.tflite: not a TFLite model: it is a web page' qplug inspect page.tflite
+
+if [[ ! -d ${QPLUG_MODELS:-}/refuse ]]; then
+	echo 'skipped the published models that do not pack: QPLUG_MODELS lacks them'
+	exit
+fi
+while read -r name scheme; do
+	expect_status 0 qplug inspect "$QPLUG_MODELS/refuse/$name.tflite"
+	expect_match "^quantization +$scheme" stdout
+	expect_match '^packs +no$' stdout
+	expect_match '^blocker +operators? [0-9]' stdout
+done <<-EOF
+	float float32
+	fused_lstm int8
+	int16 16-bit activations
+	legacy_uint8 legacy uint8
+	stateful int8
+	vela int8
+	weights_only weights only
+EOF
