@@ -1,0 +1,75 @@
+/* Writes tiny .tflite models for tests. */
+#ifndef QP_TEST_MODEL_BUILDER_H
+#define QP_TEST_MODEL_BUILDER_H
+
+#include "plugin/pack/tflite.h"
+
+#define COUNT(array) (sizeof(array) / sizeof(*(array)))
+
+struct list {
+	size_t count;
+	const double *at;
+};
+
+/* clang-format off */
+#define ARGUMENT_COUNT(...) COUNT(((const double[]){ __VA_ARGS__ }))
+#define LIST(...) { ARGUMENT_COUNT(__VA_ARGS__), (const double[]){ __VA_ARGS__ } }
+/* clang-format on */
+
+enum test_type {
+	INT8,
+	UINT8,
+	INT16,
+	INT32,
+	INT64,
+	FLOAT32,
+	RESOURCE
+};
+
+struct test_tensor {
+	struct list shape, values;
+	enum test_type type;
+	/* A tensor of bytes that is given no scale has the scale 1. */
+	struct list scales;
+	int zero, quantized_axis;
+	/* Stores the values in the model. */
+	bool constant;
+	bool variable, sparse;
+	struct list shape_signature;
+	const char *name;
+};
+
+struct test_operator {
+	/* A name that the schema lacks makes a custom operator. */
+	const char *name;
+	/* Tensor indices. */
+	struct list inputs, outputs;
+	/* By field number. Options that are floats or lists have no other field. */
+	struct list options, float_option, list_option;
+};
+
+struct test_model {
+	const struct test_tensor *tensors;
+	const struct test_operator *operators;
+	size_t tensor_count, operator_count;
+	struct list inputs, outputs;
+	/* The signature's name for the first input, or NULL for a model without a signature. */
+	const char *input_name;
+};
+
+struct bytes {
+	uint8_t *data;
+	size_t size;
+};
+
+/* Also saves a copy in the folder QPLUG_TEST_CORPUS, if that is set, as a seed for fuzzing. */
+struct bytes build_model(const struct test_model *model, struct qp_memory *memory);
+/* The tensors' values as their types store them, back to back. */
+struct bytes encode_values(const struct test_tensor *tensors, struct list indices,
+                           struct qp_memory *memory);
+
+/* Builds and lowers the model. `blockers` gets all lines; it and the graph live in `memory`. */
+const struct qp_graph *lower_model(const struct test_model *model, const char **blockers,
+                                   struct qp_memory *memory);
+
+#endif
