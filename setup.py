@@ -47,6 +47,7 @@ class BuildWithAutotools(build_ext):
 
 setup(
     version=re.findall(r"AC_INIT\(\[qplug\], \[(.*?)\]", Path("configure.ac").read_text())[0],
+    options={"build": {"build_base": "build-python"}},
     cmdclass={"build_ext": BuildWithAutotools},
     ext_modules=[
         Extension(

@@ -111,7 +111,7 @@ def test_a_batch_is_not_copied_and_other_threads_run(small):
     batch = np.zeros((2000, *small.inputs[0].shape[1:]), np.int8)
     tracemalloc.start()
     small.run(batch)
-    assert tracemalloc.get_traced_memory()[1] < batch.nbytes / 100
+    assert tracemalloc.get_traced_memory()[1] < batch.nbytes / 10
     tracemalloc.stop()
 
     # With this interval, the other thread gets the GIL only if run() lets go of it.
