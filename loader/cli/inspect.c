@@ -52,8 +52,6 @@ static bool is_model(const struct qplug_file *file)
 static int inspect_model(const struct options *options)
 {
 #ifdef QP_WITH_PACK
-	if (!qp_inspect_model)
-		return qp_fail("%s: this build cannot describe models", options->path);
 	return qp_inspect_model(options->path, options->json);
 #else
 	return qp_fail("%s: reading a model needs the packer, and this qplug was built with "
