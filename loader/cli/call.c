@@ -243,6 +243,34 @@ static enum qplug_status find_export(const struct qplug_library *library, const 
 	return QPLUG_OK;
 }
 
+/* A plugin's exports fail only over their bindings, and its manifest says what they should be. */
+static void report_failure(struct qplug_file *file, const struct qplug_error *error)
+{
+	struct qplug_description *description;
+
+	if (error->status != QPLUG_ERROR_FAILED ||
+	    qplug_file_describe(file, NULL, &description, NULL))
+		description = NULL;
+
+	const struct qplug_model_info *model = description ? description->model : NULL;
+	if (model) {
+		char sizes[QPLUG_ABI_MAX_BINDINGS * sizeof "18446744073709551615, "] = "";
+		const size_t inputs = model->input_count;
+
+		for (size_t i = 0, at = 0; i < inputs + model->output_count; i++)
+			at += snprintf(
+				sizes + at, sizeof sizes - at, "%s%zu", i ? ", " : "",
+				(i < inputs ? model->inputs[i] : model->outputs[i - inputs]).bytes);
+		qp_fail("%s; its bindings take %s and %zu bytes: inputs and outputs for each "
+		        "sample, "
+		        "then scratch for each workgroup",
+		        error->message, sizes, model->scratch_bytes);
+	} else {
+		qp_fail("%s", error->message);
+	}
+	qplug_description_free(description);
+}
+
 static int run_export(struct call *call)
 {
 	struct qplug_library *library = NULL;
@@ -255,9 +283,11 @@ static int run_export(struct call *call)
 	                    qplug_library_load(file, &call->load, &library, &error) ||
 	                    find_export(library, call->export, &call->dispatch.ordinal, &error) ||
 	                    qplug_library_dispatch(library, &call->dispatch, &error);
+	if (failed)
+		report_failure(file, &error);
 	qplug_library_close(library);
 	qplug_file_close(file);
-	return failed ? qp_fail("%s", error.message) : 0;
+	return failed ? EXIT_FAILURE : 0;
 }
 
 static void allocate_lists(struct call *call, size_t room)

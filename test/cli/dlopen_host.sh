@@ -22,6 +22,8 @@ qplug call "$plugin" infer --in samples.bin --out 30:call.bin --out $((2 * scrat
 	--workgroups 2 --threads 2
 expect_same call.bin run.bin
 
+expect_error "bindings take $input, 10 and $scratch bytes" \
+	qplug call "$plugin" infer --in samples.bin --out 29:call.bin --out "$scratch:/dev/null"
 expect_error 'sizes are wrong' ./host "$plugin" "$input" 9 "$scratch" <samples.bin
 expect_error 'inside a sample' ./host "$plugin" "$input" 10 "$scratch" <<<short
 expect_error 'not 6' ./host "$builddir/plugin/models/fashion_staged.so" 1 1 1
