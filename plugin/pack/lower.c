@@ -101,7 +101,10 @@ static bool bind_inputs(struct job *job, struct qp_op *op, const struct qp_opera
 			&job->lowering.graph->tensors[indices[i]];
 		if (!check_tensor(op, tensor))
 			return false;
-		if (job->states[indices[i]] == UNWRITTEN && tensor->bytes)
+		/* An empty tensor needs no data, but once read it must stay empty. */
+		if (job->states[indices[i]] == UNWRITTEN && !tensor->bytes)
+			job->states[indices[i]] = WRITTEN;
+		if (job->states[indices[i]] == UNWRITTEN)
 			return qp_refuse(op,
 			                 "it reads tensor '%s', which has no data and which no "
 			                 "earlier operator writes",

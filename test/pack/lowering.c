@@ -134,6 +134,15 @@ Test(lowering, refuses_a_graph_that_is_wired_wrongly)
 		expect_blockers(&cases[i].model, cases[i].words);
 }
 
+Test(lowering, refuses_to_fill_an_empty_tensor_that_was_read)
+{
+	const struct test_tensor tensors[] = { SHAPED((2, 2)), SHAPED((0, 2), OPEN(-1, 2)) };
+	const struct test_operator operators[] = { { "CONCATENATION", LIST(0, 1), LIST(1) } };
+	const struct test_model model = MODEL(LIST(0), LIST(1), NULL);
+
+	expect_blockers(&model, "already has a value");
+}
+
 /* A row of equal values, whose shares of 256 are known. */
 Test(lowering, softmax_of_a_long_flat_row_rounds_to_zero)
 {

@@ -6,6 +6,8 @@
 #define PICTURE TENSOR((1, 3, 3, 1), (1, 2, 3, 4, 5, 6, 7, 8, 9))
 #define MATRIX TENSOR((2, 3), (1, 2, 3, 4, 5, 6))
 #define RAMP(scale) TENSOR((5), (-128, -3, 0, 3, 127), SCALE(scale))
+#define ONE(value, scale) TENSOR((1, 1, 1, 1), (value), SCALE(scale))
+#define UNIT(scale) TENSOR((1, 1, 1, 1), (1), SCALE(scale), CONSTANT)
 #define SHARES SCALE(1 / 256.), .zero = -128
 #define SIZES(...) TENSOR((ARGUMENT_COUNT(__VA_ARGS__)), (__VA_ARGS__), INT32)
 
@@ -48,6 +50,7 @@ const struct example operator_results[] = {
 	{ "LOGISTIC", { RAMP(0.25) }, { TENSOR((5), (-128, -46, 0, 46, 127), SHARES) } },
 	{ "TANH", { RAMP(0.25) }, { TENSOR((5), (-128, -81, 0, 81, 127), SCALE(1 / 128.)) } },
 	{ "HARD_SWISH", { RAMP(0.5) }, { TENSOR((5), (0, -3, 0, 9, 127), SCALE(0.125)) } },
+	{ "HARD_SWISH", { RAMP(0.5) }, { TENSOR((5), (1, -1, 1, 1, 1), SCALE(1000)) } },
 	{ "RELU", { RAMP(1) }, { TENSOR((5), (-9, -9, -9, -3, 127), SCALE(0.5), .zero = -9) } },
 	{ "RELU6", { RAMP(0.5) }, { TENSOR((5), (0, 0, 0, 3, 12), SCALE(0.1)) } },
 	{ "LEAKY_RELU", { RAMP(1) }, { TENSOR((5), (-32, -1, 0, 3, 127)) }, .float_option = LIST(0.25) },
@@ -87,7 +90,20 @@ const struct example operator_results[] = {
 	{ "RESIZE_BILINEAR", { TENSOR((1, 1, 2, 1), (-10, 11)), INTEGERS(1, 3) },
 	  { TENSOR((1, 1, 3, 1), (-10, 1, 11)) }, .options = LIST(0, 0, true) },
 
-	/* TFLite Micro has no answer to the rest. */
+	/* TFLite Micro's results. Each is a step away if its ratio is taken in another precision. */
+	{ "FULLY_CONNECTED", { ONE(5, 1.4), TENSOR((1, 1), (1), SCALE(0.54), CONSTANT) }, { ONE(11, 0.36) } },
+	{ "CONV_2D", { ONE(70, 0.54), UNIT(0.9) }, { ONE(122, 0.28) }, .options = LIST(SAME, 1, 1) },
+	{ "CONV_2D", { ONE(15, 0.7), UNIT(0.28) }, { ONE(25, 0.12) }, .options = LIST(SAME, 1, 1) },
+	{ "ADD", { ONE(51, 0.7), UNIT(1.2) }, { ONE(102, 0.36) } },
+	{ "SUB", { ONE(23, 0.9), UNIT(0.36) }, { ONE(56, 0.36) } },
+	{ "MUL", { ONE(3, 1.4), UNIT(0.7) }, { ONE(24, 0.12) } },
+	{ "PRELU", { ONE(30, 0.9), UNIT(0.28) }, { ONE(67, 0.4) } },
+	{ "RELU", { ONE(19, 0.42) }, { ONE(67, 0.12) } },
+	{ "LEAKY_RELU", { ONE(-10, 0.42) }, { ONE(-32, 0.12) }, .float_option = LIST(0.9) },
+	{ "QUANTIZE", { ONE(-43, 0.6) }, { ONE(-65, 0.4) } },
+	{ "MEAN", { ONE(25, 0.7), INTEGERS(3) }, { ONE(62, 0.28) }, .options = LIST(true) },
+
+	/* TFLite Micro has no answer to these. */
 	{ "TILE", { TENSOR((2, 1), (1, 2)), INTEGERS(2, 3) },
 	  { TENSOR((4, 3), (1, 1, 1, 2, 2, 2, 1, 1, 1, 2, 2, 2)) } },
 	{ "QUANTIZE", { TENSOR((6), (NAN, INFINITY, -INFINITY, 3e38, -3e38, 1e-45), FLOAT32) },
@@ -95,6 +111,8 @@ const struct example operator_results[] = {
 	{ "QUANTIZE", { TENSOR((3), (-9, 1, 999), FLOAT32) }, { TENSOR((3), (0, 4, 255), UINT8, .zero = 3) } },
 	{ "QUANTIZE", { RAMP(1e20) }, { TENSOR((5), (-128, -128, 0, 127, 127), SCALE(1e-20)) } },
 	{ "ADD", { RAMP(1), RAMP(1) }, { TENSOR((5), (-128, -128, 0, 127, 127), SCALE(1e-9)) } },
+	{ "TANH", { RAMP(1e-10) }, { TENSOR((5), (0, 0, 0, 0, 0), SCALE(1 / 128.)) } },
+	{ "RELU6", { RAMP(1e-10) }, { TENSOR((5), (0, 0, 0, 3, 127)) } },
 	{ "ARG_MAX", { MATRIX, INTEGERS(0) }, { TENSOR((3), (1, 1, 1), INT64) } },
 	{ "SOFTMAX", { TENSOR((4), (-128, 0, 1, 127), SCALE(1e-9)) },
 	  { TENSOR((4), (-64, -64, -64, -64), SHARES) }, .float_option = LIST(1) },

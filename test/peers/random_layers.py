@@ -219,7 +219,10 @@ def mean(g: Graph, x: Tensor, spatial: bool = False) -> Tensor:
     shape = tuple(
         1 if i in reduced else n for i, n in enumerate(x.shape) if keep or i not in reduced
     )
-    out = reshaped(x, shape) if g.chance(0.3) else g.result(shape, x.scale, g.spread(x))
+    count = x.size // math.prod(shape)
+    out = g.result(shape, x.scale / count, g.spread(x) * count)
+    if g.chance(0.3):
+        out = reshaped(x, shape)
     return g.apply("MEAN", [x, integers(axes)], out, "Reducer", keepDims=keep)
 
 
@@ -286,9 +289,10 @@ def unary(g: Graph, x: Tensor) -> Tensor:
     if name == "HARD_SWISH":
         out.scales = [max(out.scale, f32(x.scale / 100))]
     if name == "LEAKY_RELU":
-        return g.apply(
-            name, [x], out, "LeakyRelu", alpha=g.choice([0, 0.1, 0.2, 0.3, 0.5, 1 / 3, -0.7, 1.5])
-        )
+        alpha = g.choice([0, 0.1, 0.2, 0.3, 0.5, 1 / 3, -0.7, 1.5])
+        if alpha and g.chance(0.6):
+            out = g.result(x.shape, x.scale * abs(alpha), g.spread(x))
+        return g.apply(name, [x], out, "LeakyRelu", alpha=alpha)
     return g.apply(name, [x], out)
 
 

@@ -130,6 +130,12 @@ static int32_t high_multiply16(int32_t x, struct qp_rescale rescale)
 	return (x * multiplier + (1 << 14)) >> 15;
 }
 
+/* From 16 up, TFLite Micro's rounding mask overflows, and leaves 1 or -1 where 0 belongs. */
+static int32_t rounding_shift16(int32_t x, int32_t shift)
+{
+	return shift < 16 ? qp_rounding_shift(x, shift) : x < 0 ? -1 : 1;
+}
+
 static struct qp_rescale swish_rescale(const struct qp_op *op, float scale)
 {
 	float fine_scale = op->in[0]->scale / 128;
@@ -149,9 +155,9 @@ static int64_t hard_swish(const struct qp_op *op, int32_t value)
 			high_multiply16(saturate16(fine * (INT64_C(1) << (to_gate.exponent - 1))),
 		                        to_gate));
 	else
-		gate = qp_rounding_shift(high_multiply16(fine, to_gate), -to_gate.exponent);
+		gate = rounding_shift16(high_multiply16(fine, to_gate), -to_gate.exponent);
 	int32_t product = ((gate + 32768) >> 1) * high_multiply16(fine, to_out) / 32768;
-	return op->out[0]->zero_point + qp_rounding_shift(product, -to_out.exponent);
+	return op->out[0]->zero_point + rounding_shift16(product, -to_out.exponent);
 }
 
 bool qp_lower_hard_swish(struct qp_op *op)
