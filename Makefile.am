@@ -13,7 +13,8 @@ check_DATA =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE .clang-format .clang-tidy mypy.ini ruff.toml $(srcdir)/docs/*.md \
+	$(srcdir)/docs/examples/*.*
 
 include loader/local.am
 include plugin/kernels/local.am
