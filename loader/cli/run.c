@@ -127,7 +127,10 @@ static const struct argp argp = {
 static void use_model(struct run *run, struct qplug_model *model)
 {
 	qp_results_close(run->results);
-	qplug_model_close(run->model);
+	if (run->watch)
+		qp_watch_retire(run->watch, run->model);
+	else
+		qplug_model_close(run->model);
 	run->model = model;
 	run->results = NULL;
 	if (model && (run->options->json || !run->options->output))
@@ -293,11 +296,11 @@ int qp_command_run(int argc, char **argv)
 	status |= qp_tensor_file_close(run.saved_input, keep);
 	status |= qp_dump_close(run.dump, keep);
 	qp_source_close(run.source);
-	qp_watch_stop(run.watch);
 	if (run.watch && keep)
 		qp_note("samples answered: %" PRIu64 ", the last by %.12s", run.samples,
 		        qplug_file_sha256(qplug_model_file(run.model)));
 	use_model(&run, NULL);
+	qp_watch_stop(run.watch);
 	qplug_slot_close(run.slot);
 	return status;
 }

@@ -8,6 +8,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -26,6 +27,7 @@ struct qp_watch {
 	struct qplug_share share;
 	pthread_t thread;
 	int stop_event;
+	struct qplug_model *_Atomic retired;
 
 	struct stat tried;          /* The file's state at the last attempt; zero if missing. */
 	struct qplug_error refusal; /* That attempt's result. */
@@ -107,6 +109,7 @@ static void *follow(void *argument)
 	while (poll(&stop, 1, POLL_MS) <= 0) {
 		struct stat now;
 
+		qp_watch_retire(watch, NULL);
 		if (stat(watch->path, &now))
 			now = (struct stat){ 0 };
 		if (same_state(&now, &before) && !same_state(&now, &watch->tried))
@@ -136,12 +139,19 @@ struct qp_watch *qp_watch_start(struct qplug_slot *slot, const char *path,
 	return watch;
 }
 
+/* Swaps are at least a poll apart, so the last model is all but always gone by the next. */
+void qp_watch_retire(struct qp_watch *watch, struct qplug_model *model)
+{
+	qplug_model_close(atomic_exchange(&watch->retired, model));
+}
+
 void qp_watch_stop(struct qp_watch *watch)
 {
 	if (!watch)
 		return;
 	eventfd_write(watch->stop_event, 1);
 	pthread_join(watch->thread, NULL);
+	qp_watch_retire(watch, NULL);
 	close(watch->stop_event);
 	free(watch);
 }

@@ -14,6 +14,8 @@ struct qplug_slot *qp_serve(const char *path, const struct qplug_slot_options *o
  */
 struct qp_watch *qp_watch_start(struct qplug_slot *slot, const char *path,
                                 const struct qplug_share *share);
+/* Closes the model on the watch's thread, since unloading may have to wait for a load. */
+void qp_watch_retire(struct qp_watch *watch, struct qplug_model *model);
 /* Lets a trial that is under way end first. The watch may be NULL. */
 void qp_watch_stop(struct qp_watch *watch);
 

@@ -93,6 +93,19 @@ expect_usage() {
 	expect_one_line 2 "$@"
 }
 
+# expect_sessions PAGE: the commands in the page's console blocks print what it shows.
+expect_sessions() {
+	local command
+	# shellcheck disable=SC2016
+	sed -n '/^```console$/,/^```$/{/^```/!p}' "$1" >shown
+	expect_match '^\$ qplug' shown
+	sed -n 's/^\$ //p' shown | while IFS= read -r command; do
+		echo "\$ $command"
+		bash -c "$command" </dev/null
+	done >printed
+	diff -u shown printed
+}
+
 # wait_for COMMAND...: until it succeeds. The deadline only keeps a failure from hanging.
 wait_for() {
 	local deadline=$((SECONDS + 60))

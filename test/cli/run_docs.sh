@@ -5,12 +5,4 @@ source "${srcdir:?}/test/cli/run_common.sh"
 need_feature PICTURES
 
 cp "$builddir"/plugin/models/fashion{,_staged}.so "$srcdir"/plugin/models/pictures/* .
-# shellcheck disable=SC2016
-sed -n '/^```console$/,/^```$/{/^```/!p}' "$srcdir/docs/running.md" >shown
-expect_match '^\$ qplug run' shown
-sed -n 's/^\$ //p' shown | while IFS= read -r command; do
-	echo "\$ $command"
-	bash -c "$command" </dev/null
-done >printed
-
-diff -u shown printed
+expect_sessions "$srcdir/docs/running.md"

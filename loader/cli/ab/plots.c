@@ -27,18 +27,23 @@ static double y_of(double share)
 	return BOTTOM - (BOTTOM - TOP) * share;
 }
 
-/* Widens the axis to round numbers, and draws their grid. */
-static struct axis begin_plot(FILE *page, const char *title, struct axis data,
-                              struct qp_phrase (*say)(double))
+/* 1, 2 or 5 times a power of ten, for at most six steps. */
+static double round_step(struct axis data)
 {
 	double rough = (data.high - data.low) / 5;
-	double step = pow(10, floor(log10(rough)));
+	double power = pow(10, ceil(log10(rough)));
 
-	while (step < rough)
-		step *= step * 2 >= rough || step * 5 < rough ? 2 : 5;
+	if (power / 5 >= rough)
+		return power / 5;
+	return power / 2 >= rough ? power / 2 : power;
+}
 
+/* Widens the axis to whole steps, and draws their grid. */
+static struct axis begin_plot(FILE *page, const char *title, struct axis data, double step,
+                              struct qp_phrase (*say)(double))
+{
 	double first = floor(data.low / step);
-	int steps = (int)(ceil(data.high / step - 1e-9) - first);
+	int steps = (int)fmax(ceil(data.high / step - 1e-9) - first, 1);
 	struct axis axis = { first * step, (first + steps) * step };
 
 	fprintf(page, "<svg viewBox='0 0 %d %d' role='img' aria-label='%s'>\n", WIDTH, HEIGHT,
@@ -61,7 +66,8 @@ void qp_plot_accuracy(FILE *page, const struct qplug_tally_summary *summary)
 		             fmax(accuracy[0].high, accuracy[1].high) };
 
 	data.low = fmin(data.low, fmax(data.high - 0.005, 0));
-	struct axis axis = begin_plot(page, "Accuracy of A and B", data, qp_say_percent);
+	struct axis axis =
+		begin_plot(page, "Accuracy of A and B", data, round_step(data), qp_say_percent);
 
 	for (int side = 0; side < 2; side++) {
 		double x = x_of(axis, accuracy[side].value);
@@ -79,28 +85,37 @@ void qp_plot_accuracy(FILE *page, const struct qplug_tally_summary *summary)
 	fputs("</svg>\n", page);
 }
 
+static double log_time(const struct qplug_tally *tally, unsigned side, int percent)
+{
+	return log10(qplug_tally_latency_ns(tally, side, percent / 100.0));
+}
+
+static struct qp_phrase say_log_time(double exponent)
+{
+	return qp_say_time(pow(10, exponent));
+}
+
 /* Stops at 99%, since the slowest calls measure the scheduler. */
 void qp_plot_latency(FILE *page, const struct qplug_tally *tally)
 {
-	struct axis data = { 0, fmax(qplug_tally_latency_ns(tally, 0, 0.99),
-		                     qplug_tally_latency_ns(tally, 1, 0.99)) };
-	struct axis axis = begin_plot(page, "Latency of A and B", data, qp_say_time);
+	struct axis data = { fmin(log_time(tally, 0, 0), log_time(tally, 1, 0)),
+		             fmax(log_time(tally, 0, 99), log_time(tally, 1, 99)) };
+	struct axis axis = begin_plot(page, "Latency of A and B", data, 1, say_log_time);
 
 	for (int percent = 0; percent <= 100; percent += 50)
 		fprintf(page,
 		        "<path class='grid' d='M%d %.1fH%d'/><text x='20' y='%.1f'>%d%%</text>\n",
 		        LEFT, y_of(percent / 100.0), RIGHT, y_of(percent / 100.0) + 4, percent);
 	for (unsigned side = 0; side < 2; side++) {
-		double label_share = side ? 0.35 : 0.65;
+		int named_at = side ? 35 : 65;
 
 		fprintf(page, "<g class='%c'><polyline points='", 'a' + side);
 		for (int percent = 0; percent <= 99; percent++)
-			fprintf(page, "%.1f,%.1f ",
-			        x_of(axis, qplug_tally_latency_ns(tally, side, percent / 100.0)),
+			fprintf(page, "%.1f,%.1f ", x_of(axis, log_time(tally, side, percent)),
 			        y_of(percent / 100.0));
 		fprintf(page, "'/><text x='%.1f' y='%.1f'>%c</text></g>\n",
-		        x_of(axis, qplug_tally_latency_ns(tally, side, label_share)) + 12,
-		        y_of(label_share), 'A' + side);
+		        x_of(axis, log_time(tally, side, named_at)) + 12,
+		        y_of(named_at / 100.0) + 14, 'A' + side);
 	}
 	fputs("</svg>\n", page);
 }

@@ -1,0 +1,25 @@
+/* A saved tally is refused, or can be summarized, merged and saved again. */
+#include <qplug/qplug.h>
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct qplug_tally *tally;
+	struct qplug_tally_summary summary;
+	struct qplug_tally_class class;
+	size_t index;
+
+	if (qplug_tally_load(data, size, &tally, NULL))
+		return 0;
+	qplug_tally_summarize(tally, &summary);
+	for (size_t i = 0; qplug_tally_class(tally, i, &class); i++)
+		if (!qplug_tally_find_class(tally, class.label ? class.label : "1", &index, NULL) &&
+		    index >= summary.class_count)
+			abort();
+	if (qplug_tally_merge(tally, tally, NULL) || !qplug_tally_save(tally, NULL, 0))
+		abort();
+	qplug_tally_close(tally);
+	return 0;
+}
