@@ -216,6 +216,18 @@ static json_t *read_zipped(const struct qp_graph *graph, const char *name, size_
 	return NULL;
 }
 
+static void note_bad_encoding(const json_t *labels, struct qp_problems *notes)
+{
+	for (size_t i = 0; i < json_array_size(labels); i++) {
+		const char *label = json_string_value(json_array_get(labels, i));
+
+		if (strstr(label, QP_REPLACEMENT)) {
+			qp_problem(notes, "label %zu is not UTF-8 and will read '%.60s'; save the labels as UTF-8", i, label);
+			return;
+		}
+	}
+}
+
 bool qp_labels_describe(json_t *manifest, const struct qp_graph *graph, const char *path,
                         const struct qp_embedded *embedded, struct qp_problems *notes,
                         struct qp_problems *problems)
@@ -240,5 +252,6 @@ bool qp_labels_describe(json_t *manifest, const struct qp_graph *graph, const ch
 	labels = path ? read_file(path, classes, &memory, problems)
 	              : read_zipped(graph, embedded->labels_file, classes, &memory, problems);
 	qp_memory_release(&memory);
+	note_bad_encoding(labels, notes);
 	return labels && json_object_set_new(manifest, "labels", labels) == 0;
 }

@@ -6,7 +6,6 @@
 
 #include "plugin/pack/memory.h"
 
-#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 #define LITERAL_COLUMNS 90
 
 static bool is_utf8(const char *text, size_t bytes)
@@ -26,14 +25,14 @@ json_t *qp_json_string(const char *text)
 		return string;
 
 	struct qp_memory memory = { 0 };
-	char *mended = qp_allocate(&memory, strlen(text) + 1, strlen(REPLACEMENT_CHARACTER));
+	char *mended = qp_allocate(&memory, strlen(text) + 1, strlen(QP_REPLACEMENT));
 
 	for (char *end = mended; *text;) {
 		uint8_t lead = *text;
 		size_t bytes = strnlen(text, 1 + (lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0));
 		bool valid = is_utf8(text, bytes);
 
-		end = valid ? mempcpy(end, text, bytes) : stpcpy(end, REPLACEMENT_CHARACTER);
+		end = valid ? mempcpy(end, text, bytes) : stpcpy(end, QP_REPLACEMENT);
 		text += valid ? bytes : 1;
 	}
 	string = json_string(mended);

@@ -6,7 +6,10 @@
 #include <stddef.h>
 #include <stdio.h>
 
-/* A new JSON string, with U+FFFD for each byte that is not UTF-8. */
+/* U+FFFD */
+#define QP_REPLACEMENT "\xef\xbf\xbd"
+
+/* A new JSON string, with QP_REPLACEMENT for each byte that is not UTF-8. */
 json_t *qp_json_string(const char *text);
 
 /* Writes any bytes as adjacent C string literals, one to a line. */

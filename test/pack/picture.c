@@ -1,0 +1,91 @@
+#include <criterion/criterion.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "plugin/pack/picture.h"
+
+/* A float input feeds a QUANTIZE with the tensor's scale and zero point. */
+static void expect_picture(struct qp_tensor input, struct qp_pack_options options,
+			   const char *expected)
+{
+	struct qp_layer quantize = { QP_QUANTIZE, .convert = { 1, input.scale, input.zero_point } };
+	const struct qp_graph graph = { .tensors = &input,
+					.layers = &quantize,
+					.inputs = &(struct qp_port){ 0 },
+					.layer_count = 1,
+					.input_count = 1 };
+	struct qp_problems said = { 0 };
+	json_t *manifest = json_object();
+
+	qp_picture_describe(manifest, &graph, &options, &(struct qp_embedded){ 0 }, &said, &said);
+
+	char *text = json_dumps(manifest, JSON_COMPACT | JSON_REAL_PRECISION(5));
+	const char *actual = said.count ? said.lines[0] : text;
+
+	cr_expect(strstr(actual, expected), "got %s, expected %s", actual, expected);
+	free(text);
+	json_decref(manifest);
+	qp_problems_release(&said);
+}
+
+static struct qp_tensor ranged(enum qp_type type, float scale, int zero)
+{
+	return (struct qp_tensor){ .type = type, .rank = 4, .shape = { 1, 6, 8, 1 },
+				   .scale = scale, .zero_point = zero };
+}
+
+static void expect_shape(int rank, const int32_t *shape, const char *expected)
+{
+	struct qp_tensor input = ranged(QP_INT8, 1, -128);
+
+	input.rank = rank;
+	memcpy(input.shape, shape, rank * sizeof(*shape));
+	expect_picture(input, (struct qp_pack_options){ 0 }, expected);
+}
+
+#define UNCHANGED "\"resize\":\"crop\"}"
+
+Test(picture, shapes)
+{
+	expect_shape(4, (int32_t[]){ 1, 6, 8, 3 },
+		     "\"width\":8,\"height\":6,\"channels\":3,\"layout\":\"hwc\"");
+	expect_shape(4, (int32_t[]){ 1, 3, 6, 8 },
+		     "\"width\":8,\"height\":6,\"channels\":3,\"layout\":\"chw\"");
+	expect_shape(3, (int32_t[]){ 1, 6, 8 }, "\"width\":8,\"height\":6,\"channels\":1");
+	expect_shape(4, (int32_t[]){ 2, 6, 8, 3 }, "no_picture");
+	expect_shape(4, (int32_t[]){ 1, 6, 8, 4 }, "no_picture");
+	expect_shape(4, (int32_t[]){ 1, 1, 100, 1 }, "no_picture");
+	expect_shape(4, (int32_t[]){ 1, 1, 100, 3 }, "no_picture");
+	expect_shape(2, (int32_t[]){ 1, 48 }, "no_picture");
+}
+
+Test(picture, only_the_usual_ranges_are_assumed)
+{
+	const struct qp_pack_options none = { 0 };
+
+	expect_picture(ranged(QP_INT8, 1 / 255.F, -128), none, UNCHANGED);
+	expect_picture(ranged(QP_INT8, 1.015F / 255, -128), none, UNCHANGED);
+	expect_picture(ranged(QP_INT8, 1 / 128.F, 0), none, UNCHANGED);
+	expect_picture(ranged(QP_UINT8, 1 / 127.5F, 127), none, UNCHANGED);
+	expect_picture(ranged(QP_UINT8, 1, 0), none, UNCHANGED);
+	expect_picture(ranged(QP_FLOAT32, 1 / 255.F, -128), none, "\"mean\":[0.0],\"std\":[255.0]");
+	expect_picture(ranged(QP_FLOAT32, 1 / 128.F, 0), none, "\"mean\":[128.0],\"std\":[128.0]");
+	expect_picture(ranged(QP_INT8, 1.03F / 255, -128), none, "range, 0..1.03, does not say");
+	expect_picture(ranged(QP_INT8, 1, 0), none, "--mean and --std");
+	expect_picture(ranged(QP_FLOAT32, 0.02F, -20), none, "range, -2.16..2.94, does not say");
+}
+
+Test(picture, options)
+{
+	const struct qp_tensor input = ranged(QP_INT8, 0.02F, 0);
+	struct qp_pack_options options = { .normalization = { { 120 }, { 60 }, 1, 1 },
+					   .resize = "pad" };
+
+	expect_picture(input, options, "\"resize\":\"pad\",\"mean\":[120.0],\"std\":[60.0]");
+	options.normalization = (struct qp_normalization){ { 1, 2, 3 }, { 60 }, 3, 1 };
+	expect_picture(input, options, "grey pictures");
+	options.normalization = (struct qp_normalization){ { 0.485F }, { 0.229F }, 1, 1 };
+	expect_picture(input, options, "0..255 units");
+	options.normalization = (struct qp_normalization){ 0 };
+	expect_picture(input, options, "--resize has no effect");
+}
