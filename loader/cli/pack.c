@@ -152,6 +152,8 @@ static int pack(const struct qp_graph *graph, struct arguments *arguments)
 
 	if (arguments->output && !(output = qp_output_open(arguments->output)))
 		return EXIT_FAILURE;
+	if (arguments->pack.progress)
+		fputs("planning", stderr);
 	if (!qp_pack(graph, &arguments->pack, &packed, &problems))
 		status = EXIT_FAILURE;
 	if (arguments->pack.progress)

@@ -93,7 +93,7 @@ static void find_number(struct line *line, char *text)
 	char *name = skip_blanks(end);
 
 	/* A separator before a digit is part of a label such as 1,000 or 12:30. */
-	if (*name && strchr(":,;", *name) && !isdigit((unsigned char)name[1]))
+	if (*name && strchr(":,;.", *name) && !isdigit((unsigned char)name[1]))
 		name = skip_blanks(name + 1);
 	if (name != end && *name)
 		line->name = name;
@@ -222,7 +222,10 @@ static void note_bad_encoding(const json_t *labels, struct qp_problems *notes)
 		const char *label = json_string_value(json_array_get(labels, i));
 
 		if (strstr(label, QP_REPLACEMENT)) {
-			qp_problem(notes, "label %zu is not UTF-8 and will read '%.60s'; save the labels as UTF-8", i, label);
+			qp_problem(notes,
+			           "label %zu is not UTF-8 and will read '%.60s'; save the labels "
+			           "as UTF-8",
+			           i, label);
 			return;
 		}
 	}

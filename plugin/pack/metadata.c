@@ -94,13 +94,14 @@ static void find_unnamed_labels(const struct qp_graph *graph, struct qp_embedded
 {
 	unzFile archive = open_archive(graph);
 	char name[sizeof(embedded->labels_file)] = "";
+	unz_file_info info;
 	int found = 0;
 
 	if (!archive)
 		return;
 	for (int status = unzGoToFirstFile(archive); status == UNZ_OK;
 	     status = unzGoToNextFile(archive))
-		if (unzGetCurrentFileInfo(archive, NULL, name, sizeof(name) - 1, NULL, 0, NULL,
+		if (unzGetCurrentFileInfo(archive, &info, name, sizeof(name) - 1, NULL, 0, NULL,
 		                          0) == UNZ_OK &&
 		    strcasestr(name, "label") && !found++)
 			memcpy(embedded->labels_file, name, sizeof(name));

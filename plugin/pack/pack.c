@@ -1,5 +1,7 @@
 #include "plugin/pack/pack.h"
 
+#include <string.h>
+
 #include "plugin/pack/compile.h"
 #include "plugin/pack/emit.h"
 #include "plugin/pack/fused/fused.h"
@@ -7,21 +9,10 @@
 #include "plugin/pack/staged/staged.h"
 #include "plugin/pack/tables.h"
 
-#include <string.h>
-
 /* Offsets are 32-bit, in push constants and in the anchor note. */
 #define MAX_SCRATCH_BYTES ((size_t)INT32_MAX - 2 * QP_ALIGNMENT)
 /* Leaves room for the code in the largest file that the loader takes. */
 #define MAX_CONSTANT_BYTES ((size_t)960 << 20)
-
-static bool check_ports(const struct qp_graph *graph, struct qp_problems *problems)
-{
-	const int count = graph->input_count + graph->output_count;
-
-	return count < QPLUG_ABI_MAX_BINDINGS ||
-	       qp_problem(problems, "the model has %d inputs and outputs; the limit is %d", count,
-	                  QPLUG_ABI_MAX_BINDINGS - 1);
-}
 
 static bool check_sizes(const struct qp_program *program, struct qp_problems *problems)
 {
@@ -62,8 +53,7 @@ bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options
 	bool ok = false;
 
 	qp_program_open(&program);
-	if (!check_ports(graph, problems) ||
-	    !(manifest = qp_manifest_begin(graph, options, &packed->notes, problems)) ||
+	if (!(manifest = qp_manifest_begin(graph, options, &packed->notes, problems)) ||
 	    !choose_paths(options, &paths, problems))
 		goto done;
 	if (!(options->staged ? qp_staged_write(graph, &program, problems)

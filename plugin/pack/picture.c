@@ -33,7 +33,7 @@ static bool find_geometry(const struct qp_graph *graph, struct geometry *geometr
 	const int32_t *shape = input->shape + input->rank - 3;
 
 	*geometry = (struct geometry){ shape[1], shape[0], shape[2], .channels_first = false };
-	if (!fits(*geometry))
+	if (shape[2] != 1 && shape[2] != 3)
 		*geometry = (struct geometry){ shape[2], shape[1], shape[0], shape[0] > 1 };
 	return fits(*geometry);
 }

@@ -54,3 +54,12 @@ expect_equal "$(jq -r '.labels[0]' text.json)" "$text"
 expect_equal "$(jq -c '[.version, .picture.mean[0] + 0, .picture.resize]' text.json)" '[2,10,"pad"]'
 qplug verify './-a "b".so' "$model" >/dev/null
 [[ ! -e hacked ]] || fail 'text was run as a command'
+
+# Progress shows on a terminal only.
+expect_status 0 qplug pack "$model" --stages -o quiet.so
+expect_equal "$(cat stdout stderr)" ''
+if command -v script >/dev/null; then
+	script -qec 'qplug pack "other place/fashion_small.tflite" --stages -o shown.so' \
+		/dev/null </dev/null >terminal.txt
+	expect_match 'compiling: [0-9]+ of [0-9]+' terminal.txt
+fi

@@ -13,7 +13,7 @@ static void parse(const uint8_t *data, size_t size, size_t classes)
 {
 	struct qp_problems problems = { 0 };
 	json_t *labels = qp_labels_parse((struct qp_label_file){ "fuzz", (const char *)data, size },
-					 classes, &problems);
+	                                 classes, &problems);
 
 	if (labels ? json_array_size(labels) != classes || problems.count : problems.count != 1)
 		__builtin_trap();
@@ -42,7 +42,8 @@ static void embed(const uint8_t *data, size_t size, int metadata_count)
 	json_t *manifest = json_object();
 
 	qp_labels_describe(manifest, &graph, NULL, &embedded, &said, &said);
-	qp_picture_describe(manifest, &graph, &(struct qp_pack_options){ 0 }, &embedded, &said, &said);
+	qp_picture_describe(manifest, &graph, &(struct qp_pack_options){ 0 }, &embedded, &said,
+	                    &said);
 	if (!json_object_get(manifest, "picture") == !json_object_get(manifest, "no_picture"))
 		__builtin_trap();
 	json_decref(manifest);

@@ -26,8 +26,8 @@ Test(arena, buffers_in_use_together_never_overlap)
 			sound &= a->offset % a->alignment == 0 && a->offset + a->bytes <= total;
 			for (const struct qp_buffer *b = buffers; b < a; b++)
 				sound &= a->last < b->first || b->last < a->first ||
-					 a->offset + a->bytes <= b->offset ||
-					 b->offset + b->bytes <= a->offset;
+				         a->offset + a->bytes <= b->offset ||
+				         b->offset + b->bytes <= a->offset;
 		}
 		cr_assert(sound, "seed %u", seed);
 	}
@@ -35,7 +35,9 @@ Test(arena, buffers_in_use_together_never_overlap)
 
 Test(arena, a_long_chain_needs_two_buffers_and_a_crowd_needs_all)
 {
-	enum { COUNT = 50000 };
+	enum {
+		COUNT = 50000
+	};
 	static struct qp_buffer buffers[COUNT];
 
 	for (int i = 0; i < COUNT; i++)

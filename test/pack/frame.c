@@ -9,7 +9,12 @@
 #define MAX_WORKGROUPS 7
 #define GARBAGE 0x5a
 
-enum { INPUT, OUTPUT, SCRATCH, BINDING_COUNT };
+enum {
+	INPUT,
+	OUTPUT,
+	SCRATCH,
+	BINDING_COUNT
+};
 
 static struct qplug_model *model;
 static const struct qplug_model_info *info;
@@ -23,9 +28,9 @@ static void size_for(size_t samples, uint32_t workgroups)
 	lengths[OUTPUT] = samples * info->outputs[0].bytes;
 	lengths[SCRATCH] = workgroups * info->scratch_bytes;
 	dispatch = (struct qplug_abi_dispatch){ .workgroup_count_x = workgroups,
-						.binding_count = BINDING_COUNT,
-						.binding_ptrs = pointers,
-						.binding_lengths = lengths };
+		                                .binding_count = BINDING_COUNT,
+		                                .binding_ptrs = pointers,
+		                                .binding_lengths = lengths };
 }
 
 static void open_plugin(const char *path)
@@ -66,7 +71,7 @@ static int call(size_t ordinal, struct qplug_abi_workgroup workgroup)
 	const struct qplug_library *library = qplug_model_library(model);
 
 	return qplug_library_export(library, ordinal)(qplug_library_environment(library), &dispatch,
-						      &workgroup);
+	                                              &workgroup);
 }
 
 static bool untouched(int binding, size_t from, size_t to)
@@ -81,8 +86,8 @@ static void expect_refusal(size_t ordinal, const char *why)
 {
 	cr_expect_neq(call(ordinal, (struct qplug_abi_workgroup){ 0 }), 0, "%s", why);
 	cr_expect(untouched(OUTPUT, 0, SAMPLES * info->outputs[0].bytes) &&
-			  untouched(SCRATCH, 0, MAX_WORKGROUPS * info->scratch_bytes),
-		  "%s", why);
+	                  untouched(SCRATCH, 0, MAX_WORKGROUPS * info->scratch_bytes),
+	          "%s", why);
 	size_for(1, 1);
 }
 
@@ -132,11 +137,13 @@ Test(frame, each_workgroup_keeps_to_its_share, .init = open_fused, .fini = close
 
 			memset(out, GARBAGE, lengths[OUTPUT]);
 			memset(pointers[SCRATCH], GARBAGE, lengths[SCRATCH]);
-			cr_assert_eq(call(0, (struct qplug_abi_workgroup){ .workgroup_id_x = id }), 0);
+			cr_assert_eq(call(0, (struct qplug_abi_workgroup){ .workgroup_id_x = id }),
+			             0);
 			cr_assert(!memcmp(out + from, expected + from, to - from));
-			cr_assert(untouched(OUTPUT, 0, from) && untouched(OUTPUT, to, lengths[OUTPUT]));
+			cr_assert(untouched(OUTPUT, 0, from) &&
+			          untouched(OUTPUT, to, lengths[OUTPUT]));
 			cr_assert(untouched(SCRATCH, 0, id * scratch) &&
-				  untouched(SCRATCH, (id + 1) * scratch, lengths[SCRATCH]));
+			          untouched(SCRATCH, (id + 1) * scratch, lengths[SCRATCH]));
 		}
 	}
 }

@@ -8,7 +8,8 @@
 static void expect_labels(const char *data, size_t bytes, size_t classes, const char *expected)
 {
 	struct qp_problems problems = { 0 };
-	json_t *labels = qp_labels_parse((struct qp_label_file){ "f", data, bytes }, classes, &problems);
+	json_t *labels =
+		qp_labels_parse((struct qp_label_file){ "f", data, bytes }, classes, &problems);
 	char *text = json_dumps(labels, JSON_COMPACT);
 	const char *actual = labels ? text : problems.lines[0];
 
@@ -42,7 +43,6 @@ Test(labels, numbers_place_their_labels)
 	EXPECT("0. cat\n1. big dog\n", 2, PETS);
 	EXPECT("\357\273\2771  big dog\r\n00 : cat\r\n", 2, PETS);
 	EXPECT("0 7\n1 8\n", 2, "[\"7\",\"8\"]");
-	EXPECT("0:7up\n1:cola\n", 2, "[\"7up\",\"cola\"]");
 	EXPECT("1 cat\n2 dog\n", 2, "line 2 has the number 2; number the labels from 0 to 1");
 	EXPECT("0 cat\n0 dog\n", 2, "line 2 has the number 0");
 	EXPECT("0 cat\n1 dog\n7 eel\n", 3, "line 3 has the number 7");

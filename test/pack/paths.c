@@ -14,9 +14,10 @@ static void expect_choice(struct qp_target target, const char *names, const char
 
 	if (qp_paths_choose(&target, names, &paths, &problems)) {
 		for (int i = 0; i < paths.count; i++) {
-			cr_expect_str_eq(paths.items[i]->name, qplug_isa_name(paths.items[i]->number));
+			cr_expect_str_eq(paths.items[i]->name,
+			                 qplug_isa_name(paths.items[i]->number));
 			text = qp_format(&problems.memory, "%s%s%s", text, i ? " " : "",
-					 paths.items[i]->name);
+			                 paths.items[i]->name);
 		}
 		cr_expect_str_eq(text, expected);
 	} else {
@@ -28,8 +29,9 @@ static void expect_choice(struct qp_target target, const char *names, const char
 Test(paths, a_plugin_holds_what_its_compiler_can_build)
 {
 	expect_choice((struct qp_target){ QP_X86_64, .gcc = 11 }, NULL,
-		      "avx512vnni avxvnni avx2 portable");
-	expect_choice((struct qp_target){ QP_X86_64, .clang = 11 }, NULL, "avx512vnni avx2 portable");
+	              "avx512vnni avxvnni avx2 portable");
+	expect_choice((struct qp_target){ QP_X86_64, .clang = 11 }, NULL,
+	              "avx512vnni avx2 portable");
 	expect_choice((struct qp_target){ QP_AARCH64, .gcc = 12 }, NULL, "neondot neon portable");
 	expect_choice((struct qp_target){ QP_RISCV64, .gcc = 13 }, NULL, "portable");
 	expect_choice((struct qp_target){ QP_RISCV64, .clang = 19 }, NULL, "rvv portable");
@@ -48,7 +50,12 @@ Test(paths, names_narrow_the_choice)
 
 Test(paths, each_feature_bit_is_needed)
 {
-	enum { AVX2 = 1, AVXVNNI = 2, AVX512 = 4, ALL = 7 };
+	enum {
+		AVX2 = 1,
+		AVXVNNI = 2,
+		AVX512 = 4,
+		ALL = 7
+	};
 	const struct qp_cpu richest = { ~0U, ~0U, ~0U, ~0U, .xcr0 = ~0U };
 	/* The bits that a processor lacks, and the paths that it loses. */
 	static const struct {
@@ -81,11 +88,12 @@ Test(paths, each_feature_bit_is_needed)
 		cpu.xcr0 ^= lacks->xcr0;
 
 		const int runs = qp_cpu_runs(&cpu, QPLUG_ISA_AVX2) * AVX2 |
-				 qp_cpu_runs(&cpu, QPLUG_ISA_AVXVNNI) * AVXVNNI |
-				 qp_cpu_runs(&cpu, QPLUG_ISA_AVX512VNNI) * AVX512;
+		                 qp_cpu_runs(&cpu, QPLUG_ISA_AVXVNNI) * AVXVNNI |
+		                 qp_cpu_runs(&cpu, QPLUG_ISA_AVX512VNNI) * AVX512;
 
 		cr_expect_eq(runs, ALL & ~cases[i].loses, "case %zu", i);
 		cr_expect(qp_cpu_runs(&cpu, QPLUG_ISA_PORTABLE));
-		cr_expect(!qp_cpu_runs(&cpu, QPLUG_ISA_NEONDOT) && !qp_cpu_runs(&cpu, QPLUG_ISA_RVV));
+		cr_expect(!qp_cpu_runs(&cpu, QPLUG_ISA_NEONDOT) &&
+		          !qp_cpu_runs(&cpu, QPLUG_ISA_RVV));
 	}
 }

@@ -6,14 +6,14 @@
 
 /* A float input feeds a QUANTIZE with the tensor's scale and zero point. */
 static void expect_picture(struct qp_tensor input, struct qp_pack_options options,
-			   const char *expected)
+                           const char *expected)
 {
 	struct qp_layer quantize = { QP_QUANTIZE, .convert = { 1, input.scale, input.zero_point } };
 	const struct qp_graph graph = { .tensors = &input,
-					.layers = &quantize,
-					.inputs = &(struct qp_port){ 0 },
-					.layer_count = 1,
-					.input_count = 1 };
+		                        .layers = &quantize,
+		                        .inputs = &(struct qp_port){ 0 },
+		                        .layer_count = 1,
+		                        .input_count = 1 };
 	struct qp_problems said = { 0 };
 	json_t *manifest = json_object();
 
@@ -30,8 +30,9 @@ static void expect_picture(struct qp_tensor input, struct qp_pack_options option
 
 static struct qp_tensor ranged(enum qp_type type, float scale, int zero)
 {
-	return (struct qp_tensor){ .type = type, .rank = 4, .shape = { 1, 6, 8, 1 },
-				   .scale = scale, .zero_point = zero };
+	return (struct qp_tensor){
+		.type = type, .rank = 4, .shape = { 1, 6, 8, 1 }, .scale = scale, .zero_point = zero
+	};
 }
 
 static void expect_shape(int rank, const int32_t *shape, const char *expected)
@@ -48,9 +49,9 @@ static void expect_shape(int rank, const int32_t *shape, const char *expected)
 Test(picture, shapes)
 {
 	expect_shape(4, (int32_t[]){ 1, 6, 8, 3 },
-		     "\"width\":8,\"height\":6,\"channels\":3,\"layout\":\"hwc\"");
+	             "\"width\":8,\"height\":6,\"channels\":3,\"layout\":\"hwc\"");
 	expect_shape(4, (int32_t[]){ 1, 3, 6, 8 },
-		     "\"width\":8,\"height\":6,\"channels\":3,\"layout\":\"chw\"");
+	             "\"width\":8,\"height\":6,\"channels\":3,\"layout\":\"chw\"");
 	expect_shape(3, (int32_t[]){ 1, 6, 8 }, "\"width\":8,\"height\":6,\"channels\":1");
 	expect_shape(4, (int32_t[]){ 2, 6, 8, 3 }, "no_picture");
 	expect_shape(4, (int32_t[]){ 1, 6, 8, 4 }, "no_picture");
@@ -79,7 +80,7 @@ Test(picture, options)
 {
 	const struct qp_tensor input = ranged(QP_INT8, 0.02F, 0);
 	struct qp_pack_options options = { .normalization = { { 120 }, { 60 }, 1, 1 },
-					   .resize = "pad" };
+		                           .resize = "pad" };
 
 	expect_picture(input, options, "\"resize\":\"pad\",\"mean\":[120.0],\"std\":[60.0]");
 	options.normalization = (struct qp_normalization){ { 1, 2, 3 }, { 60 }, 3, 1 };

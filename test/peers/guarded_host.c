@@ -3,8 +3,9 @@
  *
  *   guarded_host PLUGIN VERSION HOST_BITS
  *       prints the CPU path that the query picks, then every path that it grants
- *   guarded_host PLUGIN VERSION HOST_BITS PATH INPUT_COUNT BYTES,... ORDINAL,WORKGROUPS[,CONSTANT...]...
- *       makes those calls for each sample on standard input, and writes the outputs
+ *   guarded_host PLUGIN VERSION HOST_BITS PATH INPUT_COUNT BYTES,...
+ * ORDINAL,WORKGROUPS[,CONSTANT...]... makes those calls for each sample on standard input, and
+ * writes the outputs
  *
  * Bindings lie between guard pages: against one, against the other, or at an odd address. Outputs
  * and scratch start as garbage, and the rounding mode is not the usual one.
@@ -70,7 +71,7 @@ static const qplug_abi_export *find_exports(const struct plugin *plugin, const c
 	if (!library)
 		errx(EXIT_FAILURE, "the plugin does not grant %s", name);
 	return plugin->version == 2 ? ((const struct qplug_abi_library_v2 *)library)->exports.ptrs
-				    : ((const struct qplug_abi_library_v6 *)library)->exports.ptrs;
+	                            : ((const struct qplug_abi_library_v6 *)library)->exports.ptrs;
 }
 
 static size_t next_number(char **text)
@@ -103,7 +104,7 @@ static int prepare(struct bindings *b, size_t sample)
 {
 	for (size_t i = 0; i < b->count; i++) {
 		const size_t offsets[] = { b->area_bytes[i] - b->lengths[i], 0,
-					   (sample + i) * 2 % 64 + 1 };
+			                   (sample + i) * 2 % 64 + 1 };
 		uint8_t *data = b->pointers[i] = b->areas[i] + offsets[sample % 3];
 
 		mprotect(b->areas[i], b->area_bytes[i], PROT_READ | PROT_WRITE);
@@ -126,18 +127,18 @@ static void call(const qplug_abi_export *exports, const struct bindings *b, char
 	const size_t ordinal = next_number(&text);
 	uint32_t constants[QPLUG_ABI_MAX_CONSTANTS];
 	struct qplug_abi_dispatch dispatch = { .workgroup_count_x = next_number(&text),
-					       .workgroup_count_y = 1,
-					       .workgroup_count_z = 1,
-					       .binding_count = b->count,
-					       .constants = constants,
-					       .binding_ptrs = b->pointers,
-					       .binding_lengths = b->lengths };
+		                               .workgroup_count_y = 1,
+		                               .workgroup_count_z = 1,
+		                               .binding_count = b->count,
+		                               .constants = constants,
+		                               .binding_ptrs = b->pointers,
+		                               .binding_lengths = b->lengths };
 
 	while (*text)
 		constants[dispatch.constant_count++] = next_number(&text);
 	for (uint32_t id = dispatch.workgroup_count_x; id--;)
 		if (exports[ordinal](&environment, &dispatch,
-				     &(struct qplug_abi_workgroup){ .workgroup_id_x = id }))
+		                     &(struct qplug_abi_workgroup){ .workgroup_id_x = id }))
 			errx(EXIT_FAILURE, "export %zu failed", ordinal);
 	if (fegetround() != FE_UPWARD)
 		errx(EXIT_FAILURE, "export %zu changed the rounding mode", ordinal);
@@ -150,7 +151,8 @@ static void finish(const struct bindings *b)
 
 		for (const uint8_t *at = b->areas[i]; at < b->areas[i] + b->area_bytes[i]; at++)
 			if ((at < data || at >= data + b->lengths[i]) && *at != CANARY)
-				errx(EXIT_FAILURE, "byte %td of binding %zu was written", at - data, i);
+				errx(EXIT_FAILURE, "byte %td of binding %zu was written", at - data,
+				     i);
 		if (i + 1 < b->count)
 			fwrite(data, 1, b->lengths[i], stdout);
 	}
