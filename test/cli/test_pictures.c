@@ -96,8 +96,13 @@ Test(pictures, a_cut_at_any_byte_is_refused)
 	for (char **path = found.gl_pathv; *path; path++) {
 		uint8_t bytes[4096];
 		struct qp_picture picture;
+		size_t size = read_file(*path, bytes);
 
-		for (size_t size = read_file(*path, bytes) - 1; size > 0; size--) {
+		/* Nothing shows a cut inside the last number of a PGM or PPM in text. */
+		if (memcmp(bytes, "P2", 2) == 0 || memcmp(bytes, "P3", 2) == 0)
+			while (bytes[size - 2] != ' ')
+				size--;
+		while (--size > 0) {
 			const char *problem = decode(bytes, size, 96, &picture);
 
 			/* A few bytes may not show the format yet. */

@@ -109,7 +109,7 @@ def pnm(magic, pixels, maximum):
     height, width = pixels.shape[:2]
     header = f"P{magic}\n# a comment\n{width} {height}\n{maximum}\n".encode()
     if magic < 4:
-        return header + " ".join(map(str, pixels.flat)).encode() + b"\n"
+        return header + " ".join(map(str, pixels.flat)).encode()
     return header + pixels.astype(">u2" if maximum > 255 else "u1").tobytes()
 
 
@@ -150,6 +150,7 @@ def colour_forms(random, shape):
         "4_bit.bmp": bmp(nibbles(indices), shape, 4, palette=palette),
         "8_bit_runs.bmp": bmp_runs(indices, 8, palette),
         "4_bit_runs.bmp": bmp_runs(indices, 4, palette),
+        "crlf.ppm": b"P6\r\n%d %d\r\n255\r\n" % picture.size + rgb.tobytes(),
         "text.ppm": pnm(3, rgb, 255),
         "16_bit.ppm": pnm(6, rgb.astype(int) * 257, 65535),
     }

@@ -12,6 +12,8 @@ enum {
 	MAX_REDUCTION = 8,
 	/* Each scan costs a pass over the picture, and may take only a few bytes of the file. */
 	MAX_SCANS = 500,
+	/* libjpeg's fast Huffman decoder runs only while some kilobytes lie ahead in the buffer. */
+	BUFFER_BYTES = 128 << 10,
 };
 
 struct reader {
@@ -20,6 +22,7 @@ struct reader {
 	struct jpeg_progress_mgr progress;
 	struct qp_decoding *decoding;
 	jmp_buf failure;
+	JOCTET *buffer;
 };
 
 static _Noreturn void on_error(j_common_ptr common)
@@ -28,10 +31,7 @@ static _Noreturn void on_error(j_common_ptr common)
 	char message[JMSG_LENGTH_MAX];
 
 	common->err->format_message(common, message);
-	if (common->err->msg_code == JWRN_JPEG_EOF)
-		qp_picture_is_cut(reader->decoding);
-	else
-		qp_picture_is_damaged(reader->decoding, message);
+	qp_picture_is_damaged(reader->decoding, message);
 	longjmp(reader->failure, 1);
 }
 
@@ -55,6 +55,19 @@ static void on_progress(j_common_ptr common)
 		          MAX_SCANS);
 		longjmp(reader->failure, 1);
 	}
+}
+
+static boolean fill_buffer(j_decompress_ptr jpeg)
+{
+	struct reader *reader = (struct reader *)jpeg;
+
+	jpeg->src->next_input_byte = reader->buffer;
+	jpeg->src->bytes_in_buffer = fread(reader->buffer, 1, BUFFER_BYTES, reader->decoding->file);
+	if (jpeg->src->bytes_in_buffer == 0) {
+		qp_picture_is_cut(reader->decoding);
+		longjmp(reader->failure, 1);
+	}
+	return TRUE;
 }
 
 static unsigned find_orientation(const struct jpeg_decompress_struct *jpeg)
@@ -105,6 +118,8 @@ static bool decode(struct reader *reader)
 	jpeg_create_decompress(jpeg);
 	jpeg->progress = &reader->progress;
 	jpeg_stdio_src(jpeg, decoding->file);
+	jpeg->src->fill_input_buffer = fill_buffer;
+	reader->buffer = jpeg->mem->alloc_large((j_common_ptr)jpeg, JPOOL_PERMANENT, BUFFER_BYTES);
 	jpeg_save_markers(jpeg, JPEG_APP0 + 1, UINT16_MAX);
 	jpeg_read_header(jpeg, TRUE);
 	if (!qp_check_picture_size(decoding, jpeg->image_width, jpeg->image_height))

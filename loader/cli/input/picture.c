@@ -87,7 +87,6 @@ bool qp_decode_picture(struct qp_decoding *decoding)
 bool qp_picture_load(const char *path, uint32_t side, struct qp_picture *picture,
                      struct qp_problem *problem)
 {
-	char buffer[1 << 16];
 	struct qp_decoding decoding = {
 		.file = fopen(path, "re"), .side = side, .picture = picture, .problem = problem
 	};
@@ -95,7 +94,6 @@ bool qp_picture_load(const char *path, uint32_t side, struct qp_picture *picture
 	picture->pixels = NULL;
 	if (!decoding.file)
 		return qp_refuse(problem, "cannot read: %s", strerror(errno));
-	setvbuf(decoding.file, buffer, _IOFBF, sizeof buffer);
 	bool decoded = qp_decode_picture(&decoding);
 	fclose(decoding.file);
 	if (!decoded) {

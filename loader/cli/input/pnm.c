@@ -10,7 +10,7 @@ struct pnm {
 	uint32_t max;
 };
 
-/* A comment reads as the line end that closes it. */
+/* A comment reads as the line end that closes it, and CRLF as one character. */
 static int next_character(FILE *file)
 {
 	int character = getc_unlocked(file);
@@ -18,25 +18,32 @@ static int next_character(FILE *file)
 	if (character == '#')
 		while (character != '\n' && character != '\r' && character != EOF)
 			character = getc_unlocked(file);
+	if (character == '\r') {
+		int following = getc_unlocked(file);
+
+		if (following != '\n')
+			ungetc(following, file);
+	}
 	return character;
 }
 
-/* Also takes the one space after the number, which keeps a cut number from passing for whole. */
+/* Also takes the one space after the number, where the header ends and the pixels begin. */
 static bool read_number(struct qp_decoding *decoding, bool one_digit, uint32_t *number)
 {
 	int character = ' ';
 
 	while (isspace(character))
 		character = next_character(decoding->file);
+	if (character == EOF)
+		return qp_picture_is_cut(decoding);
 	for (*number = 0; isdigit(character) && *number < UINT32_MAX / 10;) {
 		*number = *number * 10 + (uint32_t)(character - '0');
 		if (one_digit)
 			return true;
 		character = next_character(decoding->file);
 	}
-	if (character == EOF)
-		return qp_picture_is_cut(decoding);
-	return isspace(character) || qp_picture_is_damaged(decoding, "a number is malformed");
+	return character == EOF || isspace(character) ||
+	       qp_picture_is_damaged(decoding, "a number is malformed");
 }
 
 /* Sample `x` of a row. `bits` keeps a bitmap's current byte between calls. */
