@@ -162,8 +162,9 @@ static bool put_index(const struct bmp *bmp, int64_t x, int64_t y, unsigned inde
 static unsigned index_at(const struct bmp *bmp, const uint8_t *indices, int64_t position)
 {
 	int64_t bit = position * bmp->bits;
+	unsigned leading = (uint8_t)(indices[bit / 8] << bit % 8);
 
-	return indices[bit / 8] >> (8 - bmp->bits - bit % 8) & ((1U << bmp->bits) - 1);
+	return leading << bmp->bits >> 8;
 }
 
 static void put_fields(const struct bmp *bmp, uint8_t *pixel, uint32_t value)

@@ -25,7 +25,7 @@ enum {
 	QP_FORMAT_HEAD_BYTES = 18
 };
 
-enum qp_format qp_format_of(const uint8_t *head, size_t bytes);
+enum qp_format qp_format_of(const uint8_t *bytes, size_t size);
 const char *qp_format_name(enum qp_format format);
 /* Whether a file of this name was meant as an input, whatever it holds now. */
 bool qp_named_like_input(const char *path);

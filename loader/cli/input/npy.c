@@ -65,8 +65,9 @@ static bool take_shape(struct cursor *cursor, struct qp_npy *npy)
 	if (!take(cursor, "("))
 		return false;
 	for (npy->rank = 0; !take(cursor, ")");) {
-		if (npy->rank == QP_NPY_MAX_RANK || !take_number(cursor, &npy->shape[npy->rank++]))
+		if (npy->rank == QP_NPY_MAX_RANK || !take_number(cursor, &npy->shape[npy->rank]))
 			return false;
+		npy->rank++;
 		if (!take(cursor, ","))
 			return take(cursor, ")");
 	}

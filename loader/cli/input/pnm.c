@@ -97,7 +97,7 @@ static bool read_row(const struct pnm *pnm, uint8_t *row, size_t count)
 bool qp_decode_pnm(struct qp_decoding *decoding)
 {
 	char magic[2];
-	uint32_t width, height;
+	uint32_t width = 0, height = 0;
 
 	if (fread(magic, 1, sizeof magic, decoding->file) < sizeof magic)
 		return qp_picture_is_cut(decoding);

@@ -37,7 +37,7 @@ struct qp_preparation {
 };
 
 uint8_t *qp_target_tensor(const struct qp_target *target, size_t input, size_t index);
-/* Takes a struct qp_preparation. Fills the sample's tensors and its outcome. */
-void qp_prepare_sample(void *preparation, size_t index);
+/* The context is a struct qp_preparation. Fills the sample's tensors and its outcome. */
+void qp_prepare_sample(void *context, size_t index);
 
 #endif
