@@ -6,7 +6,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-uint8_t *qp_target_tensor(const struct qp_target *target, size_t input, size_t index)
+void qp_target_reserve(struct qp_target *target, size_t samples)
+{
+	size_t bytes = 0;
+
+	for (size_t i = 0; i < target->info->input_count; i++)
+		bytes += target->info->inputs[i].bytes * samples;
+	if (bytes > target->storage_bytes) {
+		free(target->storage);
+		target->storage = qp_allocated(malloc(bytes));
+		target->storage_bytes = bytes;
+	}
+	uint8_t *next = target->storage;
+	for (size_t i = 0; i < target->info->input_count; i++) {
+		target->tensors[i] = next;
+		next += target->info->inputs[i].bytes * samples;
+	}
+}
+
+static uint8_t *tensor_at(const struct qp_target *target, size_t input, size_t index)
 {
 	return target->tensors[input] + index * target->info->inputs[input].bytes;
 }
@@ -16,7 +34,7 @@ static bool from_pixels(const struct qp_target *target, size_t index,
 {
 	struct qplug_error error;
 
-	if (qplug_picture_prepare(target->info, pixels, qp_target_tensor(target, 0, index), &error))
+	if (qplug_picture_prepare(target->info, pixels, tensor_at(target, 0, index), &error))
 		return qp_refuse(problem, "%s", error.message);
 	return true;
 }
@@ -57,14 +75,14 @@ static bool from_record(const struct qp_preparation *preparation, const struct q
 	if (preparation->form == QP_FORM_ARRAY) {
 		bool saturated = false;
 		bool converted = qp_array_convert(&preparation->npy, record, inputs,
-		                                  qp_target_tensor(target, 0, index), &saturated,
+		                                  tensor_at(target, 0, index), &saturated,
 		                                  &outcome->problem);
 		if (saturated)
 			outcome->saturated = inputs;
 		return converted;
 	}
 	for (size_t i = 0; i < target->info->input_count; i++) {
-		memcpy(qp_target_tensor(target, i, index), record, inputs[i].bytes);
+		memcpy(tensor_at(target, i, index), record, inputs[i].bytes);
 		record += inputs[i].bytes;
 	}
 	return true;
@@ -89,4 +107,19 @@ void qp_prepare_sample(void *context, size_t index)
 			outcome->good = from_record(preparation, target, index, outcome);
 	}
 	free(picture.pixels);
+}
+
+void qp_move_sample(struct qp_preparation *preparation, size_t to, size_t from)
+{
+	struct qp_sample bad = preparation->samples[to];
+
+	preparation->samples[to] = preparation->samples[from];
+	preparation->samples[from] = bad;
+	for (size_t m = 0; m < preparation->target_count; m++) {
+		const struct qp_target *target = &preparation->targets[m];
+
+		for (size_t i = 0; i < target->info->input_count; i++)
+			memcpy(tensor_at(target, i, to), tensor_at(target, i, from),
+			       target->info->inputs[i].bytes);
+	}
 }

@@ -9,6 +9,8 @@
 struct qp_target {
 	const struct qplug_model_info *info;
 	uint8_t **tensors; /* for each input, the samples back to back */
+	uint8_t *storage;
+	size_t storage_bytes;
 };
 
 struct qp_outcome {
@@ -36,8 +38,11 @@ struct qp_preparation {
 	struct qp_outcome *outcomes;
 };
 
-uint8_t *qp_target_tensor(const struct qp_target *target, size_t input, size_t index);
+/* Points `tensors` at room for that many samples. */
+void qp_target_reserve(struct qp_target *target, size_t samples);
 /* The context is a struct qp_preparation. Fills the sample's tensors and its outcome. */
 void qp_prepare_sample(void *context, size_t index);
+/* Closes the gap that a bad sample left. The two trade places, so that no path is lost. */
+void qp_move_sample(struct qp_preparation *preparation, size_t to, size_t from);
 
 #endif

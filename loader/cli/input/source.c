@@ -2,6 +2,7 @@
 
 #include "loader/cli/input/array.h"
 #include "loader/cli/input/files.h"
+#include "loader/cli/input/fit.h"
 #include "loader/cli/input/prepare.h"
 #include "loader/cli/input/records.h"
 
@@ -19,14 +20,6 @@ enum {
 	MAX_BATCH_BYTES = 64 << 20,
 };
 
-/* One model's share of the source. */
-struct side {
-	struct qplug_tensor *inputs; /* as when the source was opened, without names */
-	size_t input_count;
-	uint8_t *storage;
-	size_t storage_bytes;
-};
-
 /* A batch holds either picture files, or records of one file. */
 struct qp_source {
 	struct qp_input_files files;
@@ -34,7 +27,7 @@ struct qp_source {
 	struct qp_records records;
 	bool range_noted;
 
-	struct side sides[QP_SOURCE_MAX_MODELS];
+	struct qp_signature signatures[QP_SOURCE_MAX_MODELS]; /* as when it was opened */
 	size_t tensor_bytes; /* of one sample: all models' inputs and outputs */
 	unsigned threads;
 	pthreadpool_t pool; /* started when first needed */
@@ -47,15 +40,10 @@ struct qp_source {
 	bool ended, aborted;
 };
 
-static void open_side(struct qp_source *source, size_t m, const struct qplug_model_info *info)
+static void add_model(struct qp_source *source, size_t m, const struct qplug_model_info *info)
 {
-	struct side *side = &source->sides[m];
-
-	side->input_count = info->input_count;
-	side->inputs = qp_allocated(calloc(info->input_count, sizeof *side->inputs));
+	source->signatures[m] = qp_signature_of(info);
 	for (size_t i = 0; i < info->input_count; i++) {
-		side->inputs[i] = info->inputs[i];
-		side->inputs[i].name = NULL;
 		source->tensor_bytes += info->inputs[i].bytes;
 		if (m == 0)
 			source->files.raw_sample_bytes += info->inputs[i].bytes;
@@ -84,7 +72,7 @@ struct qp_source *qp_source_open(const struct qp_source_options *options,
 	preparation->outcomes = qp_allocated(calloc(MAX_BATCH_SAMPLES, sizeof(struct qp_outcome)));
 	source->batch.samples = preparation->samples;
 	for (size_t m = 0; m < model_count; m++)
-		open_side(source, m, qplug_model_info(models[m]));
+		add_model(source, m, qplug_model_info(models[m]));
 	if (frame->width)
 		source->files.raw_sample_bytes =
 			(size_t)frame->width * frame->height * frame->channels;
@@ -122,69 +110,27 @@ static size_t batch_capacity(const struct qp_source *source, size_t per_thread, 
 	return capacity ? capacity : 1;
 }
 
-static bool reads_alike(const struct side *side, const struct qplug_tensor *inputs, size_t count)
-{
-	for (size_t i = 0; i < count && count == side->input_count; i++) {
-		const struct qplug_tensor *a = &side->inputs[i], *b = &inputs[i];
-
-		if (a->type != b->type || a->scale != b->scale || a->zero_point != b->zero_point ||
-		    a->rank != b->rank ||
-		    memcmp(a->shape, b->shape, a->rank * sizeof *a->shape) != 0)
-			return false;
-	}
-	return count == side->input_count;
-}
-
-static bool takes_raw_values(const struct qp_source *source, struct qp_problem *problem)
-{
-	for (size_t m = 1; m < source->preparation.target_count; m++)
-		if (!reads_alike(&source->sides[m], source->sides->inputs,
-		                 source->sides->input_count))
-			return qp_refuse(problem,
-			                 "the plugins read raw values differently; give "
-			                 "pictures, --pixels frames or float32 .npy files");
-	return true;
-}
-
-static bool takes_array(struct qp_source *source, uint64_t *samples, struct qp_problem *problem)
-{
-	struct qp_npy *npy = &source->preparation.npy;
-
-	if (!qp_records_read_npy(&source->records, npy, problem))
-		return false;
-	for (size_t m = 0; m < source->preparation.target_count; m++) {
-		const struct side *side = &source->sides[m];
-
-		if (side->input_count != 1)
-			return qp_refuse(problem,
-			                 "the plugin has %zu inputs, and an array fills one; "
-			                 "give a .bin file with all of them in order",
-			                 side->input_count);
-		if (!qp_array_fits(npy, side->inputs, samples, problem))
-			return false;
-		if (side->inputs->elements != source->sides->inputs->elements)
-			return qp_refuse(problem, "the plugins take arrays of different shapes");
-	}
-	return npy->kind == 'f' || takes_raw_values(source, problem);
-}
-
 static bool start_records(struct qp_source *source, struct qp_problem *problem)
 {
 	struct qp_preparation *preparation = &source->preparation;
+	size_t models = preparation->target_count;
 	uint64_t expected = QP_RECORDS_UNTIL_END;
 
 	if (!qp_records_open(&source->records, source->file.path, problem))
 		return false;
 	if (source->file.kind == QP_INPUT_ARRAY) {
-		if (!takes_array(source, &expected, problem))
+		if (!qp_records_read_npy(&source->records, &preparation->npy, problem) ||
+		    !qp_all_take_array(source->signatures, models, &preparation->npy, &expected,
+		                       problem))
 			return false;
 		preparation->form = QP_FORM_ARRAY;
 		preparation->record_bytes =
-			source->sides->inputs->elements * preparation->npy.item_bytes;
+			source->signatures->inputs->elements * preparation->npy.item_bytes;
 	} else {
 		preparation->form = preparation->frame.width ? QP_FORM_FRAME : QP_FORM_RAW;
 		preparation->record_bytes = source->files.raw_sample_bytes;
-		if (preparation->form == QP_FORM_RAW && !takes_raw_values(source, problem))
+		if (preparation->form == QP_FORM_RAW &&
+		    !qp_all_take_raw(source->signatures, models, problem))
 			return false;
 	}
 
@@ -285,34 +231,16 @@ bool qp_source_read(struct qp_source *source)
 }
 
 /* Why the model can take none of the batch, or NULL. */
-static const char *find_misfit(const struct qp_source *source, const struct side *side,
+static const char *find_misfit(const struct qp_source *source, const struct qp_signature *signature,
                                const struct qplug_model_info *info)
 {
 	enum qp_sample_form form = source->preparation.form;
 
 	if (form == QP_FORM_PICTURE || form == QP_FORM_FRAME)
 		return info->picture ? NULL : info->no_picture;
-	if (!reads_alike(side, info->inputs, info->input_count))
+	if (!qp_reads_alike(signature, info->inputs, info->input_count))
 		return "the plugin was swapped for one that reads tensors differently";
 	return NULL;
-}
-
-static void aim(struct qp_target *target, struct side *side, size_t samples)
-{
-	size_t bytes = 0;
-
-	for (size_t i = 0; i < target->info->input_count; i++)
-		bytes += target->info->inputs[i].bytes * samples;
-	if (bytes > side->storage_bytes) {
-		free(side->storage);
-		side->storage = qp_allocated(malloc(bytes));
-		side->storage_bytes = bytes;
-	}
-	uint8_t *next = side->storage;
-	for (size_t i = 0; i < target->info->input_count; i++) {
-		target->tensors[i] = next;
-		next += target->info->inputs[i].bytes * samples;
-	}
 }
 
 static void report_outcome(struct qp_source *source, size_t index)
@@ -337,22 +265,6 @@ static void report_outcome(struct qp_source *source, size_t index)
 	free(name);
 }
 
-/* The two samples trade places, so that each path is still freed once. */
-static void move_sample(struct qp_preparation *preparation, size_t to, size_t from)
-{
-	struct qp_sample bad = preparation->samples[to];
-
-	preparation->samples[to] = preparation->samples[from];
-	preparation->samples[from] = bad;
-	for (size_t m = 0; m < preparation->target_count; m++) {
-		const struct qp_target *target = &preparation->targets[m];
-
-		for (size_t i = 0; i < target->info->input_count; i++)
-			memcpy(qp_target_tensor(target, i, to), qp_target_tensor(target, i, from),
-			       target->info->inputs[i].bytes);
-	}
-}
-
 static size_t convert_batch(struct qp_source *source)
 {
 	struct qp_preparation *preparation = &source->preparation;
@@ -361,7 +273,7 @@ static size_t convert_batch(struct qp_source *source)
 	size_t good = 0;
 
 	for (size_t m = 0; m < preparation->target_count; m++)
-		aim(&preparation->targets[m], &source->sides[m], source->count);
+		qp_target_reserve(&preparation->targets[m], source->count);
 	if (parallel && !source->pool)
 		source->pool = pthreadpool_create(source->threads);
 	pthreadpool_parallelize_1d(parallel ? source->pool : NULL, qp_prepare_sample, preparation,
@@ -370,7 +282,7 @@ static size_t convert_batch(struct qp_source *source)
 	for (size_t i = 0; i < source->count; i++) {
 		report_outcome(source, i);
 		if (preparation->outcomes[i].good && good++ < i)
-			move_sample(preparation, good - 1, i);
+			qp_move_sample(preparation, good - 1, i);
 	}
 	return good;
 }
@@ -379,14 +291,14 @@ const struct qp_batch *qp_source_prepare(struct qp_source *source,
                                          const struct qplug_model *const *models)
 {
 	struct qp_preparation *preparation = &source->preparation;
-	bool in_place = preparation->form == QP_FORM_RAW && source->sides->input_count == 1;
+	bool in_place = preparation->form == QP_FORM_RAW && source->signatures->input_count == 1;
 
 	source->batch.count = 0;
 	for (size_t m = 0; m < preparation->target_count; m++) {
 		struct qp_target *target = &preparation->targets[m];
 
 		target->info = qplug_model_info(models[m]);
-		const char *misfit = find_misfit(source, &source->sides[m], target->info);
+		const char *misfit = find_misfit(source, &source->signatures[m], target->info);
 		if (misfit) {
 			/* The same would be said of every sample that follows. */
 			drop(source, preparation->samples->path, misfit);
@@ -428,8 +340,8 @@ void qp_source_close(struct qp_source *source)
 	qp_input_files_close(&source->files);
 	pthreadpool_destroy(source->pool);
 	for (size_t m = 0; m < QP_SOURCE_MAX_MODELS; m++) {
-		free(source->sides[m].inputs);
-		free(source->sides[m].storage);
+		free(source->signatures[m].inputs);
+		free(source->preparation.targets[m].storage);
 		free(source->preparation.targets[m].tensors);
 	}
 	free(source->preparation.samples);
