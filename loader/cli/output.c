@@ -79,6 +79,30 @@ static mode_t new_file_mode(void)
 	return 0666 & ~mask;
 }
 
+/* With every link followed, so that a file has one such path even before it exists. */
+static char *find_target(const char *path, bool exists)
+{
+	if (exists)
+		return realpath(path, NULL);
+
+	char *given_folder = qp_text("%.*s.", (int)(basename(path) - path), path);
+	char *folder = realpath(given_folder, NULL);
+	char *target =
+		folder ? qp_text("%s/%s", strcmp(folder, "/") ? folder : "", basename(path)) : NULL;
+
+	free(given_folder);
+	free(folder);
+	return target;
+}
+
+static bool has_rival(const struct qp_output *output)
+{
+	for (const struct qp_output *other = unfinished; other; other = other->next)
+		if (other != output && strcmp(other->target, output->target) == 0)
+			return true;
+	return false;
+}
+
 /* The name is hidden, so that a walk of the same folder passes over it. */
 static FILE *open_temporary(struct qp_output *output)
 {
@@ -86,11 +110,10 @@ static FILE *open_temporary(struct qp_output *output)
 
 	if (output->replaces && access(output->path, W_OK))
 		return NULL;
-	output->target = output->replaces ? realpath(output->path, NULL) : strdup(output->path);
+	output->target = find_target(output->path, output->replaces);
 	if (!output->target)
 		return NULL;
-	const char *slash = strrchr(output->target, '/');
-	int folder_length = slash ? (int)(slash + 1 - output->target) : 0;
+	int folder_length = (int)(basename(output->target) - output->target);
 	char *name = qp_text("%.*s.qplug-XXXXXX", folder_length, output->target);
 
 	sigfillset(&all);
@@ -122,14 +145,15 @@ struct qp_output *qp_output_open(const char *path)
 	} else if (output->replaces && is_input(&output->replaced)) {
 		qp_fail("%s: this is also an input; choose another name for the output", path);
 		goto fail;
-	} else if (output->replaces && qp_output_replaces(&output->replaced)) {
-		qp_fail("%s: two outputs have this name", path);
-		goto fail;
 	} else if (output->replaces && is_standard_output(&output->replaced)) {
 		/* A rename would lose what the shell has put there, or meant to append to. */
 		output->stream = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
 	} else {
 		output->stream = open_temporary(output);
+	}
+	if (output->temporary && has_rival(output)) {
+		qp_fail("%s: two outputs have this name", path);
+		goto fail;
 	}
 	if (output->stream)
 		return output;

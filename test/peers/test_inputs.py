@@ -160,5 +160,4 @@ def test_ten_times_the_pictures_need_much_the_same_memory(qplug, small, source, 
             else:
                 (folder / f"{i}.png").hardlink_to(original)
         peaks.append(peak_kib(qplug, small, folder, end))
-    print(peaks)
     assert peaks[1] - peaks[0] < 4096
