@@ -91,9 +91,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		if (options->watch && (options->dump || options->saved_input))
 			qp_usage_error(state, "--dump and --save-input describe one plugin, so "
 			                      "they do not go with --watch");
-		if (options->output && options->saved_input &&
-		    strcmp(options->output, options->saved_input) == 0)
-			qp_usage_error(state, "-o and --save-input name the same file");
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;

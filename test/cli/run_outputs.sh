@@ -39,6 +39,7 @@ expect_same private.bin <(cat expected.bin expected.bin)
 expect_equal "$(stat -c %a private.bin)" 600
 
 expect_error 'No such file' qplug run model.so missing.bin -o old.bin
+expect_error 'two outputs' qplug run model.so in.bin -o new.bin --save-input folder/../new.bin
 expect_error 'nowhere/out.bin: cannot write' qplug run model.so in.bin -o nowhere/out.bin
 expect_error 'No space left' qplug run model.so in.bin -o /dev/full
 expect_error 'standard output: No space left' bash -c 'qplug run model.so in.bin --json -o old.bin >/dev/full'

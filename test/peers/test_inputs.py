@@ -74,6 +74,20 @@ def test_large_photographs_are_reduced(given, colour, source, tmp_path, size, re
     np.testing.assert_array_equal(given(colour, file)[0], prepared(reduced, "RGB"))
 
 
+def test_a_result_does_not_depend_on_the_other_model(qplug, grey, small, source, tmp_path):
+    """At this size the two models reduce a JPEG differently."""
+    for photograph in (source / "plugin/models/pictures").glob("*.jpg"):
+        file = tmp_path / photograph.name
+        file.write_bytes(saved(Image.open(photograph).resize((900, 900), Image.NEAREST), "JPEG"))
+        a, b = (
+            json.loads(qplug("run", p, file, "--json").stdout)["outputs"] for p in (grey, small)
+        )
+        for pair in (grey, small), (small, grey):
+            summary = json.loads(qplug("ab", *pair, file, "--json").stdout.splitlines()[-1])
+            [largest] = summary["largest_differences"]
+            assert largest["difference"] == np.abs(np.subtract(a, b)).max() / 256
+
+
 def test_frames(given, colour, tmp_path):
     frames = np.random.default_rng(1).integers(0, 256, (5, 240, 320, 3), np.uint8)
     frames.tofile(tmp_path / "video.bin")
