@@ -43,6 +43,8 @@ AM_CONDITIONAL([WITH_PICTURES], [test "$enable_pictures" = yes])
 AM_CONDITIONAL([WITH_PLUGINS], [test "$enable_pack" = yes && test "$cross_compiling" != yes])
 AM_CONDITIONAL([WITH_PERSON_DETECT], [test -f "$QPLUG_MODELS/person_detect.tflite"])
 AM_CONDITIONAL([WITH_CRITERION], [test "$have_criterion" = yes])
+AM_CONDITIONAL([HOST_X86_64], [test "$host_cpu" = x86_64])
+AM_CONDITIONAL([HOST_AARCH64], [test "$host_cpu" = aarch64])
 
 AC_CONFIG_FILES([Makefile qplug.pc:loader/qplug.pc.in])
 AC_OUTPUT

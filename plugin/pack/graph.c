@@ -69,6 +69,15 @@ int qp_layer_input_count(const struct qp_layer *layer)
 	return layer->inputs[1] == QP_NO_TENSOR ? 1 : 2;
 }
 
+struct qp_view qp_dense_box(const int32_t shape[QP_MAX_RANK])
+{
+	struct qp_view view = { 0 };
+
+	for (int32_t axis = QP_MAX_RANK - 1, stride = 1; axis >= 0; stride *= shape[axis--])
+		view.strides[axis] = stride;
+	return view;
+}
+
 size_t qp_layer_weight_count(const struct qp_layer *layer)
 {
 	const struct qp_window *w = &layer->conv.window;

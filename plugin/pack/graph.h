@@ -126,6 +126,9 @@ size_t qp_ports_bytes(const struct qp_graph *graph, const struct qp_port *ports,
 const char *qp_type_name(enum qp_type type);
 size_t qp_type_bytes(enum qp_type type);
 
+/* How a dense tensor of this shape lies in memory. */
+struct qp_view qp_dense_box(const int32_t shape[QP_MAX_RANK]);
+
 int32_t qp_tensor_elements(const struct qp_tensor *tensor);
 /* Sets the shape and the size in bytes. Changes nothing and fails for a tensor past the limit. */
 bool qp_tensor_resize(struct qp_tensor *tensor, int rank, const int64_t *sizes);

@@ -1,85 +1,167 @@
-/* One step for each layer, with the plain kernels on every CPU path. */
+/* Writes one step for each layer of the rewritten graph, and for each CPU path a file of them. */
 #include "plugin/pack/fused/fused.h"
 
-#include "plugin/pack/arena.h"
+#include <stdlib.h>
+
+#include "plugin/pack/digest.h"
+#include "plugin/pack/fused/print.h"
 #include "plugin/pack/layer_call.h"
 #include "plugin/pack/manifest.h"
 
-/* A C expression for each tensor that a layer uses. */
-static const char **place_tensors(const struct qp_graph *graph, struct qp_program *program)
+struct path_file {
+	const struct qp_path *path;
+	FILE *file;
+	/* Layers with equal parameters share one compiled body. */
+	json_t *bodies;
+};
+
+struct writer {
+	struct qp_program *program;
+	struct path_file paths[QP_PATH_COUNT];
+	int path_count;
+	FILE *plain;
+};
+
+static const char *constant_address(struct writer *writer, struct qp_job *job, const void *data,
+                                    size_t bytes, int32_t offset)
 {
-	struct qp_memory *memory = &program->memory;
-	struct qp_buffer *buffers = qp_allocate(memory, graph->tensor_count, sizeof(*buffers));
-	const char **places = qp_allocate(memory, graph->tensor_count, sizeof(*places));
-
-	for (int i = 0; i < graph->input_count + graph->output_count; i++) {
-		const struct qp_port *port = i < graph->input_count
-		                                     ? &graph->inputs[i]
-		                                     : &graph->outputs[i - graph->input_count];
-
-		places[graph->tensors[port->tensor].storage] =
-			qp_format(memory, "io->bindings[%d]", i);
-	}
-	for (int i = 0; i < graph->layer_count; i++) {
-		const struct qp_layer *layer = &graph->layers[i];
-		const int used[] = { layer->output, layer->inputs[0], layer->inputs[1] };
-
-		for (int j = 0; j <= qp_layer_input_count(layer); j++) {
-			const struct qp_tensor *tensor = &graph->tensors[used[j]];
-			struct qp_buffer *buffer = &buffers[used[j]];
-
-			if (!places[used[j]] && tensor->data)
-				places[used[j]] =
-					qp_format(memory, "qp_constants + %zu",
-				                  qp_constants_add(program->constants, tensor->data,
-				                                   tensor->bytes));
-			if (!places[used[j]] && !buffer->bytes)
-				*buffer = (struct qp_buffer){ tensor->bytes, QP_ALIGNMENT,
-					                      .first = i };
-			buffer->last = i;
-		}
-	}
-	program->scratch_bytes = qp_arena_plan(buffers, graph->tensor_count);
-	for (int i = 0; i < graph->tensor_count; i++)
-		if (buffers[i].bytes)
-			places[i] = qp_format(memory, "io->scratch + %zu", buffers[i].offset);
-	return places;
+	return qp_format(&job->memory, "qp_constants + %zu",
+	                 qp_constants_add(writer->program->constants, data, bytes) + offset);
 }
 
-bool qp_fused_write(const struct qp_graph *graph, const struct qp_paths *paths,
+/* A C expression. A role that the layer lacks gets the first input's. */
+static const char *address(struct writer *writer, struct qp_job *job, enum qp_role role,
+                           int32_t offset)
+{
+	if (!job->homes[role])
+		role = QP_FIRST;
+	const struct qp_home *home = job->homes[role];
+	const struct qp_tensor *tensor = &job->graph->tensors[qp_layer_tensor(job->layer, role)];
+
+	if (home->binding >= 0)
+		return qp_format(&job->memory, "io->bindings[%d] + %d", home->binding, offset);
+	if (tensor->data)
+		return constant_address(writer, job, tensor->data, tensor->bytes, offset);
+	return qp_format(&job->memory, "io->scratch + %zu", home->offset + offset);
+}
+
+static void write_plain_step(struct writer *writer, struct qp_job *job, int step)
+{
+	fprintf(writer->plain,
+	        "\nstatic void step_%d(const struct qp_step_io *io)\n{\n\tif "
+	        "(io->part)\n\t\treturn;\n",
+	        step);
+	qp_layer_write_call(writer->plain, job->layer, writer->program->constants,
+	                    address(writer, job, QP_FIRST, 0), address(writer, job, QP_SECOND, 0),
+	                    address(writer, job, QP_RESULT, 0));
+	fputs("}\n", writer->plain);
+	for (int i = 0; i < writer->path_count; i++)
+		fprintf(writer->plain,
+		        "QP_HIDDEN qp_step qp_%s_step_%d __attribute__((alias(\"step_%d\")));\n",
+		        writer->paths[i].path->name, step, step);
+}
+
+/* Returns the body's number, which is that of the first step to use it. */
+static size_t write_body(const struct path_file *path, const struct qp_task *task, int step)
+{
+	char *text;
+	size_t bytes;
+	FILE *stream = open_memstream(&text, &bytes);
+
+	if (!stream)
+		qp_out_of_memory();
+	qp_task_print(stream, task);
+	fclose(stream);
+	size_t body = qp_intern(path->bodies, text, bytes, step);
+
+	if (body == (size_t)step)
+		fprintf(path->file,
+		        "\nQP_BODY void body_%d(const struct qp_operands *operands)\n{\n\tconst "
+		        "struct qp_operands at = *operands;\n%s}\n",
+		        step, text);
+	free(text);
+	return body;
+}
+
+static void write_tuned_step(struct writer *writer, const struct path_file *path,
+                             struct qp_job *job, const struct qp_task *task, int step)
+{
+	size_t body = write_body(path, task, step);
+
+	fprintf(path->file,
+	        "\nQP_HIDDEN void qp_%s_step_%d(const struct qp_step_io "
+	        "*io)\n{\n\tbody_%zu(&(const struct qp_operands){\n",
+	        path->path->name, step, body);
+	for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++)
+		fprintf(path->file, "\t\t%s,\n", address(writer, job, role, task->offsets[role]));
+	if (task->weights.bytes)
+		fprintf(path->file, "\t\t.weights = %s,\n",
+		        constant_address(writer, job, task->weights.data, task->weights.bytes, 0));
+	if (task->scales.bytes)
+		fprintf(path->file, "\t\t.scales = %s,\n",
+		        constant_address(writer, job, task->scales.data, task->scales.bytes, 0));
+	fputs("\t\t.part = io->part, .parts = io->parts,\n\t});\n}\n", path->file);
+}
+
+static void write_step(struct writer *writer, struct qp_job *job)
+{
+	struct qp_program *program = writer->program;
+	const int step = qp_program_add_export(program, "step_%d", program->export_count);
+	int32_t shares = 1;
+
+	if (qp_layer_family(job->layer) == QP_FAMILY_PLAIN)
+		write_plain_step(writer, job, step);
+	for (int i = writer->path_count - 1;
+	     i >= 0 && qp_layer_family(job->layer) != QP_FAMILY_PLAIN; i--) {
+		struct qp_task task = qp_job_plan(job, qp_traits_of(writer->paths[i].path->number));
+
+		write_tuned_step(writer, &writer->paths[i], job, &task, step);
+		shares = task.shares;
+	}
+	json_array_append_new(program->steps,
+	                      json_pack("{ss s[s] so sI si}", "export", program->exports[step].name,
+	                                "operators", job->layer->operator_name, "shape",
+	                                qp_manifest_shape(&job->graph->tensors[job->layer->output]),
+	                                "macs", (json_int_t)qp_layer_macs(job->layer), "rows",
+	                                shares));
+}
+
+static FILE *start_file(struct qp_program *program, const char *name, const char *first,
+                        const char *second)
+{
+	FILE *file = qp_program_add_source(program, "steps_%s.c", name);
+
+	fprintf(file, "#include \"plugin/kernels/%s.h\"\n#include \"plugin/kernels/%s.h\"\n", first,
+	        second);
+	return file;
+}
+
+bool qp_fused_write(const struct qp_graph *model, const struct qp_paths *paths,
                     struct qp_program *program, struct qp_problems *problems)
 {
-	const char **places = place_tensors(graph, program);
-	FILE *file = qp_program_add_source(program, "steps.c");
+	struct writer writer = { .program = program, .path_count = paths->count };
+	struct qp_layout layout;
+	struct qp_graph *graph = qp_fused_graph(model, &layout);
 
 	(void)problems;
-	fputs("#include \"plugin/kernels/plain/plain.h\"\n"
-	      "#include \"plugin/kernels/runtime/step.h\"\n",
-	      file);
-	for (int i = 0; i < graph->layer_count; i++) {
-		const struct qp_layer *layer = &graph->layers[i];
+	for (int i = 0; i < paths->count; i++) {
+		const struct qp_path *path = paths->items[i];
+		const char *header = qp_format(&program->memory, "vector/%s", path->name);
 
-		fprintf(file,
-		        "\nstatic void step_%d(const struct qp_step_io *io)\n{\n"
-		        "\tif (io->part)\n\t\treturn;\n",
-		        i);
-		qp_layer_write_call(file, layer, program->constants, places[layer->inputs[0]],
-		                    qp_layer_input_count(layer) == 2 ? places[layer->inputs[1]]
-		                                                     : NULL,
-		                    places[layer->output]);
-		fputs("}\n", file);
-		for (int j = 0; j < paths->count; j++)
-			fprintf(file,
-			        "QP_HIDDEN qp_step qp_%s_step_%d "
-			        "__attribute__((alias(\"step_%d\")));\n",
-			        paths->items[j]->name, i, i);
-		qp_program_add_export(program, "step_%d", i);
-		json_array_append_new(
-			program->steps,
-			json_pack("{ss s[s] so sI si}", "export", program->exports[i].name,
-		                  "operators", layer->operator_name, "shape",
-		                  qp_manifest_shape(&graph->tensors[layer->output]), "macs",
-		                  (json_int_t)qp_layer_macs(layer), "rows", 1));
+		writer.paths[i] = (struct path_file){
+			path, start_file(program, path->name, header, "tuned/tuned"), json_object()
+		};
 	}
+	writer.plain = start_file(program, "plain", "plain/plain", "runtime/step");
+	for (int i = 0; i < graph->layer_count; i++) {
+		struct qp_job job = qp_job_open(graph, &layout, i);
+
+		write_step(&writer, &job);
+		qp_job_close(&job);
+	}
+	for (int i = 0; i < paths->count; i++)
+		json_decref(writer.paths[i].bodies);
+	program->scratch_bytes = layout.scratch_bytes;
+	qp_graph_close(graph);
 	return true;
 }

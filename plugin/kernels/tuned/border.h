@@ -1,0 +1,37 @@
+/* Fills the padding around a tensor, so that convolutions never test for an edge. */
+#ifndef QP_TUNED_BORDER_H
+#define QP_TUNED_BORDER_H
+
+#include "plugin/kernels/tuned/share.h"
+
+QP_INLINE void qp_fill(uint8_t *to, int32_t bytes, vec value)
+{
+	if (bytes <= VEC_BYTES) {
+		if (bytes)
+			vec_store_part(to, value, bytes);
+		return;
+	}
+	for (int32_t i = 0; i < bytes - VEC_BYTES; i += VEC_BYTES)
+		vec_store(to + i, value);
+	vec_store(to + bytes - VEC_BYTES, value);
+}
+
+QP_INLINE void qp_tuned_border(const struct qp_tuned_border *p, const struct qp_operands *at)
+{
+	const struct qp_share rows = qp_share(at, p->rows);
+	const int32_t pitch = p->row_bytes + p->gap;
+	uint8_t *first = at->out + p->origin;
+	vec value = vec_splat_byte(p->value);
+
+	/* Keeps the compiler from calling memset, which costs more than these short loops. */
+	__asm__("" : "+m"(value));
+	if (at->part == 0)
+		qp_fill(first - p->before, p->before, value);
+	QP_ROLLED
+	for (int32_t y = rows.first; y < rows.end; y++)
+		qp_fill(first + y * pitch + p->row_bytes, p->gap, value);
+	if (at->part == at->parts - 1)
+		qp_fill(first + p->rows * pitch, p->after, value);
+}
+
+#endif

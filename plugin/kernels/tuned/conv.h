@@ -1,0 +1,221 @@
+/* Convolutions and fully connected layers: tiles of pixels by output channels, held in registers.
+ */
+#ifndef QP_TUNED_CONV_H
+#define QP_TUNED_CONV_H
+
+#include "plugin/kernels/tuned/output.h"
+
+/* Where one tile reads and writes. */
+struct qp_tile {
+	const uint8_t *in, *weights, *scales;
+	uint8_t *out;
+	bool needs_integers;
+};
+
+/* Indexed by chain * pixels + pixel, then by vector. */
+typedef vec_sum qp_tile_sums[QP_MAX_TILE_PIXELS][QP_MAX_TILE_VECTORS];
+
+QP_INLINE void qp_conv_step(const struct qp_tuned_conv *p, int pixels, int vectors,
+                            const uint8_t *in, const uint8_t *weights,
+                            vec_sum (*sums)[QP_MAX_TILE_VECTORS])
+{
+	vec_weight w[QP_MAX_TILE_VECTORS];
+
+	QP_UNROLL
+	for (int v = 0; v < vectors; v++)
+		w[v] = vec_weights(weights + v * VEC_WEIGHT_BYTES);
+	QP_UNROLL
+	for (int i = 0; i < pixels; i++) {
+		const uint8_t *pixel = in + i * p->columns.in_step;
+		vec_input x = vec_activations(
+			p->pixel_words ? vec_load_pixels(pixel, p->pixel_words, p->pixel_step)
+				       : vec_load_words(pixel, p->split));
+
+		QP_UNROLL
+		for (int v = 0; v < vectors; v++)
+			sums[i][v] = vec_dot(sums[i][v], x, w[v]);
+	}
+}
+
+QP_INLINE void qp_conv_accumulate(const struct qp_tuned_conv *p, int pixels, int vectors,
+                                  const struct qp_tile *tile, qp_tile_sums sums)
+{
+	const uint8_t *weights = tile->weights;
+
+	QP_ROLLED
+	for (int32_t y = 0; y < p->tap_rows.count; y++) {
+		QP_ROLLED
+		for (int32_t x = 0; x < p->tap_columns.count; x++) {
+			const uint8_t *in =
+				tile->in + y * p->tap_rows.in_step + x * p->tap_columns.in_step;
+
+			QP_ROLLED
+			for (int32_t k = 0; k < p->depth; k += p->chains) {
+				QP_UNROLL
+				for (int chain = 0; chain < p->chains; chain++) {
+					qp_conv_step(p, pixels, vectors, in, weights,
+					             sums + chain * pixels);
+					in += 4 * p->split;
+					weights += vectors * VEC_WEIGHT_BYTES;
+				}
+			}
+		}
+	}
+}
+
+/* The finished sums of one pixel's `vector`th vector of channels, with its chains and splits added.
+ */
+QP_INLINE vec qp_conv_total(const struct qp_tuned_conv *p, int pixels, int vectors,
+                            qp_tile_sums sums, int pixel, int vector, const uint8_t *scales)
+{
+	vec parts[4];
+
+	QP_UNROLL
+	for (int i = 0; i < p->split; i++) {
+		int v = qp_min(vector * p->split + i, vectors - 1);
+
+		parts[i] = vec_sum_finish(sums[pixel][v]);
+		QP_UNROLL
+		for (int chain = 1; chain < p->chains; chain++)
+			parts[i] =
+				vec_add(parts[i], vec_sum_finish(sums[chain * pixels + pixel][v]));
+	}
+	if (p->split == 1)
+		return parts[0];
+	vec total = vec_add_pairs(parts[0], parts[1]);
+
+	if (p->split == 4)
+		total = vec_add_pairs(total, vec_add_pairs(parts[2], parts[3]));
+	return vec_add(total, qp_field(scales, QP_FIELD_BIAS, vector));
+}
+
+/* No store comes before the last scale is read, so each is read once for all pixels. */
+QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, int pixels, int vectors, int bytes,
+                             const struct qp_tile *tile, qp_tile_sums sums, enum qp_method method)
+{
+	const int count = qp_divide_up(vectors, p->split), lane_bytes = 4 * vectors / p->split;
+	vec scaled[QP_MAX_TILE_PIXELS][QP_UNIT_VECTORS];
+
+	QP_UNROLL
+	for (int v = 0; v < count; v++) {
+		QP_UNROLL
+		for (int i = 0; i < pixels; i++)
+			scaled[i][v] = qp_scale(
+				&p->out, method, tile->scales, v,
+				qp_conv_total(p, pixels, vectors, sums, i, v, tile->scales));
+	}
+	QP_UNROLL
+	for (int i = 0; i < pixels; i++) {
+		vec unit = qp_pack(&p->out, method, scaled[i], count);
+
+		/* Where a lane holds several pixels, each has the same words of all vectors. */
+		if (p->pixel_words && p->pixel_words < 4)
+			unit = vec_transpose_lanes(unit);
+		if (lane_bytes < VEC_LANE_BYTES)
+			unit = vec_compact(unit, lane_bytes);
+		vec_store_part(tile->out + i * p->columns.out_step, unit, bytes);
+	}
+}
+
+QP_INLINE void qp_conv_tile(const struct qp_tuned_conv *p, int pixels, int vectors, int bytes,
+                            const struct qp_tile *tile)
+{
+	qp_tile_sums sums;
+
+	QP_UNROLL
+	for (int i = 0; i < p->chains * pixels; i++) {
+		QP_UNROLL
+		for (int v = 0; v < vectors; v++)
+			sums[i][v] =
+				vec_sum_start(p->split == 1 && i < pixels
+			                              ? qp_field(tile->scales, QP_FIELD_BIAS, v)
+			                              : (vec){ 0 });
+	}
+	qp_conv_accumulate(p, pixels, vectors, tile, sums);
+	if (tile->needs_integers)
+		qp_conv_store(p, pixels, vectors, bytes, tile, sums, QP_BY_INTEGERS);
+	else
+		qp_conv_store(p, pixels, vectors, bytes, tile, sums, qp_float_method(&p->out));
+}
+
+QP_INLINE void qp_conv_advance(const struct qp_tuned_conv *p, struct qp_tile *tile, int pixels)
+{
+	tile->in += pixels * p->columns.in_step;
+	tile->out += pixels * p->columns.out_step;
+}
+
+QP_INLINE void qp_conv_rows(const struct qp_tuned_conv *p, const struct qp_panel *panel,
+                            struct qp_share rows, const struct qp_tile *origin)
+{
+	const int left_over = p->columns.count % panel->pixels;
+
+	QP_ROLLED
+	for (int32_t y = rows.first; y < rows.end; y++) {
+		struct qp_tile tile = *origin;
+
+		tile.in += y * p->rows.in_step;
+		tile.out += y * p->rows.out_step;
+		QP_ROLLED
+		for (int32_t x = 0; x < p->columns.count / panel->pixels; x++) {
+			qp_conv_tile(p, panel->pixels, panel->vectors, panel->channels, &tile);
+			qp_conv_advance(p, &tile, panel->pixels);
+		}
+		if (left_over) {
+			qp_conv_tile(p, left_over, panel->vectors, panel->channels, &tile);
+			qp_conv_advance(p, &tile, left_over);
+		}
+		if (p->last_bytes)
+			qp_conv_tile(p, 1, panel->vectors, p->last_bytes, &tile);
+	}
+}
+
+/* Panels are numbered through all groups. */
+QP_INLINE void qp_conv_panel(const struct qp_tuned_conv *p, const struct qp_operands *at,
+                             int32_t image, struct qp_share rows, int32_t number)
+{
+	const int32_t per_group = p->full.count + p->rest.count;
+	const int32_t group = p->groups.count > 1 ? number / per_group : 0;
+	const int32_t panel = number - group * per_group;
+	const size_t vector_bytes =
+		(size_t)p->tap_rows.count * p->tap_columns.count * p->depth * VEC_WEIGHT_BYTES;
+	const int32_t group_vectors =
+		p->full.count * p->full.vectors + p->rest.count * p->rest.vectors;
+	const struct qp_tile tile = {
+		.in = at->a + image * p->images.in_step + group * p->groups.in_step,
+		.weights = at->weights +
+		           (group * group_vectors + panel * p->full.vectors) * vector_bytes,
+		.scales = at->scales + number * QP_SCALES_BYTES,
+		.out = at->out + image * p->images.out_step + group * p->groups.out_step +
+		       panel * p->full.channels,
+		.needs_integers = qp_needs_integers(&p->out, at->scales, number),
+	};
+
+	if (!p->rest.count || panel < p->full.count)
+		qp_conv_rows(p, &p->full, rows, &tile);
+	else
+		qp_conv_rows(p, &p->rest, rows, &tile);
+}
+
+QP_INLINE void qp_tuned_conv(const struct qp_tuned_conv *p, const struct qp_operands *at)
+{
+	struct qp_share panels = { 0, p->groups.count * (p->full.count + p->rest.count) };
+	struct qp_share rows = { 0, p->rows.count };
+
+	if (p->share_panels)
+		panels = qp_share(at, panels.end);
+	else
+		rows = qp_share(at, rows.end);
+	QP_ROLLED
+	for (int32_t image = 0; image < p->images.count; image++) {
+		QP_ROLLED
+		for (int32_t y = rows.first; y < rows.end; y += p->band_rows) {
+			struct qp_share band = { y, qp_min(y + p->band_rows, rows.end) };
+
+			QP_ROLLED
+			for (int32_t panel = panels.first; panel < panels.end; panel++)
+				qp_conv_panel(p, at, image, band, panel);
+		}
+	}
+}
+
+#endif

@@ -1,0 +1,152 @@
+/*
+ * Depthwise convolutions. Zipping the same bytes of four neighbouring pixels puts a channel's taps
+ * in one word, so a row of the kernel is one dot product. A tile walks down the rows and uses each
+ * zipped input row for every output row that needs it.
+ */
+#ifndef QP_TUNED_DEPTHWISE_H
+#define QP_TUNED_DEPTHWISE_H
+
+#include "plugin/kernels/tuned/output.h"
+
+QP_INLINE vec qp_depthwise_load(const struct qp_tuned_depthwise *p, const uint8_t *in, int32_t tap)
+{
+	in += qp_min(tap, p->tap_columns.count - 1) * p->tap_columns.in_step;
+	if (p->run_bytes)
+		return vec_even_runs(vec_load(in), vec_load(in + VEC_BYTES), p->run_bytes);
+	return vec_load(in);
+}
+
+/* Taps `first` to `first` + 3 for one half of a unit. Taps past the last meet zero weights. */
+QP_INLINE void qp_depthwise_zip(const struct qp_tuned_depthwise *p, const uint8_t *in,
+                                int32_t first, bool half, vec_input x[2])
+{
+	vec near = vec_zip_bytes(qp_depthwise_load(p, in, first),
+	                         qp_depthwise_load(p, in, first + 1), half);
+	vec far = near;
+
+	if (first + 2 < p->tap_columns.count)
+		far = vec_zip_bytes(qp_depthwise_load(p, in, first + 2),
+		                    qp_depthwise_load(p, in, first + 3), half);
+	x[0] = vec_activations(vec_zip_halves(near, far, false));
+	x[1] = vec_activations(vec_zip_halves(near, far, true));
+}
+
+/* Adds one input row to the sums of one output row, through the weights of one row of taps. */
+QP_INLINE void qp_depthwise_dot(vec_sum sums[2], const vec_input x[2], const uint8_t *weights)
+{
+	sums[0] = vec_dot(sums[0], x[0], vec_weights(weights));
+	sums[1] = vec_dot(sums[1], x[1], vec_weights(weights + VEC_WEIGHT_BYTES));
+}
+
+QP_INLINE vec qp_depthwise_narrow(const struct qp_tuned_depthwise *p, enum qp_method method,
+                                  const uint8_t *scales, bool half, const vec_sum sums[2])
+{
+	return qp_narrow(&p->out, method,
+	                 qp_scale(&p->out, method, scales, 2 * half, vec_sum_finish(sums[0])),
+	                 qp_scale(&p->out, method, scales, 2 * half + 1, vec_sum_finish(sums[1])));
+}
+
+QP_INLINE void qp_depthwise_start(const uint8_t *scales, bool half, vec_sum sums[2])
+{
+	sums[0] = vec_sum_start(qp_field(scales, QP_FIELD_BIAS, 2 * half));
+	sums[1] = vec_sum_start(qp_field(scales, QP_FIELD_BIAS, 2 * half + 1));
+}
+
+/* Half a unit at a time, because then its weights and scales fit the registers. */
+QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_method method,
+                                 const struct qp_operands *at, bool half, vec *narrowed)
+{
+	const int32_t words = qp_divide_up(p->tap_columns.count, 4),
+		      last_tap = p->tap_rows.count - 1;
+	const uint8_t *weights =
+		at->weights + half * p->tap_rows.count * words * 2 * VEC_WEIGHT_BYTES;
+	vec_sum sums[QP_MAX_TILE_ROWS][2];
+
+	QP_UNROLL
+	for (int y = 0; y < p->tile_rows; y++)
+		qp_depthwise_start(at->scales, half, sums[y]);
+	QP_UNROLL
+	for (int32_t row = 0; row <= (p->tile_rows - 1) * p->stride + last_tap; row++) {
+		QP_UNROLL
+		for (int32_t word = 0; word < words; word++) {
+			vec_input x[2];
+
+			qp_depthwise_zip(p, at->a + row * p->tap_rows.in_step, 4 * word, half, x);
+			QP_UNROLL
+			for (int y = 0; y < p->tile_rows; y++) {
+				int32_t tap = row - y * p->stride;
+
+				if (tap >= 0 && tap <= last_tap)
+					qp_depthwise_dot(sums[y], x,
+					                 weights + (tap * words + word) * 2 *
+					                                   VEC_WEIGHT_BYTES);
+			}
+		}
+		if (row >= last_tap && (row - last_tap) % p->stride == 0) {
+			int y = (row - last_tap) / p->stride;
+
+			narrowed[y] = qp_depthwise_narrow(p, method, at->scales, half, sums[y]);
+		}
+	}
+}
+
+QP_INLINE void qp_depthwise_columns(const struct qp_tuned_depthwise *p, enum qp_method method,
+                                    const struct qp_operands *origin)
+{
+	const int32_t bytes = qp_min(p->span_pixels * p->columns.out_step, VEC_BYTES);
+
+	QP_ROLLED
+	for (int32_t span = 0; span < qp_divide_up(p->columns.count, p->span_pixels); span++) {
+		const int32_t x = qp_piece_start(span, p->span_pixels, p->columns.count);
+		vec low[QP_MAX_TILE_ROWS], high[QP_MAX_TILE_ROWS];
+		struct qp_operands at = *origin;
+
+		at.a += x * p->columns.in_step;
+		at.out += x * p->columns.out_step;
+		qp_depthwise_half(p, method, &at, false, low);
+		/* Hides that the halves load the same bytes: keeping them all would spill. */
+		__asm__("" : "+r"(at.a));
+		qp_depthwise_half(p, method, &at, true, high);
+		QP_UNROLL
+		for (int y = 0; y < p->tile_rows; y++)
+			vec_store_part(at.out + y * p->rows.out_step,
+			               qp_activate(&p->out, vec_narrow_bytes(low[y], high[y])),
+			               bytes);
+	}
+}
+
+QP_INLINE void qp_depthwise_unit(const struct qp_tuned_depthwise *p, const struct qp_operands *all,
+                                 int32_t image, int32_t tile, int32_t unit)
+{
+	const int32_t y = qp_piece_start(tile, p->tile_rows, p->rows.count);
+	const int32_t offset =
+		qp_piece_start(unit, VEC_BYTES, p->span_pixels * p->columns.out_step);
+	const size_t unit_words = (size_t)p->tap_rows.count * qp_divide_up(p->tap_columns.count, 4);
+	const struct qp_operands at = {
+		.a = all->a + image * p->images.in_step + y * p->rows.in_step + offset,
+		.out = all->out + image * p->images.out_step + y * p->rows.out_step + offset,
+		.weights = all->weights + unit * unit_words * QP_UNIT_VECTORS * VEC_WEIGHT_BYTES,
+		.scales = all->scales + unit * QP_SCALES_BYTES,
+	};
+
+	if (qp_needs_integers(&p->out, all->scales, unit))
+		qp_depthwise_columns(p, QP_BY_INTEGERS, &at);
+	else
+		qp_depthwise_columns(p, qp_float_method(&p->out), &at);
+}
+
+QP_INLINE void qp_tuned_depthwise(const struct qp_tuned_depthwise *p, const struct qp_operands *at)
+{
+	const int32_t units = qp_divide_up(p->span_pixels * p->columns.out_step, VEC_BYTES);
+	const struct qp_share share =
+		qp_share(at, qp_divide_up(p->rows.count, p->tile_rows) * units);
+
+	QP_ROLLED
+	for (int32_t image = 0; image < p->images.count; image++) {
+		QP_ROLLED
+		for (uint32_t i = share.first; i < (uint32_t)share.end; i++)
+			qp_depthwise_unit(p, at, image, i / units, i % units);
+	}
+}
+
+#endif

@@ -1,0 +1,186 @@
+/* Elementwise operations and copies, with broadcasting. They read nothing outside their inputs. */
+#ifndef QP_TUNED_MAP_H
+#define QP_TUNED_MAP_H
+
+#include "plugin/kernels/plain/binary.h"
+#include "plugin/kernels/tuned/output.h"
+
+/* Unsigned bytes. */
+QP_INLINE vec qp_map_load(const struct qp_map_input *input, const uint8_t *run, int32_t at,
+                          int count)
+{
+	return (input->repeats ? vec_splat_byte(*run) : vec_load_part(run + at, count)) ^
+	       vec_splat_byte(input->flip);
+}
+
+QP_INLINE vec qp_map_rescale(vec x, struct qp_rescale rescale)
+{
+	return qp_rescale(x, vec_splat(rescale.multiplier), vec_splat(-rescale.exponent),
+	                  rescale.exponent > 0);
+}
+
+QP_INLINE vec qp_map_addend(const struct qp_map_input *input, vec x)
+{
+	return qp_map_rescale((x - input->zero) * (1 << QP_ADD_SHIFT), input->rescale);
+}
+
+/* The result without its zero point or, for an operation with a table of scales, the sum. */
+QP_INLINE vec qp_map_combine(const struct qp_tuned_map *p, vec a, vec b)
+{
+	switch (p->operation) {
+	case QP_MAP_LINEAR:
+		return (vec)((vec_u32)a * (uint32_t)p->a.rescale.multiplier +
+		             (vec_u32)b * (uint32_t)p->b.rescale.multiplier +
+		             (uint32_t)p->offset) >>
+		       p->shift;
+	case QP_MAP_ADD:
+		return qp_map_addend(&p->a, a) + qp_map_addend(&p->b, b);
+	case QP_MAP_SUB:
+		return qp_map_addend(&p->a, a) - qp_map_addend(&p->b, b);
+	case QP_MAP_PRELU:
+		a -= p->a.zero;
+		return vec_select(a < 0, qp_map_rescale(a * (b - p->b.zero), p->b.rescale),
+		                  qp_map_rescale(a, p->a.rescale));
+	default:
+		return (a - p->a.zero) * (b - p->b.zero);
+	}
+}
+
+QP_INLINE vec qp_map_binary(const struct qp_tuned_map *p, const uint8_t *scales, vec a, vec b)
+{
+	const vec native = vec_splat_byte(VEC_FLIP ^ 0x80);
+	vec words[QP_UNIT_VECTORS];
+
+	if (p->operation == QP_MAP_MAXIMUM)
+		return qp_activate(&p->out, vec_max_bytes(a ^ native, b ^ native));
+	if (p->operation == QP_MAP_MINIMUM)
+		return qp_activate(&p->out, vec_min_bytes(a ^ native, b ^ native));
+	QP_UNROLL
+	for (int v = 0; v < QP_UNIT_VECTORS; v++)
+		words[v] = qp_map_combine(p, qp_widen(a, v), qp_widen(b, v));
+	if (p->out.methods)
+		return qp_requantize_unit(&p->out, scales, words);
+	return qp_pack(&p->out, QP_BY_INTEGERS, words, QP_UNIT_VECTORS);
+}
+
+/* The bytes of floats that vector `vector` holds, when a unit has `count` elements. */
+QP_INLINE int qp_float_bytes(int count, int vector)
+{
+	return qp_min(qp_max(4 * count - vector * VEC_BYTES, 0), VEC_BYTES);
+}
+
+QP_INLINE vec qp_map_quantize(const struct qp_tuned_map *p, const uint8_t *in, int count)
+{
+	/* With the float just below a half, truncation rounds ties away from zero and nothing else.
+	 */
+	const int32_t nearly_half = 0x3effffff, limit = 0x43800000, infinity = 0x7f800000;
+	vec words[QP_UNIT_VECTORS] = { 0 };
+
+	QP_UNROLL
+	for (int v = 0; v < qp_divide_up(count, VEC_WORDS); v++) {
+		vec_f32 x = (vec_f32)vec_load_part(in + v * VEC_BYTES, qp_float_bytes(count, v));
+		vec steps = (vec)(x / (vec_f32)vec_splat(p->scale_bits));
+		vec size = steps & INT32_MAX, sign = steps & INT32_MIN;
+
+		size = vec_select(size > limit, vec_splat(limit), size) & (size <= infinity);
+		words[v] = __builtin_convertvector(
+			(vec_f32)(size | sign) + (vec_f32)(nearly_half | sign), vec);
+	}
+	return vec_order_words(qp_pack(&p->out, QP_BY_INTEGERS, words, QP_UNIT_VECTORS), false);
+}
+
+QP_INLINE void qp_map_dequantize(const struct qp_tuned_map *p, vec bytes, uint8_t *out, int count)
+{
+	bytes = vec_order_words(bytes, true);
+	QP_UNROLL
+	for (int v = 0; v < qp_divide_up(count, VEC_WORDS); v++) {
+		vec_f32 steps = __builtin_convertvector(qp_widen(bytes, v) - p->a.zero, vec_f32);
+
+		vec_store_part(out + v * VEC_BYTES,
+		               (vec)(steps * (vec_f32)vec_splat(p->scale_bits)),
+		               qp_float_bytes(count, v));
+	}
+}
+
+/* `count` elements of a run, from element `i` on. */
+QP_INLINE void qp_map_unit(const struct qp_tuned_map *p, const struct qp_operands *run, int32_t i,
+                           int count)
+{
+	if (p->operation == QP_MAP_QUANTIZE) {
+		vec_store_part(run->out + i, qp_map_quantize(p, run->a + 4 * (size_t)i, count),
+		               count);
+		return;
+	}
+	if (p->operation == QP_MAP_MOVE && count == 1) {
+		run->out[i] = run->a[i] ^ p->a.flip;
+		return;
+	}
+	vec a = qp_map_load(&p->a, run->a, i, count);
+
+	if (p->operation == QP_MAP_DEQUANTIZE)
+		qp_map_dequantize(p, a, run->out + 4 * (size_t)i, count);
+	else if (p->operation == QP_MAP_MOVE)
+		vec_store_part(run->out + i, a, count);
+	else if (p->operation == QP_MAP_LOOKUP)
+		vec_store_part(run->out + i, vec_lookup(run->weights, a), count);
+	else
+		vec_store_part(
+			run->out + i,
+			qp_map_binary(p, run->scales, a, qp_map_load(&p->b, run->b, i, count)),
+			count);
+}
+
+QP_INLINE struct qp_operands qp_map_advance(const struct qp_tuned_map *p, struct qp_operands at,
+                                            int loop, int32_t by)
+{
+	at.a += (ptrdiff_t)by * p->a.steps[loop];
+	at.b += (ptrdiff_t)by * p->b.steps[loop];
+	at.out += (ptrdiff_t)by * p->out_steps[loop];
+	return at;
+}
+
+QP_INLINE void qp_map_runs(const struct qp_tuned_map *p, struct qp_operands at,
+                           struct qp_share units)
+{
+	const int count = qp_min(p->run, VEC_BYTES), inner = QP_MAX_LOOPS - 1;
+
+	for (int32_t j = 0; j < p->counts[inner]; j++) {
+		const struct qp_operands run = qp_map_advance(p, at, inner, j);
+
+		QP_ROLLED
+		for (int32_t unit = units.first; unit < units.end; unit++)
+			qp_map_unit(p, &run, qp_piece_start(unit, VEC_BYTES, p->run), count);
+	}
+}
+
+/* Threads share the outermost loop or, if there is none, the run. */
+QP_INLINE void qp_tuned_map(const struct qp_tuned_map *p, const struct qp_operands *at)
+{
+	struct qp_share units = { 0, qp_divide_up(p->run, VEC_BYTES) }, outer = { 0, p->counts[0] };
+	uint32_t middle = 1;
+
+	if (p->counts[0] > 1)
+		outer = qp_share(at, outer.end);
+	else
+		units = qp_share(at, units.end);
+	QP_UNROLL
+	for (int loop = 1; loop < QP_MAX_LOOPS - 1; loop++)
+		middle *= p->counts[loop];
+	QP_ROLLED
+	for (int32_t i = outer.first; i < outer.end; i++) {
+		QP_ROLLED
+		for (uint32_t m = 0; m < middle; m++) {
+			struct qp_operands runs = qp_map_advance(p, *at, 0, i);
+			uint32_t rest = m;
+
+			QP_UNROLL
+			for (int loop = QP_MAX_LOOPS - 2; loop > 1; loop--) {
+				runs = qp_map_advance(p, runs, loop, rest % p->counts[loop]);
+				rest /= p->counts[loop];
+			}
+			qp_map_runs(p, qp_map_advance(p, runs, 1, rest), units);
+		}
+	}
+}
+
+#endif

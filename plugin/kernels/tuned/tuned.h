@@ -1,0 +1,15 @@
+/* All tuned kernels. A CPU path's header from plugin/kernels/vector/ comes first. */
+#ifndef QP_TUNED_H
+#define QP_TUNED_H
+
+#include "plugin/kernels/runtime/step.h"
+#include "plugin/kernels/tuned/border.h"
+#include "plugin/kernels/tuned/conv.h"
+#include "plugin/kernels/tuned/depthwise.h"
+#include "plugin/kernels/tuned/map.h"
+#include "plugin/kernels/tuned/pool.h"
+
+/* A function that calls kernels with constant parameters. */
+#define QP_BODY static __attribute__((noinline)) VEC_ATTRIBUTES
+
+#endif

@@ -1,0 +1,49 @@
+/* x86-64 from Haswell and Zen on. Its byte multiply saturates, so products are taken in 16 bits. */
+#ifndef QP_VECTOR_AVX2_H
+#define QP_VECTOR_AVX2_H
+
+#define VEC_ATTRIBUTES __attribute__((target("avx2,fma")))
+
+#include "plugin/kernels/vector/x86_256.h"
+
+/* Weights are stored wide: a vector of the even bytes, then one of the odd. */
+#define VEC_WEIGHT_BYTES (2 * VEC_BYTES)
+
+typedef vec vec_sum;
+typedef struct {
+	vec even, odd;
+} vec_input;
+
+/* They stay in memory, which leaves the registers to the sums. */
+typedef const vec *vec_weight;
+
+QP_INLINE vec_input vec_activations(vec x)
+{
+	return (vec_input){ x & 0x00ff00ff, (vec)((vec_u16)x >> 8) };
+}
+
+QP_INLINE vec_weight vec_weights(const uint8_t *from)
+{
+	return (const vec *)from;
+}
+
+/* In assembly, or compilers put off the additions and spill the products. */
+QP_INLINE vec vec_add_products(vec sum, vec x, const vec *w)
+{
+	vec products;
+
+	__asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+	        : "+x"(sum), "=&x"(products)
+	        : "x"(x), "m"(*w));
+	return sum;
+}
+
+#define vec_dot vec_dot
+QP_INLINE vec_sum vec_dot(vec_sum sum, vec_input x, vec_weight w)
+{
+	return vec_add_products(vec_add_products(sum, x.even, w), x.odd, w + 1);
+}
+
+#include "plugin/kernels/vector/defaults.h"
+
+#endif

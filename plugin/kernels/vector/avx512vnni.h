@@ -1,0 +1,141 @@
+/* x86-64 with AVX-512 VNNI and VBMI: Ice Lake, Zen 4 and later. */
+#ifndef QP_VECTOR_AVX512VNNI_H
+#define QP_VECTOR_AVX512VNNI_H
+
+#define VEC_BYTES 64
+#define VEC_ATTRIBUTES                                                                             \
+	__attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vnni")))
+#define VEC_REGISTER __m512i
+#define VEC_INTRINSIC(name) _mm512_##name
+#define VEC_DOT_INSTRUCTION "vpdpbusd"
+
+#include "plugin/kernels/vector/x86.h"
+
+/* Shuffle indices are computed from these. With constant shapes, the compiler folds the sums. */
+QP_INLINE vec vec_word_numbers(void)
+{
+	return (vec){ 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+}
+
+QP_INLINE vec_u8 vec_byte_numbers(void)
+{
+	return (vec_u8)(vec_word_numbers() * 0x04040404 + 0x03020100);
+}
+
+QP_INLINE vec vec_permute_bytes(vec a, vec b, vec_u8 index)
+{
+	return (vec)_mm512_permutex2var_epi8((__m512i)a, (__m512i)index, (__m512i)b);
+}
+
+QP_INLINE vec vec_permute_words(vec a, vec b, vec index)
+{
+	return (vec)_mm512_permutex2var_epi32((__m512i)a, (__m512i)index, (__m512i)b);
+}
+
+/* A load after a masked store waits for it, so sizes that have a plain move use that. */
+#define vec_load_part vec_load_part
+QP_INLINE vec vec_load_part(const uint8_t *from, int bytes)
+{
+	if (bytes == VEC_BYTES)
+		return vec_load(from);
+	if (bytes == 32)
+		return (vec)_mm512_castsi256_si512(_mm256_loadu_si256((const __m256i *)from));
+	if (bytes == 16)
+		return (vec)_mm512_castsi128_si512(_mm_loadu_si128((const __m128i *)from));
+	return (vec)_mm512_maskz_loadu_epi8((UINT64_C(1) << bytes) - 1, from);
+}
+
+QP_INLINE void vec_store_part(uint8_t *to, vec x, int bytes)
+{
+	if (bytes == VEC_BYTES)
+		vec_store(to, x);
+	else if (bytes == 32)
+		_mm256_storeu_si256((__m256i *)to, _mm512_castsi512_si256((__m512i)x));
+	else if (bytes == 16)
+		_mm_storeu_si128((__m128i *)to, _mm512_castsi512_si128((__m512i)x));
+	else if (bytes == 8)
+		_mm_storel_epi64((__m128i *)to, _mm512_castsi512_si128((__m512i)x));
+	else
+		_mm512_mask_storeu_epi8(to, (UINT64_C(1) << bytes) - 1, (__m512i)x);
+}
+
+#define vec_low_halves vec_low_halves
+QP_INLINE vec vec_low_halves(vec a, vec b)
+{
+	vec_u8 at = vec_byte_numbers();
+
+	return vec_permute_bytes(a, b, (at & 0x31) + (at & 6) * 2 + (at & 8) * 8);
+}
+
+#define vec_even_runs vec_even_runs
+QP_INLINE vec vec_even_runs(vec a, vec b, int run_bytes)
+{
+	vec at = vec_word_numbers();
+
+	return vec_permute_words(a, b, at + (at & -(run_bytes / 4)));
+}
+
+#define vec_compact vec_compact
+QP_INLINE vec vec_compact(vec x, int lane_bytes)
+{
+	vec_u8 at = vec_byte_numbers();
+	uint8_t kept = (uint8_t)lane_bytes;
+
+	return VEC_BINARY(permutexvar_epi8, at / kept * VEC_LANE_BYTES + at % kept, x);
+}
+
+#define vec_load_words vec_load_words
+QP_INLINE vec vec_load_words(const uint8_t *from, int words)
+{
+	uint64_t pair;
+
+	if (words == 1)
+		return vec_load_word(from);
+	if (words == 4)
+		return (vec)_mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)from));
+	__builtin_memcpy(&pair, from, sizeof(pair));
+	return (vec)((vec_u64){ 0 } + pair);
+}
+
+QP_INLINE vec vec_load_pixels(const uint8_t *from, int words, int step)
+{
+	vec index = vec_word_numbers() / words * (step * 0x01010101) + 0x03020100;
+
+	return VEC_BINARY(permutexvar_epi8, index, vec_load(from));
+}
+
+QP_INLINE vec vec_transpose_lanes(vec x)
+{
+	vec_u8 at = vec_byte_numbers();
+
+	return VEC_BINARY(shuffle_epi8, x, (at & 3) * 4 + (at & 12) / 4);
+}
+
+QP_INLINE vec vec_add_pairs(vec a, vec b)
+{
+	return vec_add((vec)_mm512_shuffle_ps((__m512)a, (__m512)b, 0x88),
+	               (vec)_mm512_shuffle_ps((__m512)a, (__m512)b, 0xdd));
+}
+
+#define vec_lookup vec_lookup
+QP_INLINE vec vec_lookup(const uint8_t *table, vec x)
+{
+	vec low = vec_permute_bytes(vec_load(table), vec_load(table + 64), (vec_u8)x);
+	vec high = vec_permute_bytes(vec_load(table + 128), vec_load(table + 192), (vec_u8)x);
+
+	return (vec)_mm512_mask_blend_epi8(_mm512_movepi8_mask((__m512i)x), (__m512i)low,
+	                                   (__m512i)high);
+}
+
+#define vec_order_words vec_order_words
+QP_INLINE vec vec_order_words(vec x, bool back)
+{
+	vec at = vec_word_numbers();
+
+	(void)back; /* Four by four: its own inverse. */
+	return VEC_BINARY(permutexvar_epi32, at % 4 * 4 + at / 4, x);
+}
+
+#include "plugin/kernels/vector/defaults.h"
+
+#endif

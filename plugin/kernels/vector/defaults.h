@@ -1,0 +1,248 @@
+/*
+ * Every primitive that the tuned kernels use, in plain C. A path replaces one by defining it, and
+ * a macro of the same name, before it includes this file. Those that shuffle are written for one
+ * lane, so a wider path must replace them.
+ */
+#ifndef QP_VECTOR_DEFAULTS_H
+#define QP_VECTOR_DEFAULTS_H
+
+#include "plugin/kernels/vector/types.h"
+
+#ifdef __clang__
+#define VEC_SHUFFLE(type, a, b, ...)                                                               \
+	((vec)__builtin_shufflevector((type)(a), (type)(b), __VA_ARGS__))
+#else
+#define VEC_SHUFFLE(type, a, b, ...)                                                               \
+	((vec)__builtin_shuffle((type)(a), (type)(b), (type){ __VA_ARGS__ }))
+#endif
+
+/* The first `bytes` of a vector. Memory beyond them is not touched. */
+#ifndef vec_load_part
+QP_INLINE vec vec_load_part(const uint8_t *from, int bytes)
+{
+	vec x = { 0 };
+
+	__builtin_memcpy(&x, from, bytes);
+	return x;
+}
+
+QP_INLINE void vec_store_part(uint8_t *to, vec x, int bytes)
+{
+	__builtin_memcpy(to, &x, bytes);
+}
+#endif
+
+/*
+ * vec_dot() adds to each word of a sum the four products of its activations and weights. Both are
+ * first brought into the form that the path multiplies, once for many products.
+ */
+#ifndef vec_dot
+#define VEC_WEIGHT_BYTES VEC_BYTES
+
+typedef vec vec_sum;
+typedef struct {
+	vec_i16 even, odd;
+} vec_input, vec_weight;
+
+QP_INLINE vec_input vec_activations(vec x)
+{
+	return (vec_input){ (vec_i16)((vec_u16)x << 8) >> 8, (vec_i16)x >> 8 };
+}
+
+QP_INLINE vec_weight vec_weights(const uint8_t *from)
+{
+	return vec_activations(vec_load(from));
+}
+
+QP_INLINE vec_sum vec_dot(vec_sum sum, vec_input x, vec_weight w)
+{
+	/* Two products lie in -32512..32768, so one less than their sum fits 16 bits. */
+	vec pairs = (vec)((vec_u16)(x.even * w.even) + (vec_u16)(x.odd * w.odd) - 1);
+
+	return vec_add(sum, ((vec)((vec_u32)pairs << 16) >> 16) + (pairs >> 16) + 2);
+}
+#endif
+
+/* A path may keep a sum in more than one vector until it is complete. */
+#ifndef vec_sum_start
+QP_INLINE vec_sum vec_sum_start(vec x)
+{
+	return x;
+}
+
+QP_INLINE vec vec_sum_finish(vec_sum sum)
+{
+	return sum;
+}
+#endif
+
+/* Alternates the elements of a and b, from the low or the high half of each lane. */
+#ifndef vec_zip_bytes
+QP_INLINE vec vec_zip_bytes(vec a, vec b, bool high)
+{
+	return high ? VEC_SHUFFLE(vec_u8, a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14,
+	                          30, 15, 31)
+	            : VEC_SHUFFLE(vec_u8, a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7,
+	                          23);
+}
+
+QP_INLINE vec vec_zip_halves(vec a, vec b, bool high)
+{
+	return high ? VEC_SHUFFLE(vec_u16, a, b, 4, 12, 5, 13, 6, 14, 7, 15)
+	            : VEC_SHUFFLE(vec_u16, a, b, 0, 8, 1, 9, 2, 10, 3, 11);
+}
+#endif
+
+/* In each lane, the low 16 bits of a's words and then of b's. */
+#ifndef vec_low_halves
+QP_INLINE vec vec_low_halves(vec a, vec b)
+{
+	return VEC_SHUFFLE(vec_u16, a, b, 0, 2, 4, 6, 8, 10, 12, 14);
+}
+#endif
+
+/* Every other run of 8, 16 or 32 bytes, from a and then b. A run is shorter than a vector. */
+#ifndef vec_even_runs
+QP_INLINE vec vec_even_runs(vec a, vec b, int run_bytes)
+{
+	(void)run_bytes;
+	return VEC_SHUFFLE(vec_u64, a, b, 0, 2);
+}
+#endif
+
+/* The smaller or larger of activations, in the path's own encoding. */
+#ifndef vec_min_bytes
+QP_INLINE vec vec_min_bytes(vec a, vec b)
+{
+	return vec_select((vec)((vec_i8)a < (vec_i8)b), a, b);
+}
+
+QP_INLINE vec vec_max_bytes(vec a, vec b)
+{
+	return vec_select((vec)((vec_i8)a > (vec_i8)b), a, b);
+}
+#endif
+
+QP_INLINE vec vec_clamp(vec x, vec low, vec high)
+{
+	x = vec_select(x < low, low, x);
+	return vec_select(x > high, high, x);
+}
+
+/*
+ * Narrowing with saturation, a's elements before b's in each lane: vec_narrow() takes words to 16
+ * bits and adds `zero`; vec_narrow_bytes() takes those to activations. Only the final byte has to
+ * be right, so a path may saturate early.
+ */
+#ifndef vec_narrow
+QP_INLINE vec vec_narrow(vec a, vec b, int32_t zero)
+{
+	vec low = vec_splat(INT8_MIN - zero), high = vec_splat(INT8_MAX - zero);
+
+	return (vec)((vec_i16)vec_low_halves(vec_clamp(a, low, high), vec_clamp(b, low, high)) +
+	             (int16_t)zero);
+}
+
+QP_INLINE vec vec_narrow_bytes(vec a, vec b)
+{
+	return VEC_SHUFFLE(vec_u8, a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+}
+#endif
+
+/* x * multiplier / 2^(31 + shift), rounded twice as the reference does; multiplier, shift >= 0. */
+#ifndef vec_rescale
+QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift)
+{
+	QP_UNROLL
+	for (int i = 0; i < VEC_WORDS; i++) {
+		int64_t once = ((int64_t)x[i] * multiplier[i] + (1 << 30)) >> 31;
+
+		x[i] = (int32_t)((2 * once + (INT64_C(1) << shift[i]) + (once >> 63)) >> 1 >>
+		                 shift[i]);
+	}
+	return x;
+}
+#endif
+
+/* a * b + c in floats, rounded once. Only paths that replace this are asked for it. */
+#ifndef vec_fma
+QP_INLINE vec vec_fma(vec a, vec b, vec c)
+{
+	(void)a, (void)b, (void)c;
+	__builtin_trap();
+}
+#endif
+
+/* Closes up the first `lane_bytes` of each lane. */
+#ifndef vec_compact
+QP_INLINE vec vec_compact(vec x, int lane_bytes)
+{
+	(void)lane_bytes;
+	return x;
+}
+#endif
+
+/*
+ * For layers with fewer channels than a wide vector has words. Only paths that replace these are
+ * asked for more than the trivial case.
+ *   vec_load_words: `words` words from `from`, over and over
+ *   vec_load_pixels: each run of `words` words holds the first word of one pixel, `step` bytes
+ * apart vec_transpose_lanes: each lane's bytes as a 4 by 4 matrix, transposed vec_add_pairs: in
+ * each lane, the sums of neighbouring words of a and then of b
+ */
+#ifndef vec_load_words
+QP_INLINE vec vec_load_words(const uint8_t *from, int words)
+{
+	(void)words;
+	return vec_load_word(from);
+}
+
+QP_INLINE vec vec_load_pixels(const uint8_t *from, int words, int step)
+{
+	(void)words, (void)step;
+	return vec_load_word(from);
+}
+
+QP_INLINE vec vec_transpose_lanes(vec x)
+{
+	(void)x;
+	__builtin_trap();
+}
+
+QP_INLINE vec vec_add_pairs(vec a, vec b)
+{
+	(void)a, (void)b;
+	__builtin_trap();
+}
+#endif
+
+/* table[x] for every byte, from a table of 256. */
+#ifndef vec_lookup
+QP_INLINE vec vec_lookup(const uint8_t *table, vec x)
+{
+	vec_u32 words = (vec_u32)x;
+
+	QP_UNROLL
+	for (int i = 0; i < VEC_WORDS; i++) {
+		uint32_t word = words[i];
+
+		words[i] = table[word & 0xff] | table[word >> 8 & 0xff] << 8 |
+		           table[word >> 16 & 0xff] << 16 | (uint32_t)table[word >> 24] << 24;
+	}
+	return (vec)words;
+}
+#endif
+
+/*
+ * Narrowing four vectors of consecutive words leaves their bytes interleaved by lane. This puts
+ * them in order or, `back`, readies bytes to be widened into four such vectors.
+ */
+#ifndef vec_order_words
+QP_INLINE vec vec_order_words(vec x, bool back)
+{
+	(void)back;
+	return x;
+}
+#endif
+
+#endif

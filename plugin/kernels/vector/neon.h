@@ -1,0 +1,35 @@
+/* Any AArch64, such as the Cortex-A72 of a Raspberry Pi 4. */
+#ifndef QP_VECTOR_NEON_H
+#define QP_VECTOR_NEON_H
+
+#define VEC_ATTRIBUTES
+
+#include "plugin/kernels/vector/arm64.h"
+
+/* Two words for each result, added up only at the end. */
+typedef struct {
+	int32x4_t low, high;
+} vec_sum;
+
+#define vec_sum_start vec_sum_start
+QP_INLINE vec_sum vec_sum_start(vec x)
+{
+	return (vec_sum){ vzip1q_s32((int32x4_t)x, vdupq_n_s32(0)),
+		          vzip2q_s32((int32x4_t)x, vdupq_n_s32(0)) };
+}
+
+QP_INLINE vec vec_sum_finish(vec_sum sum)
+{
+	return (vec)vpaddq_s32(sum.low, sum.high);
+}
+
+#define vec_dot vec_dot
+QP_INLINE vec_sum vec_dot(vec_sum sum, vec_input x, vec_weight w)
+{
+	return (vec_sum){ vpadalq_s16(sum.low, vmull_s8(vget_low_s8(x), vget_low_s8(w))),
+		          vpadalq_s16(sum.high, vmull_high_s8(x, w)) };
+}
+
+#include "plugin/kernels/vector/defaults.h"
+
+#endif

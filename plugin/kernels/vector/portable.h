@@ -1,0 +1,11 @@
+/* Any CPU: the compiler maps the plain primitives to whatever its baseline has. */
+#ifndef QP_VECTOR_PORTABLE_H
+#define QP_VECTOR_PORTABLE_H
+
+#define VEC_BYTES 16
+#define VEC_ATTRIBUTES
+#define VEC_FLIP 0
+
+#include "plugin/kernels/vector/defaults.h"
+
+#endif

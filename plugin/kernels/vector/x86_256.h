@@ -1,0 +1,43 @@
+/* What the two 256-bit x86-64 paths share. */
+#ifndef QP_VECTOR_X86_256_H
+#define QP_VECTOR_X86_256_H
+
+#define VEC_BYTES 32
+#define VEC_REGISTER __m256i
+#define VEC_INTRINSIC(name) _mm256_##name
+
+#include "plugin/kernels/vector/x86.h"
+
+#define vec_low_halves vec_low_halves
+QP_INLINE vec vec_low_halves(vec a, vec b)
+{
+	return VEC_BINARY(packus_epi32, a & 0xffff, b & 0xffff);
+}
+
+#define vec_even_runs vec_even_runs
+QP_INLINE vec vec_even_runs(vec a, vec b, int run_bytes)
+{
+	if (run_bytes == 16)
+		return (vec)_mm256_permute2x128_si256((__m256i)a, (__m256i)b, 0x20);
+	return (vec)_mm256_permute4x64_epi64((__m256i)VEC_BINARY(unpacklo_epi64, a, b), 0xd8);
+}
+
+/* `lane_bytes` is a multiple of 4 here. */
+#define vec_compact vec_compact
+QP_INLINE vec vec_compact(vec x, int lane_bytes)
+{
+	const vec index = { 0, 1, 2, 3, 4, 5, 6, 7 };
+	int words = lane_bytes / 4;
+
+	return VEC_BINARY(permutevar8x32_epi32, x, index / words * 4 + index % words);
+}
+
+#define vec_order_words vec_order_words
+QP_INLINE vec vec_order_words(vec x, bool back)
+{
+	const vec ordered = { 0, 4, 1, 5, 2, 6, 3, 7 }, interleaved = { 0, 2, 4, 6, 1, 3, 5, 7 };
+
+	return VEC_BINARY(permutevar8x32_epi32, x, back ? interleaved : ordered);
+}
+
+#endif

@@ -1,0 +1,122 @@
+/* Chooses how a depthwise convolution's rows are cut into units, and packs its weights to suit. */
+#include <math.h>
+
+#include "plugin/pack/fused/rewrite.h"
+#include "plugin/pack/fused/task.h"
+
+/* Fetching a unit's weights and scales takes about as long as computing this many of its rows. */
+#define FETCH_ROWS 2
+
+/* At stride 1 a row is flat bytes, so pixels can share units and leave none part empty. */
+static int32_t choose_span(const struct qp_traits *traits, const struct qp_tuned_depthwise *p)
+{
+	int32_t best = 1;
+	double least = INFINITY;
+
+	for (int32_t pixels = 1; pixels <= p->columns.count && pixels <= traits->vector_bytes;
+	     pixels++) {
+		double rows =
+			(double)qp_pieces(p->columns.count, pixels) * p->rows.count + FETCH_ROWS;
+		double cost = rows * qp_pieces(pixels * p->columns.out_step, traits->vector_bytes);
+
+		if (cost < least) {
+			least = cost;
+			best = pixels;
+		}
+	}
+	return best;
+}
+
+static void choose_columns(const struct qp_traits *traits, const struct qp_window *w,
+                           struct qp_tuned_depthwise *p)
+{
+	const int32_t channels = w->in.channels, pixels = traits->vector_bytes / channels;
+
+	p->columns.out_step = channels;
+	p->span_pixels = 1;
+	if (w->x.stride == 1) {
+		p->span_pixels = choose_span(traits, p);
+	} else if (w->x.stride == 2 && channels % 8 == 0 &&
+	           pixels * channels == traits->vector_bytes && pixels > 1) {
+		p->span_pixels = pixels < p->columns.count ? pixels : p->columns.count;
+		p->run_bytes = channels;
+	}
+}
+
+/* A taller tile zips each input row for more output rows, but the last may repeat some. */
+static int32_t choose_tile_rows(const struct qp_traits *traits, const struct qp_tuned_depthwise *p)
+{
+	const int32_t taps = p->tap_rows.count, words = qp_pieces(p->tap_columns.count, 4);
+	int32_t best = 1;
+	double least = INFINITY;
+
+	for (int32_t rows = 1; rows <= p->rows.count && rows <= QP_MAX_TILE_ROWS &&
+	                       2.0 * rows * taps * words <= traits->unrolled_dots;
+	     rows++) {
+		double cost = qp_pieces(p->rows.count, rows) *
+		              (words * ((rows - 1.0) * p->stride + taps + 2.0 * rows * taps) +
+		               2 * rows + taps);
+
+		if (cost < least) {
+			least = cost;
+			best = rows;
+		}
+	}
+	return best;
+}
+
+static void pack(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task,
+                 int32_t units)
+{
+	struct qp_tuned_depthwise *p = &task->depthwise;
+	const int32_t bytes = traits->vector_bytes, span = p->span_pixels * p->columns.out_step;
+	const int32_t taps = p->tap_columns.count, words = qp_pieces(taps, 4);
+	const size_t half_steps = (size_t)p->tap_rows.count * words;
+	int32_t *channels = qp_allocate(&job->memory, (size_t)units * bytes, sizeof(*channels));
+
+	task->weights = qp_weights_open(job, traits, units * half_steps * QP_UNIT_VECTORS);
+	for (int32_t unit = 0; unit < units; unit++) {
+		const int32_t start =
+			unit == units - 1 && span > bytes ? span - bytes : unit * bytes;
+
+		for (int32_t byte = 0; byte < bytes; byte++) {
+			const int vector = byte % 16 / 4, word = byte / 16 * 4 + byte % 4;
+			const int32_t channel = (start + byte) % p->columns.out_step;
+			const size_t first = (unit * 2 + vector / 2) * half_steps;
+
+			channels[unit * bytes + vector * bytes / 4 + word] = channel;
+			for (int32_t y = 0; y < p->tap_rows.count; y++)
+				for (int32_t x = 0; x < taps; x++)
+					qp_weights_set(&task->weights, traits,
+					               (first + (size_t)y * words + x / 4) * 2 +
+					                       vector % 2,
+					               4 * word + x % 4,
+					               qp_conv_weight(job->layer, channel,
+					                              y * taps + x, 0));
+		}
+	}
+	p->out = qp_plan_scales(job, traits, channels, units, &task->scales);
+}
+
+void qp_plan_depthwise(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task)
+{
+	const struct qp_window *w = &job->layer->conv.window;
+	const struct qp_walk walk = qp_walk_window(job, task);
+	struct qp_tuned_depthwise *p = &task->depthwise;
+
+	*p = (struct qp_tuned_depthwise){ walk.images,   walk.rows,        walk.columns,
+		                          walk.tap_rows, walk.tap_columns, .tile_rows = 1,
+		                          .stride = 1 };
+	choose_columns(traits, w, p);
+	if (w->y.kernel == 1) {
+		p->tap_rows.in_step = p->rows.in_step;
+		p->tile_rows = choose_tile_rows(traits, p);
+	} else if (w->y.dilation == 1 && w->y.stride <= w->y.kernel) {
+		p->stride = w->y.stride;
+		p->tile_rows = choose_tile_rows(traits, p);
+	}
+	const int32_t units = qp_pieces(p->span_pixels * w->in.channels, traits->vector_bytes);
+
+	pack(job, traits, task, units);
+	task->shares = units * qp_pieces(p->rows.count, p->tile_rows);
+}

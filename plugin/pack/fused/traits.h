@@ -1,0 +1,27 @@
+/* What the planner has to know about a CPU path's header in plugin/kernels/vector/. */
+#ifndef QP_FUSED_TRAITS_H
+#define QP_FUSED_TRAITS_H
+
+#include <stdbool.h>
+
+#include <qplug/abi.h>
+
+struct qp_traits {
+	/* These must match the header: VEC_BYTES, VEC_FLIP, and whether weights take 16 bits. */
+	int vector_bytes, flip;
+	bool wide_weights;
+	/* Whether it has vec_fma(), and vec_load_words() with its kin. */
+	bool floats, permutes;
+
+	/* The rest only steers the choice of tiles. Registers: for tiles, for a sum, for weights.
+	 */
+	int registers, sum_registers, weight_registers;
+	/* Cycles: for a vec_dot(), until its result is ready, and for a vec_activations(). */
+	double dot_cycles, dot_latency, input_cycles;
+	/* The most dot products worth unrolling for half a depthwise tile. */
+	int unrolled_dots;
+};
+
+const struct qp_traits *qp_traits_of(enum qplug_isa isa);
+
+#endif
