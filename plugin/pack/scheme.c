@@ -109,6 +109,9 @@ const char *qp_operator_advice(const struct qp_operator *stored)
 	static const char control_flow[] =
 		"control flow is not supported; give loops a fixed length and unroll them "
 		"(unroll=True for a recurrent layer)";
+	static const char dilation[] =
+		"not supported; the converter writes a dilated convolution this way when the batch "
+	        "size is open, so convert with batch_size=1";
 	static const struct {
 		bool custom;
 		const char *part_of_name, *advice;
@@ -119,6 +122,8 @@ const char *qp_operator_advice(const struct qp_operator *stored)
 		{ false, "CALL_ONCE", streaming_state },
 		{ false, "SVDF", streaming_state },
 		{ false, "WHILE", control_flow },
+		{ false, "SPACE_TO_BATCH", dilation },
+		{ false, "BATCH_TO_SPACE", dilation },
 		{ true, "ethos-u",
 		  "this custom operator is code that Vela compiled for an Ethos-U NPU; pack the "
 		  "model from before Vela" },

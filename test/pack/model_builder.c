@@ -190,8 +190,9 @@ static void write_subgraph(struct table subgraph, const struct test_model *model
 
 struct bytes build_model(const struct test_model *model, struct qp_memory *memory)
 {
+	static const uint8_t header[] = { 0, 0, 0, 0, 'T', 'F', 'L', '3' };
 	static uint8_t space[CAPACITY];
-	struct bytes out = { memcpy(space, "\0\0\0\0TFL3", 8), 8 };
+	struct bytes out = { memcpy(space, header, sizeof(header)), sizeof(header) };
 	struct table root = table(&out, 0, 8);
 	size_t codes = tables(root, 1, model->operator_count),
 	       buffers = tables(root, 4, model->tensor_count + 1);

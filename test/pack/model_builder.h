@@ -12,8 +12,7 @@ struct list {
 };
 
 /* clang-format off */
-#define ARGUMENT_COUNT(...) COUNT(((const double[]){ __VA_ARGS__ }))
-#define LIST(...) { ARGUMENT_COUNT(__VA_ARGS__), (const double[]){ __VA_ARGS__ } }
+#define LIST(...) { COUNT(((const double[]){ __VA_ARGS__ })), (const double[]){ __VA_ARGS__ } }
 /* clang-format on */
 
 enum test_type {

@@ -22,7 +22,8 @@ extern const struct example operator_results[], operator_refusals[];
 /* TENSOR((1, 2), (5, -5), .zero = 3) has the shape [1, 2] and holds 5 and -5. */
 #define TENSOR(sizes, ...) { .shape = LIST sizes, .values = LIST __VA_ARGS__ }
 #define SHAPED(...) { .shape = LIST __VA_ARGS__ }
-#define INTEGERS(...) TENSOR((ARGUMENT_COUNT(__VA_ARGS__)), (__VA_ARGS__), INT32, CONSTANT)
+#define LENGTH(...) ((double)sizeof((double[]){ __VA_ARGS__ }) / sizeof(double))
+#define INTEGERS(...) TENSOR((LENGTH(__VA_ARGS__)), (__VA_ARGS__), INT32, CONSTANT)
 #define SCALE(...) .scales = LIST(__VA_ARGS__)
 #define CONSTANT .constant = true
 /* clang-format on */

@@ -9,7 +9,7 @@
 #define ONE(value, scale) TENSOR((1, 1, 1, 1), (value), SCALE(scale))
 #define UNIT(scale) TENSOR((1, 1, 1, 1), (1), SCALE(scale), CONSTANT)
 #define SHARES SCALE(1 / 256.), .zero = -128
-#define SIZES(...) TENSOR((ARGUMENT_COUNT(__VA_ARGS__)), (__VA_ARGS__), INT32)
+#define SIZES(...) TENSOR((LENGTH(__VA_ARGS__)), (__VA_ARGS__), INT32)
 
 const struct example operator_results[] = {
 	/* Padding adds nothing whatever the zero point, and its odd cell goes last. */
@@ -33,6 +33,7 @@ const struct example operator_results[] = {
 	{ "MAX_POOL_2D", { PICTURE }, { TENSOR((1, 2, 2, 1), (5, 6, 8, 9)) },
 	  .options = LIST(VALID, 1, 1, 2, 2) },
 	{ "MEAN", { MATRIX, INTEGERS(-1, 1) }, { TENSOR((2), (4, 10), SCALE(0.5)) } },
+	{ "REDUCE_MAX", { MATRIX, INTEGERS(0) }, { TENSOR((3), (4, 5, 6)) } },
 
 	{ "ADD", { MATRIX, TENSOR((2, 1), (5, 100), SCALE(2)) },
 	  { TENSOR((2, 3), (11, 12, 13, 127, 127, 127)) } },

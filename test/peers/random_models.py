@@ -37,6 +37,7 @@ LAYERS: dict[Layer, int] = {
     moves.tile: 1,
     moves.fill: 1,
     moves.resize: 2,
+    moves.reduce_max: 1,
 }
 
 

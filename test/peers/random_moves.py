@@ -195,3 +195,10 @@ def resize(g: Graph, x: Tensor) -> Tensor:
     return g.apply(
         name, [x, integers(size)], reshaped(x, (x.shape[0], *size, x.shape[3])), options, **mode
     )
+
+
+def reduce_max(g: Graph, x: Tensor) -> Tensor:
+    first = g.randrange(len(x.shape))
+    end = g.randint(first + 1, len(x.shape))
+    out = reshaped(x, x.shape[:first] + (1,) * (end - first) + x.shape[end:])
+    return g.apply("REDUCE_MAX", [x, integers(range(first, end))], out, "Reducer", keepDims=True)

@@ -15,36 +15,71 @@ static struct qp_rescale divide_rescale(struct qp_rescale rescale, int32_t count
 		                    rescale.exponent - shift };
 }
 
-bool qp_lower_mean(struct qp_op *op)
+/* Gives the result its shape, and sets a bit in `reduced` for each axis in the list. */
+static bool start_reduction(struct qp_op *op, uint32_t *reduced)
 {
 	enum {
 		KEEP_RANK
 	};
 	const struct qp_tensor *input = op->in[0], *axes = op->in[1];
-	struct qp_tensor *out = op->out[0];
-	struct qp_layer layer = { .kernel = QP_MEAN,
-		                  .mean = { .in_zero = input->zero_point,
-		                            .out_zero = out->zero_point } };
 	struct qp_shape shape = qp_shape_of(input);
-	uint32_t reduced = 0;
 
 	if (!qp_op_int8(op, input) || !qp_op_integers(op, axes, "axis list", -1))
 		return false;
 	for (int i = 0, axis; i < qp_tensor_elements(axes); i++) {
 		if (!qp_op_axis(op, qp_integer_at(axes, i), input->rank, &axis))
 			return false;
-		reduced |= 1U << axis;
+		*reduced |= 1U << axis;
 	}
-	qp_shape_pad(shape, layer.mean.shape);
-	layer.mean.reduced = reduced << (QP_MAX_RANK - input->rank);
 	for (int axis = input->rank - 1; axis >= 0; axis--) {
-		if (reduced >> axis & 1 && qp_option_byte(op, KEEP_RANK))
+		if (*reduced >> axis & 1 && qp_option_byte(op, KEEP_RANK))
 			shape.size[axis] = 1;
-		else if (reduced >> axis & 1)
+		else if (*reduced >> axis & 1)
 			shape = qp_shape_without(shape, axis);
 	}
-	if (!qp_op_result(op, out, shape))
+	return qp_op_result(op, op->out[0], shape);
+}
+
+/* A max pool over rows that hold the reduced axes. */
+bool qp_lower_reduce_max(struct qp_op *op)
+{
+	const struct qp_tensor *input = op->in[0];
+	struct qp_shape shape = qp_shape_of(input);
+	uint32_t reduced = 0;
+
+	if (!start_reduction(op, &reduced) || !qp_op_same_quantization(op, input, 0))
 		return false;
+
+	int first = reduced ? __builtin_ctz(reduced) : 0, end = first + __builtin_popcount(reduced);
+	struct qp_extent in = { qp_shape_product(shape, 0, first),
+		                qp_shape_product(shape, first, end),
+		                qp_shape_product(shape, end, shape.rank) };
+	struct qp_window window = {
+		1, in, { in.height, 1, in.channels }, { 1, 1, 1, 0 }, { in.width, 1, 1, 0 }
+	};
+	if (reduced >> end || in.width > QP_MAX_WINDOW)
+		return qp_refuse(op,
+		                 "its axes must be adjacent and span at most %d values; reduce "
+		                 "them one at a time",
+		                 QP_MAX_WINDOW);
+	return qp_op_emit(op,
+	                  (struct qp_layer){ .kernel = QP_MAX_POOL,
+	                                     .pool = { window, qp_full_range(input) } },
+	                  input, NULL, op->out[0]);
+}
+
+bool qp_lower_mean(struct qp_op *op)
+{
+	const struct qp_tensor *input = op->in[0];
+	struct qp_tensor *out = op->out[0];
+	struct qp_layer layer = { .kernel = QP_MEAN,
+		                  .mean = { .in_zero = input->zero_point,
+		                            .out_zero = out->zero_point } };
+
+	if (!start_reduction(op, &layer.mean.reduced))
+		return false;
+	layer.mean.reduced <<= QP_MAX_RANK - input->rank;
+	qp_shape_pad(qp_shape_of(input), layer.mean.shape);
 
 	int32_t count = qp_tensor_elements(input) / qp_tensor_elements(out);
 	if (count > QP_MAX_AVERAGED)
@@ -83,7 +118,7 @@ bool qp_lower_arg_max(struct qp_op *op)
 bool qp_lower_softmax(struct qp_op *op)
 {
 	enum {
-		BETA,
+		BETA = 0,
 		FRACTION_BITS = 26
 	};
 	const struct qp_tensor *input = op->in[0];

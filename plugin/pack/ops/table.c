@@ -30,6 +30,7 @@ const struct qp_operator_kind qp_operator_kinds[] = {
 	{ "PADV2", { 2, 3 }, .lower = qp_lower_pad },
 	{ "PRELU", { 2, 2 }, .lower = qp_lower_prelu },
 	{ "QUANTIZE", { 1, 1 }, .lower = qp_lower_quantize },
+	{ "REDUCE_MAX", { 2, 2 }, .lower = qp_lower_reduce_max, .options_type = 27 },
 	{ "REDUCE_PROD", { 2, 2 }, .fold = qp_fold_reduce_prod, .options_type = 27 },
 	{ "RELU", { 1, 1 }, .lower = qp_lower_relu },
 	{ "RELU6", { 1, 1 }, .lower = qp_lower_relu6 },

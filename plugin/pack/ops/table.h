@@ -32,7 +32,7 @@ qp_lower_function qp_lower_conv, qp_lower_depthwise, qp_lower_transpose_conv,
 	qp_lower_fully_connected, qp_lower_average_pool, qp_lower_max_pool;
 
 /* reduce.c */
-qp_lower_function qp_lower_mean, qp_lower_arg_max, qp_lower_softmax;
+qp_lower_function qp_lower_mean, qp_lower_reduce_max, qp_lower_arg_max, qp_lower_softmax;
 
 /* binary.c */
 qp_lower_function qp_lower_add, qp_lower_sub, qp_lower_mul, qp_lower_prelu, qp_lower_maximum,
