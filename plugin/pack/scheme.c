@@ -111,7 +111,7 @@ const char *qp_operator_advice(const struct qp_operator *stored)
 		"(unroll=True for a recurrent layer)";
 	static const char dilation[] =
 		"not supported; the converter writes a dilated convolution this way when the batch "
-	        "size is open, so convert with batch_size=1";
+		"size is open, so convert with batch_size=1";
 	static const struct {
 		bool custom;
 		const char *part_of_name, *advice;

@@ -1,7 +1,7 @@
-#!/usr/bin/env bash
+# shellcheck shell=bash source=test/cli/common.sh
 # `qplug inspect` on .tflite files.
-# shellcheck source=test/cli/common.sh
-source "${srcdir:?}/test/cli/common.sh"
+. "${srcdir:?}/test/cli/common.sh"
+
 need_feature PACK
 need_program jq
 model=$srcdir/plugin/models/fashion.tflite

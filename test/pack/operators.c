@@ -1,5 +1,6 @@
 /* Runs the examples of each operator, and holds docs/operators.md to them. */
 #include <criterion/criterion.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -176,8 +177,9 @@ struct row {
 static struct row *read_rows(size_t *count)
 {
 	size_t bytes;
-	char *text = qp_read_whole(SOURCE_FOLDER "/docs/operators.md", 1 << 20, &bytes, &memory),
-	     *line;
+	const char *source = getenv("srcdir");
+	const char *path = qp_format(&memory, "%s/docs/operators.md", source ? source : "..");
+	char *text = qp_read_whole(path, 1 << 20, &bytes, &memory), *line;
 	struct row *rows = NULL;
 
 	cr_assert(text && (text = strstr(text, "| Operators |")));
