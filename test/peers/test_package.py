@@ -102,7 +102,7 @@ def test_the_git_url_and_the_wheel(source, tmp_path, monkeypatch):
         "git -c user.name=test -c user.email= commit -qm test && git rev-parse HEAD",
         source,
     )
-    monkeypatch.setenv("REPOSITORY", f"qplug@git+file://{tmp_path}/repository@{commit.strip()}")
+    monkeypatch.setenv("REPOSITORY", f"git+file://{tmp_path}/repository@{commit.strip()}#egg=qplug")
     monkeypatch.setenv("PIP_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.delenv("PIP_NO_CACHE_DIR", raising=False)
 
