@@ -97,13 +97,20 @@ struct qp_phrase qp_say_chance(const struct qplug_tally_summary *summary, int si
 		'A' + side, qp_say_percent(summary->chance[side]).text);
 }
 
+static struct qp_phrase say_ratio(double ratio)
+{
+	return ratio < 99.9 ? qp_say("%#.3g", ratio) : qp_say("%.0f", ratio);
+}
+
 struct qp_phrase qp_say_speed(struct qplug_estimate ratio)
 {
-	struct qp_phrase interval = isnan(ratio.low)
-	                                    ? qp_say("too few samples for an interval")
-	                                    : qp_say("%.3g to %.3g", ratio.low, ratio.high);
+	struct qp_phrase interval = qp_say("too few samples for an interval");
 
-	return qp_say("B takes %.3g times as long as A (%s)", ratio.value, interval.text);
+	if (!isnan(ratio.low))
+		interval =
+			qp_say("%s to %s", say_ratio(ratio.low).text, say_ratio(ratio.high).text);
+	return qp_say("B takes %s times as long as A (%s)", say_ratio(ratio.value).text,
+	              interval.text);
 }
 
 struct qp_phrase qp_say_unshared_classes(const struct qplug_tally *tally)
