@@ -22,6 +22,7 @@ struct qp_results {
 	const char *sha256;
 	/* Text that is made when first needed. */
 	char **classes;
+	size_t class_count;
 	char scores[256][24]; /* by raw value, for a first output of one byte */
 };
 
@@ -34,9 +35,10 @@ struct qp_results *qp_results_open(const struct qplug_model *model, bool json)
 	results->classifier = qplug_is_classifier(results->info);
 	if (json)
 		results->sha256 = qplug_file_sha256(qplug_model_file(model));
-	if (results->classifier)
-		results->classes =
-			qp_allocated(calloc(results->info->outputs->elements, sizeof(char *)));
+	if (results->classifier) {
+		results->class_count = results->info->outputs->elements;
+		results->classes = qp_allocated(calloc(results->class_count, sizeof(char *)));
+	}
 	return results;
 }
 
@@ -238,7 +240,7 @@ void qp_results_close(struct qp_results *results)
 {
 	if (!results)
 		return;
-	for (size_t i = 0; results->classes && i < results->info->outputs->elements; i++)
+	for (size_t i = 0; i < results->class_count; i++)
 		free(results->classes[i]);
 	free(results->classes);
 	free(results);

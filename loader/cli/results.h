@@ -6,7 +6,7 @@
 
 struct qp_results;
 
-/* Lines for one model, which must outlive the result. */
+/* Lines for one model, which must stay open while they are printed. */
 struct qp_results *qp_results_open(const struct qplug_model *model, bool json);
 /* `outputs` holds, for each of the model's outputs, `count` tensors back to back. */
 void qp_results_print(struct qp_results *results, const struct qp_sample *samples, size_t count,

@@ -8,24 +8,24 @@
 
 /* Positions in `counts`. They are saved, so a change needs a new format number. */
 enum {
-	QP_SAMPLES,
-	QP_DISAGREEMENTS,
-	QP_IDENTICAL,
-	QP_TIMED,
-	QP_NEITHER_RIGHT, /* Plus 1 if A is right and 2 if B is, which gives the next three. */
-	QP_ONLY_A_RIGHT,
-	QP_ONLY_B_RIGHT,
-	QP_BOTH_RIGHT,
-	QP_TIMES,                              /* Histograms of A's and of B's nanoseconds. */
+	QP_SAMPLES = 0,
+	QP_DISAGREEMENTS = 1,
+	QP_IDENTICAL = 2,
+	QP_TIMED = 3,
+	QP_NEITHER_RIGHT = 4, /* Plus 1 if A is right and 2 if B is, which gives the next three. */
+	QP_ONLY_A_RIGHT = 5,
+	QP_ONLY_B_RIGHT = 6,
+	QP_BOTH_RIGHT = 7,
+	QP_TIMES = 8,                          /* Histograms of A's and of B's nanoseconds. */
 	QP_RATIOS = QP_TIMES + 2 * QP_BUCKETS, /* One of B's over A's, times QP_RATIO_ONE. */
 	QP_PER_CLASS = QP_RATIOS + QP_BUCKETS, /* QP_CLASS_COUNTS for each class. */
 };
 
 enum {
-	QP_CLASS_SAMPLES,
-	QP_CLASS_CORRECT,                       /* By A, by B. */
-	QP_CLASS_CHOSEN = QP_CLASS_CORRECT + 2, /* Likewise, among labelled samples. */
-	QP_CLASS_COUNTS = QP_CLASS_CHOSEN + 2,
+	QP_CLASS_SAMPLES = 0,
+	QP_CLASS_CORRECT = 1, /* By A, then by B. */
+	QP_CLASS_CHOSEN = 3,  /* Likewise, among labelled samples. */
+	QP_CLASS_COUNTS = 5,
 };
 
 enum {

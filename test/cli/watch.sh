@@ -17,7 +17,7 @@ start() {
 stop() {
 	if (($#)); then kill "-$1" "$host"; else exec 3>&-; fi
 	cat <&4 >stdout
-	wait "$host"
+	wait "$host" || fail "the host exited with $?: $(cat log)"
 	exec 3>&- 4<&-
 }
 
@@ -25,7 +25,7 @@ stop() {
 ask() {
 	local answer
 	printf '%b' "${2:-\0\0\0\0\0\0\0\0\0\0\0\0}" >&3
-	read -r -t 60 answer <&4
+	read -r -t 60 answer <&4 || fail "no answer: $(cat log)"
 	[[ $answer == *"\"-[$sent]\", \"plugin\": \"$(id_of "$1")\""* ]] || fail "not from $1: $answer"
 	sent=$((sent + 1))
 }
@@ -144,12 +144,16 @@ expect_match 'had 1 disagreement in 1 sample' log
 expect_match 'agree on 50.0%' page.html
 
 # In a split B answers its share, and A the sample that B fails on.
-start ab a.so poison.so - --watch --split 100
+cp 2.so b.so
+start ab a.so b.so - --watch --split 100
+ask 2.so
+await swapped put 1.so b.so
+await swapped put poison.so b.so
 ask poison.so
 ask 3.so '\177\177\0\0\0\0\0\0\0\0\0\0'
 ask 3.so
 stop
-expect_report '[.a_answered, .b_answered, .b_version.errors, .comparison]' '[2,1,1,null]'
+expect_report '[.a_answered, .b_answered, .b_version.errors, .comparison]' '[2,2,1,null]'
 head -c 24000 /dev/zero >frames.bin
 expect_status 0 qplug ab 1.so rescaled.so frames.bin --split 25 --pixels 4x3:gray --json
 expect_report '.samples == 2000 and 420 < .b_answered and .b_answered < 580' true

@@ -45,9 +45,11 @@ struct qp_phrase qp_say_time(double nanoseconds)
 {
 	static const char *const units[] = { "ns", "us", "ms" };
 
-	for (int i = 0; i < 3; i++, nanoseconds /= 1000)
+	for (int i = 0; i < 3; i++) {
 		if (nanoseconds < 999.5)
 			return qp_say("%.3g %s", nanoseconds, units[i]);
+		nanoseconds /= 1000;
+	}
 	return isnan(nanoseconds) ? qp_say("-") : qp_say("%.3g s", nanoseconds);
 }
 
