@@ -188,12 +188,14 @@ enum qplug_status qplug_slot_call(struct qplug_slot *slot, const struct qplug_re
 	return status;
 }
 
-/* With the lock held: the version may be unloaded as soon as that is released. */
+/* With the lock held. A call of weight 1 was timed, even if a coarse clock made it 0. */
 static void settle(struct qp_version *version, const struct qplug_answer *answer, uint64_t weight)
 {
 	qp_blocks_return((void *)answer->outputs);
-	if (answer->nanoseconds)
-		qp_latency_add(&version->latency, answer->nanoseconds, weight);
+	if (answer->nanoseconds || weight == 1) {
+		version->latency_counts[qp_bucket_index(answer->nanoseconds)] += weight;
+		version->timed_calls += weight;
+	}
 	version->stats.calls++;
 	version->holds--;
 }

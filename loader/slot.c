@@ -255,19 +255,23 @@ enum qplug_status qplug_slot_rollback(struct qplug_slot *slot, struct qplug_erro
 	return change_role(slot, QPLUG_PREVIOUS, QPLUG_INCUMBENT, error);
 }
 
+static uint64_t percentile_ns(const struct qp_version *version, unsigned percent)
+{
+	const uint64_t rank = (version->timed_calls * percent + 99) / 100;
+
+	return qp_bucket_at_rank(version->latency_counts, rank).high;
+}
+
 bool qplug_slot_stats(struct qplug_slot *slot, enum qplug_role role,
                       struct qplug_version_stats *stats)
 {
-	struct qp_latency latency;
-
 	if (role > QPLUG_WITHDRAWN || lock_with(slot, role, NULL))
 		return false;
 	*stats = slot->roles[role]->stats;
-	latency = slot->roles[role]->latency;
+	stats->p50_ns = percentile_ns(slot->roles[role], 50);
+	stats->p90_ns = percentile_ns(slot->roles[role], 90);
+	stats->p99_ns = percentile_ns(slot->roles[role], 99);
 	pthread_mutex_unlock(&slot->lock);
-	stats->p50_ns = qp_latency_percentile(&latency, 50);
-	stats->p90_ns = qp_latency_percentile(&latency, 90);
-	stats->p99_ns = qp_latency_percentile(&latency, 99);
 	return true;
 }
 

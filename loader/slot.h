@@ -6,8 +6,8 @@
 #ifndef QP_LOADER_SLOT_H
 #define QP_LOADER_SLOT_H
 
-#include "loader/latency.h"
 #include "loader/model.h"
+#include "loader/tally/histogram.h"
 
 struct qp_version {
 	struct qplug_model *model;
@@ -18,7 +18,8 @@ struct qp_version {
 	uint64_t started;
 	struct qp_version *next_retired;
 	struct qplug_version_stats stats; /* its number and digest never change */
-	struct qp_latency latency;
+	uint64_t timed_calls;             /* the sum of the counts */
+	uint64_t latency_counts[QP_BUCKETS];
 };
 
 struct qplug_slot {

@@ -311,8 +311,8 @@ bool qplug_model_can_run(const struct qplug_model *model, const char *isa);
 
 /*
  * Runs one sample or a batch, fused or staged. Allocates only when more calls overlap than ever
- * before. With threads, splits a batch by sample, and a large single sample by the rows of each
- * step.
+ * before. With threads, a fused model splits a batch by sample, and a large single sample by the
+ * rows of each step.
  */
 enum qplug_status qplug_model_run(struct qplug_model *model, const struct qplug_io *io,
                                   struct qplug_error *error);
@@ -433,7 +433,7 @@ struct qplug_version_stats {
 	uint64_t errors;
 	uint64_t shadow_calls;
 	uint64_t agreements;
-	uint64_t p50_ns; /* within 2% */
+	uint64_t p50_ns; /* within 0.4%, over every call at first and later one in eight */
 	uint64_t p90_ns;
 	uint64_t p99_ns;
 	struct qplug_error last_error;
@@ -457,7 +457,8 @@ void qplug_reply_release(struct qplug_reply *reply);
 /*
  * Both check the file, compare it with what callers pass and read, try it in the helper and load
  * it, and only then switch. On failure nothing changes. A swap leaves any candidate in place;
- * staging replaces it.
+ * staging replaces it. A version without a role is unloaded by the first of these calls, or of the
+ * four below, that finds no reply holding it.
  */
 enum qplug_status qplug_slot_swap(struct qplug_slot *slot, struct qplug_file *file,
                                   struct qplug_error *error);

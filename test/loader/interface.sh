@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # libqplug exports exactly what its header declares, and each header compiles alone.
 # shellcheck source=test/cli/common.sh
-source "$srcdir/test/cli/common.sh"
+source "${srcdir:?}/test/cli/common.sh"
 read -ra cc <<<"$CC"
 
 "${cc[@]}" -E -P -I"$srcdir/include" "$srcdir/include/qplug/qplug.h" |

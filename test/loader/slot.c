@@ -2,10 +2,10 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "loader/latency.h"
 #include "test/loader/expect.h"
 
 #define INPUT(type, shape, scale)                                                                  \
@@ -304,17 +304,27 @@ Test(slot, callers_with_pixels_may_mix_inputs)
 	cr_assert_eq(call(zeros, NULL, &reply), QPLUG_ERROR_ARGUMENT);
 }
 
-Test(slot, percentiles_are_within_two_percent)
+static int by_value(const void *a, const void *b)
 {
-	for (uint64_t unit = 1; unit < UINT64_MAX / 300; unit *= 3) {
-		struct qp_latency latency = { 0 };
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
+}
 
-		cr_assert_eq(qp_latency_percentile(&latency, 50), 0);
-		for (uint64_t i = 1; i <= 100; i++)
-			qp_latency_add(&latency, i * unit, 8);
-		for (unsigned percent = 1; percent <= 100; percent += 7)
-			cr_assert_float_eq((double)qp_latency_percentile(&latency, percent) /
-			                           (double)(percent * unit),
-			                   1, 0.02);
+Test(slot, percentiles_are_those_of_the_replies, .init = open_plain_slot)
+{
+	struct qplug_version_stats stats = stats_of(QPLUG_INCUMBENT);
+	struct qplug_reply reply;
+	uint64_t times[100];
+
+	cr_assert(stats.p50_ns == 0 && stats.p99_ns == 0);
+	for (size_t i = 0; i < COUNT(times); i++) {
+		OK(call(zeros, NULL, &reply));
+		times[i] = reply.answer.nanoseconds;
+		qplug_reply_release(&reply);
 	}
+	qsort(times, COUNT(times), sizeof(*times), by_value);
+	stats = stats_of(QPLUG_INCUMBENT);
+	cr_assert_leq(stats.p50_ns - times[49], times[49] / 256);
+	cr_assert_leq(stats.p90_ns - times[89], times[89] / 256);
+	cr_assert_leq(stats.p99_ns - times[98], times[98] / 256);
 }
