@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <jansson.h>
+
 #include "loader/error.h"
 
 #define MISFIT(error, name, ...) QP_FAIL(error, QPLUG_ERROR_INCOMPATIBLE, name, __VA_ARGS__)
@@ -69,6 +71,31 @@ static enum qplug_status check_side(const char *name, const char *side,
 	return status;
 }
 
+/* Likewise for classes: one may be renamed, but not renumbered. The counts are equal, or one is 0.
+ */
+static enum qplug_status check_labels(const char *name, const struct qplug_model_info *new,
+                                      const struct qplug_model_info *old, struct qplug_error *error)
+{
+	json_t *numbers = json_object();
+	enum qplug_status status = numbers ? QPLUG_OK : QP_NO_MEMORY(error, name);
+
+	for (size_t i = 0; !status && i < old->label_count; i++)
+		if (json_object_set_new(numbers, old->labels[i], json_integer((json_int_t)i)))
+			status = QP_NO_MEMORY(error, name);
+	for (size_t i = 0; !status && i < new->label_count; i++) {
+		const json_t *number = json_object_get(numbers, new->labels[i]);
+
+		if (number && strcmp(new->labels[i], old->labels[i]) != 0)
+			status = MISFIT(
+				error, name,
+				"its classes are in another order: `%s` is number %zu, but %zu in "
+				"the serving version",
+				new->labels[i], i, (size_t)json_integer_value(number));
+	}
+	json_decref(numbers);
+	return status;
+}
+
 enum qplug_status qp_check_fit(const char *name, const struct qplug_model_info *candidate,
                                const struct qplug_model_info *incumbent,
                                const struct qplug_slot_options *callers, struct qplug_error *error)
@@ -84,6 +111,8 @@ enum qplug_status qp_check_fit(const char *name, const struct qplug_model_info *
 	if (!status && !callers->any_outputs)
 		status = check_side(name, "output", candidate->outputs, candidate->output_count,
 		                    incumbent->outputs, incumbent->output_count, error);
+	if (!status && !callers->any_outputs)
+		status = check_labels(name, candidate, incumbent, error);
 	return status;
 }
 

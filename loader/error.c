@@ -1,5 +1,6 @@
 #include "loader/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -9,6 +10,7 @@
 void qp_error_set(struct qplug_error *error, enum qplug_status status, const char *subject,
                   const char *format, ...)
 {
+	const int cause = errno; /* for %m */
 	va_list arguments;
 	int used = 0;
 
@@ -18,6 +20,7 @@ void qp_error_set(struct qplug_error *error, enum qplug_status status, const cha
 	if (subject)
 		used = snprintf(error->message, sizeof(error->message), "%.*s: ", MAX_SUBJECT_BYTES,
 		                subject);
+	errno = cause;
 	va_start(arguments, format);
 	(void)vsnprintf(error->message + used, sizeof(error->message) - (size_t)used, format,
 	                arguments);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,6 +43,7 @@ static enum qplug_status seal(const char *name, const void *memory, int fd, uint
 {
 	const size_t name_bytes = strlen(name) + 1;
 	struct qplug_file *file;
+	struct rlimit limit;
 
 	if (size == 0)
 		return QP_FAIL(error, QPLUG_ERROR_DAMAGED, name, "the file is empty");
@@ -49,6 +51,10 @@ static enum qplug_status seal(const char *name, const void *memory, int fd, uint
 		return QP_FAIL(error, QPLUG_ERROR_UNSUPPORTED, name,
 		               "larger than the limit of %d MiB for a plugin",
 		               QPLUG_MAX_FILE_BYTES >> 20);
+	/* The limit covers the sealed copy too, and passing it would raise SIGXFSZ. */
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+		return QP_FAIL(error, QPLUG_ERROR_SYSTEM, name,
+		               "cannot copy it into memory: it is larger than `ulimit -f` allows");
 	file = calloc(1, sizeof(*file) + name_bytes);
 	if (!file)
 		return QP_NO_MEMORY(error, name);

@@ -169,12 +169,15 @@ enum qplug_status qp_helper_run(const char *task, const struct qplug_file *file,
 {
 	const struct qplug_options given = options ? *options : (struct qplug_options){ 0 };
 	char found[PATH_MAX];
-	const char *const arguments[] = { given.helper ? given.helper : found, task, file->name,
-		                          given.isa, NULL };
+	char threads[16];
+	const char *const arguments[] = {
+		given.helper ? given.helper : found, task, file->name, threads, given.isa, NULL
+	};
 	enum qplug_status status;
 	int ends[2];
 	pid_t child;
 
+	(void)snprintf(threads, sizeof(threads), "%u", given.threads);
 	if (!given.helper && !find_helper(found))
 		return QP_FAIL(error, QPLUG_ERROR_SYSTEM, file->name,
 		               "cannot be tried: the helper " HELPER " is not in %s/qplug",

@@ -2,7 +2,7 @@
  * Work that runs a file's code is done by the qplug-trial program, so that an accident cannot harm
  * the host:
  *
- *   qplug-trial try|describe NAME [ISA]
+ *   qplug-trial try|describe NAME THREADS [ISA]
  *
  * It reads the file from standard input, and writes a struct qp_report and then its payload to
  * QP_REPORT_FD. Only a whole report counts: any exit status could have come from the plugin.

@@ -34,7 +34,8 @@ static enum qplug_status describe(struct qplug_file *file, FILE *payload, struct
 	return status;
 }
 
-static bool work(const char *task, const char *name, const char *isa, FILE *channel)
+static bool work(const char *task, const char *name, const struct qplug_options *options,
+                 FILE *channel)
 {
 	struct qp_report report = { .mark = QP_REPORT_MARK };
 	struct qplug_error *error = &report.outcome;
@@ -47,10 +48,8 @@ static bool work(const char *task, const char *name, const char *isa, FILE *chan
 	if (!payload)
 		return false;
 	if (qp_file_copy(name, STDIN_FILENO, &file, error) == QPLUG_OK)
-		error->status =
-			strcmp(task, "describe") == 0
-				? describe(file, payload, error)
-				: try_model(file, &(struct qplug_options){ .isa = isa }, error);
+		error->status = strcmp(task, "describe") == 0 ? describe(file, payload, error)
+		                                              : try_model(file, options, error);
 	/* Unloading runs the file's destructors, so it is part of the trial. */
 	qplug_file_close(file);
 	if (fclose(payload) != 0)
@@ -64,7 +63,8 @@ static bool work(const char *task, const char *name, const char *isa, FILE *chan
 
 int main(int argc, char **argv)
 {
-	FILE *channel = argc == 3 || argc == 4 ? fdopen(QP_REPORT_FD, "w") : NULL;
+	FILE *channel = argc == 4 || argc == 5 ? fdopen(QP_REPORT_FD, "w") : NULL;
+	struct qplug_options options = { 0 };
 	bool sent;
 
 	if (!channel) {
@@ -74,6 +74,8 @@ int main(int argc, char **argv)
 	/* A hung plugin must not outlive its host, nor a crashing one leave a core file. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-	sent = work(argv[1], argv[2], argv[3], channel);
+	options.threads = (unsigned)strtoul(argv[3], NULL, 10);
+	options.isa = argv[4];
+	sent = work(argv[1], argv[2], &options, channel);
 	return fclose(channel) == 0 && sent ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -2,6 +2,7 @@
 #include <endian.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -78,6 +79,19 @@ Test(file, refuses_what_is_no_plugin_file)
 	REFUSED(qplug_model_open(FIXTURES "/library-6-PLAIN.so", NULL, &model, &error), UNSUPPORTED,
 	        "no qplug manifest");
 	cr_assert_null(model);
+}
+
+Test(file, a_file_size_limit_is_an_error_and_no_signal)
+{
+	struct qplug_file *file;
+	struct rlimit before;
+	enum qplug_status status;
+
+	cr_assert_eq(getrlimit(RLIMIT_FSIZE, &before), 0);
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 2, before.rlim_max });
+	status = qplug_file_from_memory("three", "abc", 3, &file, &error);
+	setrlimit(RLIMIT_FSIZE, &before);
+	cr_assert(status == QPLUG_ERROR_SYSTEM && strstr(error.message, "ulimit -f"));
 }
 
 Test(file, refuses_every_cut)

@@ -91,7 +91,8 @@ Test(slot, swaps_promotes_and_rolls_back, .init = open_plain_slot)
 {
 	REFUSED(qplug_slot_rollback(slot, &error), ARGUMENT, "no previous version");
 	REFUSED(qplug_slot_promote(slot, &error), ARGUMENT, "no candidate");
-	OK(offer((struct variant){ .addend = 2 }, NULL));
+	OK(offer((struct variant){ .addend = 2, .changes = "{'labels': ['a', 'z', 'c', 'd']}" },
+	         NULL));
 	cr_assert_eq(serving(NULL), 2);
 	OK(offer((struct variant){ .addend = 3 }, &(struct qplug_share){ .percent = 0 }));
 	cr_assert_eq(serving(NULL), 2);
@@ -161,6 +162,7 @@ Test(slot, bad_candidates_are_refused_while_every_call_is_answered, .init = open
 		{ { .changes = INPUT("int8", "[1, 3, 4, 1]", "0.75") }, "scale 0.75" },
 		{ { .changes = "{'labels': null, 'outputs': [" NAMED("y") "]}" },
 		  "output 0 has shape" },
+		{ { .changes = "{'labels': ['z', 'b', 'd', 'c']}" }, "`d` is number 2, but 3" },
 	};
 	pthread_t caller;
 
