@@ -321,7 +321,7 @@ static struct qp_sample *samples(const struct builder *b, int32_t in, int32_t ou
 
 	for (int32_t i = 0; i < out; i++)
 		all[i] = (struct qp_sample){ i * in / out, between(b, 0, in - 1),
-			                     PICK(b, 512, 256, between(b, -512, 1023)) };
+			                     PICK(b, 512, 256, between(b, 0, 1023)) };
 	return all;
 }
 
@@ -353,6 +353,22 @@ static void add_softmax(struct builder *b)
 	    w.batch, w.in);
 }
 
+/* Reads a tensor as the planes of a colour picture. */
+static void add_planes(struct builder *b)
+{
+	const int32_t plane = (int32_t)b->graph->tensors[b->current].bytes / 3,
+		      height = plane % 2 ? 1 : 2;
+	struct qp_copy p = { 1,
+		             { 1, 1, 1, height, plane / height, 3 },
+		             { 0, { 0, 0, 0, plane / height, 1, plane } },
+		             { 0 } };
+
+	p.to = qp_dense_box(p.shape);
+	if (plane)
+		add(b, (struct qp_layer){ .kernel = QP_COPY, .copy = p }, 1,
+		    (struct qp_extent){ height, plane / height, 3 });
+}
+
 static void add_layer(struct builder *b)
 {
 	const enum qp_kernel kernel = PICK(
@@ -377,6 +393,8 @@ static void add_layer(struct builder *b)
 		add_softmax(b);
 	else if (kernel <= QP_DEQUANTIZE)
 		add_floats(b);
+	else if (kernel == QP_ARG_MAX)
+		add_planes(b);
 	else if (kernel <= QP_PAD)
 		add_copy(b);
 	else

@@ -32,8 +32,10 @@ QP_BODY void run(const struct qp_task *task, const struct qp_operands *at)
 		qp_tuned_depthwise(&task->depthwise, at);
 	else if (task->family == QP_FAMILY_MAP)
 		qp_tuned_map(&task->map, at);
-	else
+	else if (task->family == QP_FAMILY_POOL)
 		qp_tuned_pool(&task->pool, at);
+	else
+		qp_tuned_resize(&task->resize, at);
 }
 
 void RUNNER(RUNNER_PATH)(const struct qp_task *task, const struct qp_operands *at)

@@ -184,7 +184,7 @@ QP_INLINE void qp_conv_panel(const struct qp_tuned_conv *p, const struct qp_oper
 		.in = at->a + image * p->images.in_step + group * p->groups.in_step,
 		.weights = at->weights +
 		           (group * group_vectors + panel * p->full.vectors) * vector_bytes,
-		.scales = at->scales + number * QP_SCALES_BYTES,
+		.scales = at->scales + number * p->out.unit_bytes,
 		.out = at->out + image * p->images.out_step + group * p->groups.out_step +
 		       panel * p->full.channels,
 		.needs_integers = qp_needs_integers(&p->out, at->scales, number),

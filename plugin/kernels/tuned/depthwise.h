@@ -126,7 +126,7 @@ QP_INLINE void qp_depthwise_unit(const struct qp_tuned_depthwise *p, const struc
 		.a = all->a + image * p->images.in_step + y * p->rows.in_step + offset,
 		.out = all->out + image * p->images.out_step + y * p->rows.out_step + offset,
 		.weights = all->weights + unit * unit_words * QP_UNIT_VECTORS * VEC_WEIGHT_BYTES,
-		.scales = all->scales + unit * QP_SCALES_BYTES,
+		.scales = all->scales + unit * p->out.unit_bytes,
 	};
 
 	if (qp_needs_integers(&p->out, all->scales, unit))

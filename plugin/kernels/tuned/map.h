@@ -48,7 +48,7 @@ QP_INLINE vec qp_map_combine(const struct qp_tuned_map *p, vec a, vec b)
 
 QP_INLINE vec qp_map_binary(const struct qp_tuned_map *p, const uint8_t *scales, vec a, vec b)
 {
-	const vec native = vec_splat_byte(VEC_FLIP ^ 0x80);
+	const vec native = vec_splat_byte(VEC_FLIP ^ QP_TO_UNSIGNED);
 	vec words[QP_UNIT_VECTORS];
 
 	if (p->operation == QP_MAP_MAXIMUM)
@@ -102,6 +102,32 @@ QP_INLINE void qp_map_dequantize(const struct qp_tuned_map *p, vec bytes, uint8_
 	}
 }
 
+QP_INLINE vec qp_map_pairs(const uint8_t *tables, vec x)
+{
+	vec other = (vec)((vec_u16)x << 8 | (vec_u16)x >> 8), larger = vec_max_bytes(x, other);
+	vec distance = (vec)((vec_u8)larger - (vec_u8)vec_min_bytes(x, other));
+
+	return vec_select((vec)((vec_u8)x == (vec_u8)larger), vec_lookup(tables, distance),
+	                  vec_lookup(tables + QP_BYTE_VALUES, distance));
+}
+
+QP_INLINE void qp_map_interleave(const struct qp_tuned_map *p, const uint8_t *in, uint8_t *out)
+{
+	vec planes[3];
+
+	QP_UNROLL
+	for (int i = 0; i < 3; i++)
+		planes[i] = vec_order_words(qp_map_load(&p->a, in, i * p->offset, VEC_BYTES), true);
+	QP_UNROLL
+	for (int v = 0; v < QP_UNIT_VECTORS; v++) {
+		vec pixels = vec_zip_halves(vec_zip_bytes(planes[0], planes[1], v / 2),
+		                            vec_zip_bytes(planes[2], planes[2], v / 2), v % 2);
+
+		vec_store_part(out + v * 3 * VEC_WORDS, vec_compact(vec_drop_fourths(pixels), 12),
+		               3 * VEC_WORDS);
+	}
+}
+
 /* `count` elements of a run, from element `i` on. */
 QP_INLINE void qp_map_unit(const struct qp_tuned_map *p, const struct qp_operands *run, int32_t i,
                            int count)
@@ -109,6 +135,10 @@ QP_INLINE void qp_map_unit(const struct qp_tuned_map *p, const struct qp_operand
 	if (p->operation == QP_MAP_QUANTIZE) {
 		vec_store_part(run->out + i, qp_map_quantize(p, run->a + 4 * (size_t)i, count),
 		               count);
+		return;
+	}
+	if (p->operation == QP_MAP_INTERLEAVE) {
+		qp_map_interleave(p, run->a + i, run->out + 3 * i);
 		return;
 	}
 	if (p->operation == QP_MAP_MOVE && count == 1) {
@@ -123,6 +153,8 @@ QP_INLINE void qp_map_unit(const struct qp_tuned_map *p, const struct qp_operand
 		vec_store_part(run->out + i, a, count);
 	else if (p->operation == QP_MAP_LOOKUP)
 		vec_store_part(run->out + i, vec_lookup(run->weights, a), count);
+	else if (p->operation == QP_MAP_PAIRS)
+		vec_store_part(run->out + i, qp_map_pairs(run->weights, a), count);
 	else
 		vec_store_part(
 			run->out + i,

@@ -4,8 +4,6 @@
 
 #include "plugin/kernels/tuned/share.h"
 
-#define QP_SCALES_BYTES (QP_FIELD_COUNT * QP_UNIT_VECTORS * VEC_BYTES)
-
 QP_INLINE vec qp_field(const uint8_t *scales, enum qp_field field, int vector)
 {
 	return vec_load(scales + (field * QP_UNIT_VECTORS + vector) * VEC_BYTES);
@@ -44,6 +42,8 @@ QP_INLINE vec qp_scale(const struct qp_output *out, enum qp_method method, const
 	vec multiplier = qp_field(scales, QP_FIELD_MULTIPLIER, vector);
 	vec offset = qp_field(scales, QP_FIELD_OFFSET, vector);
 
+	if (method == QP_BY_FLOAT_BITS && out->exceptions >> vector & 1)
+		sum -= sum == qp_field(scales, QP_FIELD_EXCEPTION, vector);
 	if (method == QP_BY_FLOAT_BITS)
 		return vec_fma(sum, multiplier, offset);
 	if (method == QP_BY_INTEGERS)
@@ -57,7 +57,12 @@ QP_INLINE vec qp_scale(const struct qp_output *out, enum qp_method method, const
 /* Two scaled vectors to 16 bits, zero point included. */
 QP_INLINE vec qp_narrow(const struct qp_output *out, enum qp_method method, vec a, vec b)
 {
-	return method == QP_BY_FLOAT_BITS ? vec_low_halves(a, b) : vec_narrow(a, b, out->zero);
+	if (method != QP_BY_FLOAT_BITS)
+		return vec_narrow(a, b, out->zero);
+	if (out->overflows)
+		return vec_narrow(vec_add(a, vec_splat(-QP_ZERO_BITS)),
+		                  vec_add(b, vec_splat(-QP_ZERO_BITS)), 0);
+	return vec_low_halves(a, b);
 }
 
 /* Activations in the path's encoding to the bytes to store. */

@@ -17,6 +17,9 @@
 #define QP_MAX_TILE_ROWS 8
 #define QP_MAX_LOOPS QP_MAX_RANK
 
+/* Turns a model's int8 into the unsigned byte x + 128. */
+#define QP_TO_UNSIGNED 0x80
+
 /* A kernel may read this far past the end of a tensor in scratch. It ignores what it finds. */
 #define QP_OVERREAD_BYTES 256
 
@@ -30,13 +33,17 @@ enum qp_method {
 	QP_BY_SIGNED_FLOAT = 4,
 };
 
+/* The bits of 1.5 * 2^23, which stands for a result of 0 under QP_BY_FLOAT_BITS. */
+#define QP_ZERO_BITS 0x4b400000
+
 /* A unit's scales are these fields in turn, each of QP_UNIT_VECTORS vectors. */
 enum qp_field {
 	QP_FIELD_BIAS,
 	QP_FIELD_MULTIPLIER,
 	/* A float's offset, or an integer's right shift. */
 	QP_FIELD_OFFSET,
-	QP_FIELD_COUNT,
+	/* Only in a layer with exceptions: the one sum that has to count as the next. */
+	QP_FIELD_EXCEPTION,
 };
 
 /* The table of scales holds each unit's fields, and then each unit's method in one byte. */
@@ -45,7 +52,11 @@ struct qp_output {
 	int32_t zero, min, max, flip;
 	/* The methods in use: QP_BY_INTEGERS, at most one other, or both. */
 	int32_t methods;
-	int32_t methods_offset;
+	int32_t unit_bytes, methods_offset;
+	/* A bit for each vector that, in some unit, has an exception. */
+	int32_t exceptions;
+	/* Whether some result of QP_BY_FLOAT_BITS could overflow 16 bits. */
+	int32_t overflows;
 	/* Whether some right shift is negative. */
 	int32_t shifts_left;
 };
@@ -98,7 +109,12 @@ struct qp_tuned_depthwise {
 
 enum qp_map_operation {
 	QP_MAP_MOVE,
+	/* Three planes, `offset` apart, to pixels of three bytes. */
+	QP_MAP_INTERLEAVE,
 	QP_MAP_LOOKUP,
+	/* Softmax of two classes: a table for the larger and one for the smaller, by their
+	 * distance. */
+	QP_MAP_PAIRS,
 	QP_MAP_QUANTIZE,
 	QP_MAP_DEQUANTIZE,
 	/* (a * a.multiplier + b * b.multiplier + offset) >> shift, where proved exact. */
@@ -148,6 +164,17 @@ struct qp_tuned_pool {
 	struct qp_loop images, rows, columns;
 	struct qp_extent in;
 	struct qp_axis y, x;
+	/* Turns the input's bytes into unsigned ones. */
+	int32_t in_flip;
+	struct qp_output out;
+};
+
+/* The rows' input step is that of one input row. */
+struct qp_tuned_resize {
+	struct qp_loop images, rows;
+	int32_t columns, channels;
+	/* Bilinear, rather than nearest. */
+	int32_t mixes;
 	/* Turns the input's bytes into unsigned ones. */
 	int32_t in_flip;
 	struct qp_output out;

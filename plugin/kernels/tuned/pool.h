@@ -42,8 +42,9 @@ QP_INLINE vec qp_pool_largest(const struct qp_tuned_pool *p, struct qp_patch pat
 
 	for (int32_t y = 0; y < patch.rows; y++)
 		for (int32_t x = 0; x < patch.columns; x++)
-			largest = vec_max_bytes(largest, qp_pool_load(p, patch, y, x) ^
-			                                         vec_splat_byte(VEC_FLIP ^ 0x80));
+			largest = vec_max_bytes(largest,
+			                        qp_pool_load(p, patch, y, x) ^
+			                                vec_splat_byte(VEC_FLIP ^ QP_TO_UNSIGNED));
 	return qp_activate(&p->out, largest);
 }
 

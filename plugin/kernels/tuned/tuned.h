@@ -8,6 +8,7 @@
 #include "plugin/kernels/tuned/depthwise.h"
 #include "plugin/kernels/tuned/map.h"
 #include "plugin/kernels/tuned/pool.h"
+#include "plugin/kernels/tuned/resize.h"
 
 /* A function that calls kernels with constant parameters. */
 #define QP_BODY static __attribute__((noinline)) VEC_ATTRIBUTES

@@ -101,6 +101,14 @@ QP_INLINE vec vec_low_halves(vec a, vec b)
 }
 #endif
 
+/* In each lane, closes up the first three bytes of every word. */
+#ifndef vec_drop_fourths
+QP_INLINE vec vec_drop_fourths(vec x)
+{
+	return VEC_SHUFFLE(vec_u8, x, x, 0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
+}
+#endif
+
 /* Every other run of 8, 16 or 32 bytes, from a and then b. A run is shorter than a vector. */
 #ifndef vec_even_runs
 QP_INLINE vec vec_even_runs(vec a, vec b, int run_bytes)

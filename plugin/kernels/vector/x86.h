@@ -21,6 +21,17 @@ QP_INLINE vec vec_zip_halves(vec a, vec b, bool high)
 	return high ? VEC_BINARY(unpackhi_epi16, a, b) : VEC_BINARY(unpacklo_epi16, a, b);
 }
 
+#define vec_drop_fourths vec_drop_fourths
+QP_INLINE vec vec_drop_fourths(vec x)
+{
+	vec index = { 0 };
+
+	QP_UNROLL
+	for (int i = 0; i < VEC_WORDS; i++)
+		index[i] = i % 4 == 0 ? 0x04020100 : i % 4 == 1 ? 0x09080605 : 0x0e0d0c0a;
+	return VEC_BINARY(shuffle_epi8, x, index);
+}
+
 #define vec_min_bytes vec_min_bytes
 QP_INLINE vec vec_min_bytes(vec a, vec b)
 {

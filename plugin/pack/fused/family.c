@@ -51,6 +51,11 @@ enum qp_family qp_layer_family(const struct qp_layer *layer)
 		return mean_window(&layer->mean, &window) && window.in.channels >= MIN_MEAN_CHANNELS
 		               ? QP_FAMILY_POOL
 		               : QP_FAMILY_PLAIN;
+	case QP_RESIZE_NEAREST:
+	case QP_RESIZE_BILINEAR:
+		return QP_FAMILY_RESIZE;
+	case QP_SOFTMAX:
+		return layer->softmax.depth == 2 ? QP_FAMILY_MAP : QP_FAMILY_PLAIN;
 	case QP_COPY:
 		return layer->copy.element_bytes == 1 ? QP_FAMILY_MAP : QP_FAMILY_PLAIN;
 	case QP_ADD:
@@ -89,6 +94,9 @@ struct qp_box qp_layer_box(const struct qp_graph *graph, const struct qp_layer *
 		memcpy(box.views[QP_FIRST].strides, layer->binary.a.strides, sizeof(box.shape));
 		memcpy(box.views[QP_SECOND].strides, layer->binary.b.strides, sizeof(box.shape));
 		box.views[QP_RESULT] = qp_dense_box(box.shape);
+	} else if (layer->kernel == QP_SOFTMAX) {
+		box.shape[QP_MAX_RANK - 1] = (int32_t)output->bytes;
+		box.views[QP_FIRST] = box.views[QP_RESULT] = qp_dense_box(box.shape);
 	} else {
 		memcpy(box.shape + QP_MAX_RANK - output->rank, output->shape,
 		       output->rank * sizeof(*box.shape));
@@ -104,6 +112,10 @@ struct qp_window qp_layer_window(const struct qp_layer *layer)
 
 	if (layer->kernel == QP_MEAN)
 		mean_window(&layer->mean, &window);
+	if (qp_layer_family(layer) == QP_FAMILY_RESIZE)
+		window = (struct qp_window){ .batch = layer->resize.batch,
+			                     layer->resize.in,
+			                     layer->resize.out };
 	return window;
 }
 

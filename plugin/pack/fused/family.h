@@ -10,6 +10,7 @@ enum qp_family {
 	QP_FAMILY_DEPTHWISE,
 	QP_FAMILY_MAP,
 	QP_FAMILY_POOL,
+	QP_FAMILY_RESIZE,
 };
 
 /* A layer's tensors, by role. */

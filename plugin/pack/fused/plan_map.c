@@ -1,10 +1,8 @@
 /* Turns an elementwise layer or a copy into the fewest loops over the longest runs. */
 #include <string.h>
 
+#include "plugin/kernels/plain/softmax.h"
 #include "plugin/pack/fused/task.h"
-
-/* Turns a model's int8 into the unsigned byte x + 128. */
-#define TO_UNSIGNED 0x80
 
 struct axis {
 	int32_t count, steps[QP_ROLE_COUNT];
@@ -61,7 +59,18 @@ static bool is_run(const struct qp_job *job, const struct axis *axis)
 	return true;
 }
 
-static void plan_loops(const struct qp_job *job, struct qp_task *task)
+/* Whether the last two axes turn the planes of a colour picture into its pixels. */
+static bool interleaves(const struct qp_traits *traits, const struct axis *pixels)
+{
+	const struct axis *planes = pixels + 1;
+
+	return planes->count == 3 && planes->steps[QP_RESULT] == 1 &&
+	       pixels->steps[QP_RESULT] == 3 && pixels->steps[QP_FIRST] == 1 &&
+	       pixels->count >= traits->vector_bytes;
+}
+
+static void plan_loops(const struct qp_job *job, const struct qp_traits *traits,
+                       struct qp_task *task)
 {
 	const struct qp_box box = qp_layer_box(job->graph, job->layer);
 	struct qp_tuned_map *p = &task->map;
@@ -71,7 +80,11 @@ static void plan_loops(const struct qp_job *job, struct qp_task *task)
 	for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++)
 		task->offsets[role] = distance(job, role, box.views[role].offset);
 	p->run = 1;
-	if (count && is_run(job, &axes[count - 1])) {
+	if (job->layer->kernel == QP_COPY && count >= 2 && interleaves(traits, &axes[count - 2])) {
+		p->operation = QP_MAP_INTERLEAVE;
+		p->offset = axes[--count].steps[QP_FIRST];
+		p->run = axes[--count].count;
+	} else if (count && is_run(job, &axes[count - 1])) {
 		p->run = axes[--count].count;
 		p->a.repeats = !axes[count].steps[QP_FIRST];
 		p->b.repeats = !axes[count].steps[QP_SECOND];
@@ -105,6 +118,24 @@ static void plan_lookup(struct qp_job *job, int32_t in_flip, int32_t out_flip, s
 		task->weights = (struct qp_blob){ table, QP_BYTE_VALUES };
 }
 
+static void plan_pairs(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task)
+{
+	const struct qp_softmax one = { 1, 2, job->layer->softmax.exponentials };
+	const int32_t out_flip = qp_encoding(job, traits, QP_RESULT);
+	uint8_t *tables = qp_allocate(&job->memory, 2, QP_BYTE_VALUES);
+
+	for (int distance = 0; distance < QP_BYTE_VALUES; distance++) {
+		int8_t in[] = { INT8_MAX, (int8_t)(INT8_MAX - distance) }, out[2];
+
+		qp_plain_softmax(&one, in, out);
+		tables[distance] = (uint8_t)(out[0] ^ out_flip);
+		tables[QP_BYTE_VALUES + distance] = (uint8_t)(out[1] ^ out_flip);
+	}
+	task->map.operation = QP_MAP_PAIRS;
+	task->map.a.flip = qp_encoding(job, traits, QP_FIRST) ^ traits->flip;
+	task->weights = (struct qp_blob){ tables, 2 * QP_BYTE_VALUES };
+}
+
 static void plan_convert(const struct qp_job *job, const struct qp_traits *traits,
                          struct qp_tuned_map *p)
 {
@@ -117,16 +148,16 @@ static void plan_convert(const struct qp_job *job, const struct qp_traits *trait
 		                        (struct qp_range){ convert->zero, INT8_MIN, INT8_MAX });
 	} else {
 		p->operation = QP_MAP_DEQUANTIZE;
-		p->a.flip = qp_encoding(job, traits, QP_FIRST) ^ TO_UNSIGNED;
-		p->a.zero = convert->zero + TO_UNSIGNED;
+		p->a.flip = qp_encoding(job, traits, QP_FIRST) ^ QP_TO_UNSIGNED;
+		p->a.zero = convert->zero + QP_TO_UNSIGNED;
 	}
 }
 
 static void plan_operand(const struct qp_operand *operand, int32_t encoding,
                          struct qp_map_input *input)
 {
-	input->flip = encoding ^ TO_UNSIGNED;
-	input->zero = operand->zero + TO_UNSIGNED;
+	input->flip = encoding ^ QP_TO_UNSIGNED;
+	input->zero = operand->zero + QP_TO_UNSIGNED;
 	input->rescale = qp_tuned_rescale(operand->rescale);
 }
 
@@ -170,9 +201,11 @@ void qp_plan_map(struct qp_job *job, const struct qp_traits *traits, struct qp_t
 	struct qp_tuned_map *p = &task->map;
 
 	*p = (struct qp_tuned_map){ .operation = QP_MAP_MOVE, .a.flip = in_flip ^ out_flip };
-	plan_loops(job, task);
+	plan_loops(job, traits, task);
 	if (job->layer->kernel == QP_LOOKUP)
 		plan_lookup(job, in_flip, out_flip, task);
+	else if (job->layer->kernel == QP_SOFTMAX)
+		plan_pairs(job, traits, task);
 	else if (job->layer->kernel == QP_QUANTIZE || job->layer->kernel == QP_DEQUANTIZE)
 		plan_convert(job, traits, p);
 	else if (job->layer->kernel != QP_COPY)

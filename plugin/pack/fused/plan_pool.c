@@ -20,7 +20,7 @@ void qp_plan_pool(struct qp_job *job, const struct qp_traits *traits, struct qp_
 		.in = w.in,
 		.y = w.y,
 		.x = w.x,
-		.in_flip = qp_encoding(job, traits, QP_FIRST) ^ 0x80,
+		.in_flip = qp_encoding(job, traits, QP_FIRST) ^ QP_TO_UNSIGNED,
 	};
 	if (layer->kernel == QP_MEAN) {
 		p->operation = QP_POOL_MEAN;

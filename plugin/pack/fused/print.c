@@ -54,6 +54,14 @@ static void print_pool(FILE *file, const struct qp_task *task)
 	FIELD(in), FIELD(y), FIELD(x), FIELD(in_flip), FIELD(out);
 }
 
+static void print_resize(FILE *file, const struct qp_task *task)
+{
+	const struct qp_tuned_resize *p = &task->resize;
+
+	FIELD(images), FIELD(rows), FIELD(columns), FIELD(channels), FIELD(mixes), FIELD(in_flip),
+		FIELD(out);
+}
+
 static void print_border(FILE *file, const struct qp_task *task)
 {
 	const struct qp_tuned_border *p = &task->border;
@@ -82,6 +90,7 @@ void qp_task_print(FILE *file, const struct qp_task *task)
 		[QP_FAMILY_DEPTHWISE] = { "depthwise", print_depthwise },
 		[QP_FAMILY_MAP] = { "map", print_map },
 		[QP_FAMILY_POOL] = { "pool", print_pool },
+		[QP_FAMILY_RESIZE] = { "resize", print_resize },
 	};
 
 	if (task->border.rows)

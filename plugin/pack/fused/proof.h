@@ -23,6 +23,12 @@ struct qp_line {
 	/* To add to the sum. */
 	uint32_t bias;
 	float multiplier, offset;
+	/* For QP_BY_FLOAT_BITS: a biased sum that the line takes for one more. It may be
+	 * unreachable. */
+	uint32_t exception;
+	bool excepts;
+	/* Whether a result, before it saturates, can overflow 16 bits. */
+	bool overflows;
 };
 
 struct qp_line qp_prove_line(const struct qp_staircase *staircase, enum qp_method method);

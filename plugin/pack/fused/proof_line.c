@@ -26,11 +26,16 @@ struct search {
 	double scale;
 	struct step steps[QP_BYTE_VALUES];
 	int count;
+	/* If not NULL, this step has been moved up by one, and the sum that it left is an
+	 * exception. */
+	struct step *moved;
 };
 
 /* The offsets strictly between these follow every step. */
 struct window {
 	double low, high;
+	/* The step that sets `low`. */
+	int tightest;
 };
 
 static int32_t reference(const struct qp_staircase *s, int64_t sum)
@@ -58,6 +63,19 @@ static int64_t find_step(const struct search *search, int32_t value)
 	return at;
 }
 
+/* The result of QP_BY_FLOAT_BITS before it saturates, or NaN where its bits would not be in order.
+ */
+static double bits_result(const struct qp_line *line, int64_t sum)
+{
+	uint32_t bits = (uint32_t)sum + line->bias;
+	float x;
+
+	memcpy(&x, &bits, sizeof(x));
+	float y = fmaf(x, line->multiplier, line->offset);
+
+	return isnormal(x) && x > 0 && isnormal(y) && y > 0 ? y - WHOLE_MIDDLE : NAN;
+}
+
 /* What the kernel computes. INT32_MIN stands for a sum at which the method stops being monotone. */
 static int32_t predict(const struct search *search, const struct qp_line *line, int64_t sum)
 {
@@ -70,20 +88,16 @@ static int32_t predict(const struct search *search, const struct qp_line *line, 
 		return fabsf(y) < 0x1p31f ? qp_clamp((int64_t)y + out->zero, out->min, out->max)
 		                          : INT32_MIN;
 	}
-	uint32_t bits = (uint32_t)sum + line->bias;
-	float x;
+	double y = bits_result(line, sum);
 
-	memcpy(&x, &bits, sizeof(x));
-	double y = fmaf(x, line->multiplier, line->offset) - WHOLE_MIDDLE;
-
-	return isnormal(x) && x > 0 && fabs(y) <= INT16_MAX
-	               ? qp_clamp((int64_t)y + INT8_MIN, out->min, out->max)
-	               : INT32_MIN;
+	return isnan(y) ? INT32_MIN : (int32_t)fmin(fmax(y + INT8_MIN, out->min), out->max);
 }
 
 static bool agrees_at(const struct search *search, const struct qp_line *line, int64_t sum)
 {
-	return predict(search, line, sum) == reference(search->staircase, sum);
+	bool left_behind = search->moved && sum == search->moved->at - 1;
+
+	return predict(search, line, sum) == reference(search->staircase, sum - left_behind);
 }
 
 /* This is the proof. All else in this file only proposes. */
@@ -98,17 +112,21 @@ static bool agrees(const struct search *search, const struct qp_line *line)
 }
 
 /* The line must pass `level` between x - 1 and x. */
-static void narrow(struct window *window, double scale, int64_t x, double level)
+static void narrow(struct window *window, int step, double scale, int64_t x, double level)
 {
 	double low = level - (double)x * scale;
 
-	window->low = low > window->low ? low : window->low;
-	window->high = low + scale < window->high ? low + scale : window->high;
+	if (low > window->low) {
+		window->low = low;
+		window->tightest = step;
+	}
+	if (low + scale < window->high)
+		window->high = low + scale;
 }
 
 static struct qp_line propose_signed(const struct search *search, float scale)
 {
-	struct window window = { 0, 1 };
+	struct window window = { 0, 1, 0 };
 
 	for (const struct step *step = search->steps; step < search->steps + search->count;
 	     step++) {
@@ -116,11 +134,24 @@ static struct qp_line propose_signed(const struct search *search, float scale)
 		float size = (float)(value > 0 ? value : 1 - value);
 
 		/* What lies within half a unit in the last place below `size` rounds up to it. */
-		narrow(&window, scale, value > 0 ? step->at : 1 - step->at,
+		narrow(&window, 0, scale, value > 0 ? step->at : 1 - step->at,
 		       ((double)size + nextafterf(size, 0)) / 2);
 	}
-	return (struct qp_line){ window.low < window.high, 0, scale,
+	return (struct qp_line){ .proved = window.low < window.high,
+		                 0,
+		                 scale,
 		                 (float)((window.low + window.high) / 2) };
+}
+
+/* Sums count from the first step. */
+static struct window bits_window(const struct search *search, float scale)
+{
+	struct window window = { -INFINITY, INFINITY, 0 };
+
+	for (int i = 0; i < search->count; i++)
+		narrow(&window, i, scale, search->steps[i].at - search->steps[0].at,
+		       search->steps[i].value - INT8_MIN - 0.5);
+	return window;
 }
 
 /*
@@ -131,10 +162,8 @@ static struct qp_line propose_bits(const struct search *search, float scale)
 {
 	const int64_t first = search->steps[0].at;
 	const double room = WHOLE_FIRST - 4 - (double)(search->steps[search->count - 1].at - first);
-	struct window window = { -INFINITY, INFINITY };
+	const struct window window = bits_window(search, scale);
 
-	for (const struct step *step = search->steps; step < search->steps + search->count; step++)
-		narrow(&window, scale, step->at - first, step->value - INT8_MIN - 0.5);
 	/* Anchors near the middle come first: they keep far sums among the whole floats too. */
 	for (int i = 0; i < ANCHOR_TRIES && window.low < window.high && room > 0; i++) {
 		double spread = fmod(i * 0.6180339887498949, 1) - 0.5;
@@ -145,11 +174,12 @@ static struct qp_line propose_bits(const struct search *search, float scale)
 
 		if (anchor * scale - whole < window.high && anchor > WHOLE_FIRST &&
 		    anchor < WHOLE_FIRST + room)
-			return (struct qp_line){ true,
+			return (struct qp_line){ .proved = true,
 				                 WHOLE_FIRST_BITS +
 				                         (uint32_t)(anchor - WHOLE_FIRST) -
 				                         (uint32_t)first,
-				                 scale, (float)(WHOLE_MIDDLE - whole) };
+				                 scale,
+				                 (float)(WHOLE_MIDDLE - whole) };
 	}
 	return (struct qp_line){ 0 };
 }
@@ -162,8 +192,58 @@ static struct qp_line propose(const struct search *search, float scale)
 		return propose_signed(search, scale);
 	if (search->count)
 		return propose_bits(search, scale);
-	return (struct qp_line){ true, WHOLE_FIRST_BITS - (uint32_t)s->low, 0,
+	return (struct qp_line){ .proved = true,
+		                 WHOLE_FIRST_BITS - (uint32_t)s->low,
+		                 0,
 		                 (float)(WHOLE_MIDDLE + reference(s, s->low) - INT8_MIN) };
+}
+
+static struct qp_line try_plain(struct search *search, float scale)
+{
+	struct qp_line line = propose(search, scale);
+
+	line.proved = line.proved && agrees(search, &line);
+	line.exception = (uint32_t)search->staircase->low + line.bias - 1;
+	line.overflows = search->method == QP_BY_FLOAT_BITS &&
+	                 (bits_result(&line, search->staircase->low) < INT16_MIN ||
+	                  bits_result(&line, search->staircase->high) > INT16_MAX);
+	return line;
+}
+
+/* Where no line follows every step, one usually follows all but the tightest. */
+static struct qp_line try_exception(struct search *search, float scale)
+{
+	const struct qp_staircase *s = search->staircase;
+	struct step *step = &search->steps[bits_window(search, scale).tightest];
+
+	if (step->at == s->high || reference(s, step->at + 1) != step->value ||
+	    reference(s, step->at - 1) != step->value - 1)
+		return (struct qp_line){ 0 };
+	search->moved = step;
+	step->at++;
+	struct qp_line line = try_plain(search, scale);
+
+	step->at--;
+	line.exception = (uint32_t)step->at + line.bias;
+	line.excepts = true;
+	return line;
+}
+
+/* Tries the floats around the true scale, nearest first. */
+static struct qp_line try_scales(struct search *search,
+                                 struct qp_line (*attempt)(struct search *, float))
+{
+	float up = (float)search->scale, down = up;
+	struct qp_line line = attempt(search, up);
+
+	for (int i = 1; i < SCALE_TRIES && !line.proved; i++) {
+		if (i % 2)
+			up = nextafterf(up, INFINITY);
+		else
+			down = nextafterf(down, 0);
+		line = attempt(search, i % 2 ? up : down);
+	}
+	return line;
 }
 
 struct qp_line qp_prove_line(const struct qp_staircase *s, enum qp_method method)
@@ -178,17 +258,9 @@ struct qp_line qp_prove_line(const struct qp_staircase *s, enum qp_method method
 	     value++)
 		search.steps[search.count++] = (struct step){ find_step(&search, value), value };
 
-	float up = (float)search.scale, down = up;
+	struct qp_line line = try_scales(&search, try_plain);
 
-	for (int i = 0; i < SCALE_TRIES; i++) {
-		struct qp_line line = propose(&search, i % 2 ? up : down);
-
-		if (line.proved && agrees(&search, &line))
-			return line;
-		if (i % 2)
-			down = nextafterf(down, 0);
-		else
-			up = nextafterf(up, INFINITY);
-	}
-	return (struct qp_line){ 0 };
+	return line.proved || method != QP_BY_FLOAT_BITS || !search.count
+	               ? line
+	               : try_scales(&search, try_exception);
 }

@@ -103,55 +103,72 @@ struct qp_rescale qp_tuned_rescale(struct qp_rescale rescale)
 }
 
 static void set_fields(const struct qp_channel *channel, const struct qp_traits *traits,
-                       enum qp_method method, uint32_t *word)
+                       const struct qp_output *out, enum qp_method method, uint8_t *word)
 {
-	const int field_words = QP_UNIT_VECTORS * traits->vector_bytes / 4;
 	const struct qp_rescale rescale = qp_tuned_rescale(channel->staircase.rescale);
-	uint32_t *bias = &word[QP_FIELD_BIAS * field_words],
-		 *offset = &word[QP_FIELD_OFFSET * field_words];
-	uint32_t *multiplier = &word[QP_FIELD_MULTIPLIER * field_words];
+	const int field_bytes = QP_UNIT_VECTORS * traits->vector_bytes;
+	uint32_t fields[] = {
+		[QP_FIELD_BIAS] =
+			channel->bias - (uint32_t)traits->flip * (uint32_t)channel->weight_sum,
+		[QP_FIELD_MULTIPLIER] = (uint32_t)rescale.multiplier,
+		[QP_FIELD_OFFSET] = (uint32_t)-rescale.exponent,
+		[QP_FIELD_EXCEPTION] = channel->line.exception,
+	};
 
-	*bias = channel->bias - (uint32_t)traits->flip * (uint32_t)channel->weight_sum;
-	if (method == QP_BY_INTEGERS) {
-		*multiplier = (uint32_t)rescale.multiplier;
-		*offset = (uint32_t)-rescale.exponent;
-	} else {
-		*bias += channel->line.bias;
-		memcpy(multiplier, &channel->line.multiplier, sizeof(*multiplier));
-		memcpy(offset, &channel->line.offset, sizeof(*offset));
+	if (method != QP_BY_INTEGERS) {
+		fields[QP_FIELD_BIAS] += channel->line.bias;
+		memcpy(&fields[QP_FIELD_MULTIPLIER], &channel->line.multiplier, sizeof(*fields));
+		memcpy(&fields[QP_FIELD_OFFSET], &channel->line.offset, sizeof(*fields));
 	}
+	for (int i = 0; i < out->unit_bytes / field_bytes; i++)
+		memcpy(word + i * field_bytes, &fields[i], sizeof(*fields));
+}
+
+/* Notes in `out` what the unit's method needs. */
+static enum qp_method choose_method(const struct qp_job *job, const struct qp_traits *traits,
+                                    const int32_t *channels, struct qp_output *out)
+{
+	int32_t exceptions = 0, overflows = 0, shifts_left = 0;
+	bool proved = traits->floats;
+
+	for (int i = 0; i < traits->vector_bytes; i++) {
+		if (channels[i] < 0)
+			continue;
+		const struct qp_channel *channel = &job->channels[channels[i]];
+
+		proved &= channel->line.proved;
+		exceptions |= channel->line.excepts << i * QP_UNIT_VECTORS / traits->vector_bytes;
+		overflows |= channel->line.overflows;
+		shifts_left |= channel->staircase.rescale.exponent > 0;
+	}
+	out->exceptions |= proved ? exceptions : 0;
+	out->overflows |= proved ? overflows : 0;
+	out->shifts_left |= proved ? 0 : shifts_left;
+	out->methods |= (int32_t)(proved ? job->float_method : QP_BY_INTEGERS);
+	return proved ? job->float_method : QP_BY_INTEGERS;
 }
 
 struct qp_output qp_plan_scales(struct qp_job *job, const struct qp_traits *traits,
                                 const int32_t *channels, int32_t units, struct qp_blob *scales)
 {
-	const int words = QP_UNIT_VECTORS * traits->vector_bytes / 4;
+	const size_t words = traits->vector_bytes;
 	struct qp_output out = qp_plan_output(job, traits, job->channels[0].staircase.out);
+	uint8_t *methods = qp_allocate(&job->memory, units, 1);
 
 	if (traits->floats && !job->float_method)
 		prove_lines(job);
-	out.methods_offset = units * QP_FIELD_COUNT * words * 4;
+	for (int32_t unit = 0; unit < units; unit++)
+		methods[unit] = (uint8_t)choose_method(job, traits, channels + unit * words, &out);
+	out.unit_bytes =
+		(QP_FIELD_EXCEPTION + !!out.exceptions) * QP_UNIT_VECTORS * traits->vector_bytes;
+	out.methods_offset = units * out.unit_bytes;
 	scales->bytes = (size_t)out.methods_offset + units;
 	scales->data = qp_allocate(&job->memory, scales->bytes, 1);
-
-	for (int32_t unit = 0; unit < units; unit++, channels += words) {
-		uint32_t *fields = (uint32_t *)scales->data + (size_t)unit * QP_FIELD_COUNT * words;
-		enum qp_method method = traits->floats ? job->float_method : QP_BY_INTEGERS;
-
-		for (int i = 0; i < words; i++)
-			if (channels[i] >= 0 && !job->channels[channels[i]].line.proved)
-				method = QP_BY_INTEGERS;
-		for (int i = 0; i < words; i++) {
-			if (channels[i] < 0)
-				continue;
-			set_fields(&job->channels[channels[i]], traits, method, fields + i);
-			out.shifts_left |=
-				method == QP_BY_INTEGERS &&
-				job->channels[channels[i]].staircase.rescale.exponent > 0;
-		}
-		out.methods |= (int32_t)method;
-		scales->data[out.methods_offset + unit] = (uint8_t)method;
-	}
+	memcpy(scales->data + out.methods_offset, methods, units);
+	for (size_t i = 0; i < units * words; i++)
+		if (channels[i] >= 0)
+			set_fields(&job->channels[channels[i]], traits, &out, methods[i / words],
+			           scales->data + i / words * out.unit_bytes + i % words * 4);
 	return out;
 }
 

@@ -52,10 +52,9 @@ struct qp_task qp_job_plan(struct qp_job *job, const struct qp_traits *traits)
 {
 	static void (*const planners[])(struct qp_job *, const struct qp_traits *,
 	                                struct qp_task *) = {
-		[QP_FAMILY_CONV] = qp_plan_conv,
-		[QP_FAMILY_DEPTHWISE] = qp_plan_depthwise,
-		[QP_FAMILY_MAP] = qp_plan_map,
-		[QP_FAMILY_POOL] = qp_plan_pool,
+		[QP_FAMILY_CONV] = qp_plan_conv,     [QP_FAMILY_DEPTHWISE] = qp_plan_depthwise,
+		[QP_FAMILY_MAP] = qp_plan_map,       [QP_FAMILY_POOL] = qp_plan_pool,
+		[QP_FAMILY_RESIZE] = qp_plan_resize,
 	};
 	struct qp_task task = { .family = qp_layer_family(job->layer),
 		                .border = plan_border(job, traits),

@@ -21,6 +21,7 @@ struct qp_task {
 		struct qp_tuned_depthwise depthwise;
 		struct qp_tuned_map map;
 		struct qp_tuned_pool pool;
+		struct qp_tuned_resize resize;
 	};
 	/* To fill first, if it has rows. */
 	struct qp_tuned_border border;
@@ -68,6 +69,7 @@ void qp_plan_conv(struct qp_job *job, const struct qp_traits *traits, struct qp_
 void qp_plan_depthwise(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task);
 void qp_plan_map(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task);
 void qp_plan_pool(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task);
+void qp_plan_resize(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task);
 
 static inline int32_t qp_pieces(int32_t count, int32_t size)
 {
