@@ -19,7 +19,7 @@ expect_true '0 < .p50_us and .p50_us <= .p99_us'
 expect_true '[.layers[] | [.export, .macs]] == [$plugin[0].steps[] | [.export, .macs]]'
 expect_true '.macs > 0 and .macs == ([.layers[].macs] | add)'
 expect_true '([.layers[].share] | add) - 1 | fabs < 0.001'
-expect_true '.layers[0] | .gmacs_per_second * .p50_us * 1000 / .macs - 1 | fabs < 0.001'
+expect_true '.layers | max_by(.macs) | .gmacs_per_second * .p50_us * 1000 / .macs - 1 | fabs < 0.001'
 
 qplug inspect "$staged" --json >plugin.json
 qplug bench "$staged" --seconds 0 --layers --json >bench.json
