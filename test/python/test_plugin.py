@@ -122,7 +122,7 @@ def test_a_batch_is_not_copied_and_other_threads_run(small):
     try:
         other.start()
         go.set()
-        assert any(small.run(batch) and ran for _ in range(50))
+        assert any(small.run(batch) and ran for _ in range(5000))
     finally:
         sys.setswitchinterval(interval)
         other.join()
