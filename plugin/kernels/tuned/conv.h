@@ -86,7 +86,7 @@ QP_INLINE vec qp_conv_total(const struct qp_tuned_conv *p, int pixels, int vecto
 
 	if (p->split == 4)
 		total = vec_add_pairs(total, vec_add_pairs(parts[2], parts[3]));
-	return vec_add(total, qp_field(scales, QP_FIELD_BIAS, vector));
+	return vec_add(total, qp_field(&p->out, scales, QP_FIELD_BIAS, vector));
 }
 
 /* No store comes before the last scale is read, so each is read once for all pixels. */
@@ -126,10 +126,10 @@ QP_INLINE void qp_conv_tile(const struct qp_tuned_conv *p, int pixels, int vecto
 	for (int i = 0; i < p->chains * pixels; i++) {
 		QP_UNROLL
 		for (int v = 0; v < vectors; v++)
-			sums[i][v] =
-				vec_sum_start(p->split == 1 && i < pixels
-			                              ? qp_field(tile->scales, QP_FIELD_BIAS, v)
-			                              : (vec){ 0 });
+			sums[i][v] = vec_sum_start(
+				p->split == 1 && i < pixels
+					? qp_field(&p->out, tile->scales, QP_FIELD_BIAS, v)
+					: (vec){ 0 });
 	}
 	qp_conv_accumulate(p, pixels, vectors, tile, sums);
 	if (tile->needs_integers)

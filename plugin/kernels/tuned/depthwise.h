@@ -46,10 +46,11 @@ QP_INLINE vec qp_depthwise_narrow(const struct qp_tuned_depthwise *p, enum qp_me
 	                 qp_scale(&p->out, method, scales, 2 * half + 1, vec_sum_finish(sums[1])));
 }
 
-QP_INLINE void qp_depthwise_start(const uint8_t *scales, bool half, vec_sum sums[2])
+QP_INLINE void qp_depthwise_start(const struct qp_tuned_depthwise *p, const uint8_t *scales,
+                                  bool half, vec_sum sums[2])
 {
-	sums[0] = vec_sum_start(qp_field(scales, QP_FIELD_BIAS, 2 * half));
-	sums[1] = vec_sum_start(qp_field(scales, QP_FIELD_BIAS, 2 * half + 1));
+	sums[0] = vec_sum_start(qp_field(&p->out, scales, QP_FIELD_BIAS, 2 * half));
+	sums[1] = vec_sum_start(qp_field(&p->out, scales, QP_FIELD_BIAS, 2 * half + 1));
 }
 
 /* Half a unit at a time, because then its weights and scales fit the registers. */
@@ -64,7 +65,7 @@ QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_met
 
 	QP_UNROLL
 	for (int y = 0; y < p->tile_rows; y++)
-		qp_depthwise_start(at->scales, half, sums[y]);
+		qp_depthwise_start(p, at->scales, half, sums[y]);
 	QP_UNROLL
 	for (int32_t row = 0; row <= (p->tile_rows - 1) * p->stride + last_tap; row++) {
 		QP_UNROLL

@@ -4,9 +4,10 @@
 
 #include "plugin/kernels/tuned/share.h"
 
-QP_INLINE vec qp_field(const uint8_t *scales, enum qp_field field, int vector)
+QP_INLINE vec qp_field(const struct qp_output *out, const uint8_t *scales, enum qp_field field,
+                       int vector)
 {
-	return vec_load(scales + (field * QP_UNIT_VECTORS + vector) * VEC_BYTES);
+	return vec_load(scales + (vector * QP_FIELD_COUNT(out) + field) * VEC_BYTES);
 }
 
 /* Constant unless the layer mixes methods. */
@@ -39,11 +40,11 @@ QP_INLINE vec qp_rescale(vec x, vec multiplier, vec shift, bool shifts_left)
 QP_INLINE vec qp_scale(const struct qp_output *out, enum qp_method method, const uint8_t *scales,
                        int vector, vec sum)
 {
-	vec multiplier = qp_field(scales, QP_FIELD_MULTIPLIER, vector);
-	vec offset = qp_field(scales, QP_FIELD_OFFSET, vector);
+	vec multiplier = qp_field(out, scales, QP_FIELD_MULTIPLIER, vector);
+	vec offset = qp_field(out, scales, QP_FIELD_OFFSET, vector);
 
 	if (method == QP_BY_FLOAT_BITS && out->exceptions >> vector & 1)
-		sum -= sum == qp_field(scales, QP_FIELD_EXCEPTION, vector);
+		sum -= sum == qp_field(out, scales, QP_FIELD_EXCEPTION, vector);
 	if (method == QP_BY_FLOAT_BITS)
 		return vec_fma(sum, multiplier, offset);
 	if (method == QP_BY_INTEGERS)
@@ -94,7 +95,7 @@ QP_INLINE vec qp_requantize_unit(const struct qp_output *out, const uint8_t *sca
 	QP_UNROLL
 	for (int v = 0; v < QP_UNIT_VECTORS; v++)
 		scaled[v] = qp_scale(out, out->methods, scales, 0,
-		                     vec_add(sums[v], qp_field(scales, QP_FIELD_BIAS, 0)));
+		                     vec_add(sums[v], qp_field(out, scales, QP_FIELD_BIAS, 0)));
 	return qp_pack(out, out->methods, scaled, QP_UNIT_VECTORS);
 }
 

@@ -36,7 +36,7 @@ enum qp_method {
 /* The bits of 1.5 * 2^23, which stands for a result of 0 under QP_BY_FLOAT_BITS. */
 #define QP_ZERO_BITS 0x4b400000
 
-/* A unit's scales are these fields in turn, each of QP_UNIT_VECTORS vectors. */
+/* For each vector of sums, a unit's scales hold a vector of each of these. */
 enum qp_field {
 	QP_FIELD_BIAS,
 	QP_FIELD_MULTIPLIER,
@@ -45,6 +45,8 @@ enum qp_field {
 	/* Only in a layer with exceptions: the one sum that has to count as the next. */
 	QP_FIELD_EXCEPTION,
 };
+
+#define QP_FIELD_COUNT(out) (QP_FIELD_EXCEPTION + !!(out)->exceptions)
 
 /* The table of scales holds each unit's fields, and then each unit's method in one byte. */
 struct qp_output {

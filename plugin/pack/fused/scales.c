@@ -106,7 +106,6 @@ static void set_fields(const struct qp_channel *channel, const struct qp_traits 
                        const struct qp_output *out, enum qp_method method, uint8_t *word)
 {
 	const struct qp_rescale rescale = qp_tuned_rescale(channel->staircase.rescale);
-	const int field_bytes = QP_UNIT_VECTORS * traits->vector_bytes;
 	uint32_t fields[] = {
 		[QP_FIELD_BIAS] =
 			channel->bias - (uint32_t)traits->flip * (uint32_t)channel->weight_sum,
@@ -120,8 +119,8 @@ static void set_fields(const struct qp_channel *channel, const struct qp_traits 
 		memcpy(&fields[QP_FIELD_MULTIPLIER], &channel->line.multiplier, sizeof(*fields));
 		memcpy(&fields[QP_FIELD_OFFSET], &channel->line.offset, sizeof(*fields));
 	}
-	for (int i = 0; i < out->unit_bytes / field_bytes; i++)
-		memcpy(word + i * field_bytes, &fields[i], sizeof(*fields));
+	for (int i = 0; i < QP_FIELD_COUNT(out); i++)
+		memcpy(word + i * traits->vector_bytes, &fields[i], sizeof(*fields));
 }
 
 /* Notes in `out` what the unit's method needs. */
@@ -151,7 +150,8 @@ static enum qp_method choose_method(const struct qp_job *job, const struct qp_tr
 struct qp_output qp_plan_scales(struct qp_job *job, const struct qp_traits *traits,
                                 const int32_t *channels, int32_t units, struct qp_blob *scales)
 {
-	const size_t words = traits->vector_bytes;
+	const size_t words = traits->vector_bytes, vector_words = words / QP_UNIT_VECTORS;
+	size_t vectors = 1;
 	struct qp_output out = qp_plan_output(job, traits, job->channels[0].staircase.out);
 	uint8_t *methods = qp_allocate(&job->memory, units, 1);
 
@@ -159,8 +159,12 @@ struct qp_output qp_plan_scales(struct qp_job *job, const struct qp_traits *trai
 		prove_lines(job);
 	for (int32_t unit = 0; unit < units; unit++)
 		methods[unit] = (uint8_t)choose_method(job, traits, channels + unit * words, &out);
-	out.unit_bytes =
-		(QP_FIELD_EXCEPTION + !!out.exceptions) * QP_UNIT_VECTORS * traits->vector_bytes;
+	for (size_t i = 0; i < units * words; i++)
+		if (channels[i] >= 0 && i % words / vector_words >= vectors)
+			vectors = i % words / vector_words + 1;
+	const size_t fields_bytes = QP_FIELD_COUNT(&out) * traits->vector_bytes;
+
+	out.unit_bytes = (int32_t)(vectors * fields_bytes);
 	out.methods_offset = units * out.unit_bytes;
 	scales->bytes = (size_t)out.methods_offset + units;
 	scales->data = qp_allocate(&job->memory, scales->bytes, 1);
@@ -168,7 +172,9 @@ struct qp_output qp_plan_scales(struct qp_job *job, const struct qp_traits *trai
 	for (size_t i = 0; i < units * words; i++)
 		if (channels[i] >= 0)
 			set_fields(&job->channels[channels[i]], traits, &out, methods[i / words],
-			           scales->data + i / words * out.unit_bytes + i % words * 4);
+			           scales->data + i / words * out.unit_bytes +
+			                   i % words / vector_words * fields_bytes +
+			                   i % vector_words * 4);
 	return out;
 }
 
