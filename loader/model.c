@@ -86,28 +86,28 @@ static const char *path_in_use(const struct qplug_model *model)
 }
 
 enum qplug_status qplug_model_load(struct qplug_file *file, const struct qplug_options *options,
-                                   struct qplug_model **result, struct qplug_error *error)
+                                   struct qplug_model **model, struct qplug_error *error)
 {
-	struct qplug_model *model = calloc(1, sizeof(*model));
+	struct qplug_model *loaded = calloc(1, sizeof(*loaded));
 	enum qplug_status status;
 
-	*result = NULL;
-	if (!model)
+	*model = NULL;
+	if (!loaded)
 		return QP_NO_MEMORY(error, file->name);
-	atomic_init(&model->holds, 1);
-	status = qp_library_load(file, QP_MODEL, options, &model->library, error);
+	atomic_init(&loaded->holds, 1);
+	status = qp_library_load(file, QP_MODEL, options, &loaded->library, error);
 	if (!status) {
-		model->info = &model->library->manifest.info;
-		status = find_passes(model, error);
+		loaded->info = &loaded->library->manifest.info;
+		status = find_passes(loaded, error);
 	}
 	if (status) {
-		qplug_model_close(model);
+		qplug_model_close(loaded);
 		return status;
 	}
-	model->isa = path_in_use(model);
-	model->scratch.bytes = model->info->scratch_bytes * model->library->threads.count;
-	plan_sharing(model);
-	*result = model;
+	loaded->isa = path_in_use(loaded);
+	loaded->scratch.bytes = loaded->info->scratch_bytes * loaded->library->threads.count;
+	plan_sharing(loaded);
+	*model = loaded;
 	return QPLUG_OK;
 }
 

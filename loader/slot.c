@@ -89,38 +89,39 @@ static void install(struct qplug_slot *slot, struct qp_version *version, enum qp
 }
 
 enum qplug_status qplug_slot_open(struct qplug_file *file, const struct qplug_slot_options *options,
-                                  struct qplug_slot **result, struct qplug_error *error)
+                                  struct qplug_slot **slot, struct qplug_error *error)
 {
-	struct qplug_slot *slot = calloc(1, sizeof(*slot));
+	struct qplug_slot *opened = calloc(1, sizeof(*opened));
 	const struct qplug_options given = options ? options->load : (struct qplug_options){ 0 };
 	struct qp_version *first;
 	enum qplug_status status;
 
-	*result = NULL;
-	if (!slot)
+	*slot = NULL;
+	if (!opened)
 		return QP_NO_MEMORY(error, file->name);
-	pthread_mutex_init(&slot->lock, NULL);
+	pthread_mutex_init(&opened->lock, NULL);
 	if (options)
-		slot->options = *options;
-	slot->options.load = (struct qplug_options){
+		opened->options = *options;
+	opened->options.load = (struct qplug_options){
 		.isa = given.isa ? strdup(given.isa) : NULL,
 		.helper = given.helper ? strdup(given.helper) : NULL,
 		.threads = given.threads,
 		.timeout_ms = given.timeout_ms,
 	};
-	if ((given.isa && !slot->options.load.isa) || (given.helper && !slot->options.load.helper))
+	if ((given.isa && !opened->options.load.isa) ||
+	    (given.helper && !opened->options.load.helper))
 		status = QP_NO_MEMORY(error, file->name);
 	else
-		status = load(slot, file, &first, error);
+		status = load(opened, file, &first, error);
 	if (!status) {
-		install(slot, first, QPLUG_INCUMBENT);
+		install(opened, first, QPLUG_INCUMBENT);
 		status = qp_check_fit(file->name, first->model->info, first->model->info,
-		                      &slot->options, error);
+		                      &opened->options, error);
 	}
 	if (status)
-		qplug_slot_close(slot);
+		qplug_slot_close(opened);
 	else
-		*result = slot;
+		*slot = opened;
 	return status;
 }
 

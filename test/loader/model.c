@@ -8,17 +8,15 @@
 TestSuite(model, .timeout = 60);
 
 #define TENSOR(rest) "[{'name': 'x', 'type': 'int8', 'scale': 1, 'zero_point': 0, " rest "}]"
-#define STAGES(place)                                                                              \
-	"{'form': 'staged', 'steps': null, 'stages': ["                                            \
-	"{'export': 'sum', 'constants': [], 'operator': 0, 'kind': 'SUM', 'role': 'sum',"          \
-	" 'tensors': " TENSOR(                                                                     \
-		"'shape': [4], " place) "},"                                                       \
-					"{'export': 'add', 'constants': [3], 'operator': 0, "      \
-	                                "'kind': 'SUM', 'role': 'add',"                            \
-					" 'tensors': []}]}"
-#define HEAVY                                                                                      \
-	"{'steps': [{'export': 'sum', 'operators': [], 'shape': [], 'macs': 99000000, 'rows': 4}," \
-	"{'export': 'add', 'operators': [], 'shape': [], 'macs': 99000000, 'rows': 1}]}"
+#define STAGE(name, constants, tensors)                                                            \
+	"{'export': '" name "', 'constants': " constants ", 'tensors': " tensors                   \
+	", 'operator': 0, 'kind': 'SUM', 'role': ''}"
+#define SUM_STAGE(place) STAGE("sum", "[]", TENSOR("'shape': [4], " place))
+#define ADD_STAGE STAGE("add", "[3]", "[]")
+#define STAGES(place) "{'form': 'staged', 'stages': [" SUM_STAGE(place) ", " ADD_STAGE "]}"
+#define STEP(name, rows)                                                                           \
+	"{'export': '" name "', 'operators': [], 'shape': [], 'macs': 99000000, 'rows': " rows "}"
+#define HEAVY "{'steps': [" STEP("sum", "4") ", " STEP("add", "1") "]}"
 
 static bool runs_rightly(struct qplug_model *model, size_t samples, unsigned addend)
 {
