@@ -90,7 +90,7 @@ static json_t *for_each_channel(const float *values, int count, int channels)
 	json_t *list = json_array();
 
 	for (int i = 0; i < channels; i++)
-		json_array_append_new(list, json_real(values[i % count]));
+		json_array_append_new(list, json_real(values[count == 1 ? 0 : i]));
 	return list;
 }
 

@@ -18,7 +18,7 @@ static void write_notes(const struct writer *writer, const char *manifest)
 	size_t constant_bytes;
 
 	qp_constants_data(writer->program->constants, &constant_bytes);
-	fprintf(writer->out, "\nQP_DEFINE_MANIFEST(manifest, %zu,", strlen(manifest) + 1);
+	fprintf(writer->out, "\nQP_DEFINE_MANIFEST(%zu,", strlen(manifest) + 1);
 	qp_write_literal(writer->out, manifest, strlen(manifest));
 	fprintf(writer->out, ");\n\nQP_DEFINE_ANCHOR(qp_%s_library, %zu);\n",
 	        paths->items[paths->count - 1]->name, constant_bytes);

@@ -120,7 +120,7 @@ static bool start(struct qp_workshop *workshop, struct qp_job *job, struct qp_pr
 static bool report_failure(struct qp_workshop *workshop, const struct qp_job *job, int status,
                            struct qp_problems *problems)
 {
-	static const char *const clues[] = { "undefined", "error", "" };
+	static const char *const clues[] = { "undefined", "error" };
 	size_t bytes;
 	const char *log = qp_read_whole(job->log, MAX_LOG_BYTES, &bytes, &workshop->memory);
 	const char *line = NULL;
@@ -129,8 +129,10 @@ static bool report_failure(struct qp_workshop *workshop, const struct qp_job *jo
 		log = strsignal(WTERMSIG(status));
 	else if (!log || !*log)
 		log = "it did not say why";
-	for (int i = 0; !line; i++)
+	for (size_t i = 0; !line && i < sizeof(clues) / sizeof(*clues); i++)
 		line = strcasestr(log, clues[i]);
+	if (!line)
+		line = log;
 	while (line > log && line[-1] != '\n')
 		line--;
 

@@ -8,7 +8,7 @@
  * writes the outputs
  *
  * Bindings lie between guard pages: against one, against the other, or at an odd address. Outputs
- * and scratch start as garbage, and the rounding mode is not the usual one.
+ * and scratch start as garbage, the stack is 32 KiB, and the rounding mode is not the usual one.
  */
 #include <dlfcn.h>
 #include <err.h>
@@ -17,11 +17,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <qplug/abi.h>
 
 #define CANARY 0xa5
+#define STACK_BYTES (32 << 10)
+/* Wide enough that no stack frame steps over it. */
+#define GUARD_BYTES (16 << 20)
 
 struct plugin {
 	qplug_abi_query query;
@@ -82,20 +86,24 @@ static size_t next_number(char **text)
 	return number;
 }
 
+static uint8_t *map_guarded(size_t bytes)
+{
+	uint8_t *map =
+		mmap(NULL, bytes + 2 * GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (map == MAP_FAILED || mprotect(map + GUARD_BYTES, bytes, PROT_READ | PROT_WRITE))
+		err(EXIT_FAILURE, "mapping %zu bytes", bytes);
+	return map + GUARD_BYTES;
+}
+
 static void map_bindings(struct bindings *b, char *sizes)
 {
 	const size_t page = (size_t)sysconf(_SC_PAGESIZE);
 
 	for (; *sizes; b->count++) {
-		const size_t length = next_number(&sizes), bytes = (length / page + 2) * page;
-		uint8_t *map =
-			mmap(NULL, bytes + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-		if (map == MAP_FAILED || mprotect(map + page, bytes, PROT_READ | PROT_WRITE))
-			err(EXIT_FAILURE, "mapping a binding");
-		b->lengths[b->count] = length;
-		b->areas[b->count] = map + page;
-		b->area_bytes[b->count] = bytes;
+		b->lengths[b->count] = next_number(&sizes);
+		b->area_bytes[b->count] = (b->lengths[b->count] / page + 2) * page;
+		b->areas[b->count] = map_guarded(b->area_bytes[b->count]);
 	}
 }
 
@@ -158,6 +166,23 @@ static void finish(const struct bindings *b)
 	}
 }
 
+/* A function that makecontext() starts cannot be given pointers. */
+static struct {
+	const qplug_abi_export *exports;
+	struct bindings bindings;
+	char **calls;
+} job;
+
+static void run_samples(void)
+{
+	fesetround(FE_UPWARD);
+	for (size_t sample = 0; prepare(&job.bindings, sample); sample++) {
+		for (char **text = job.calls; *text; text++)
+			call(job.exports, &job.bindings, *text);
+		finish(&job.bindings);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 4 && argc < 8)
@@ -177,15 +202,18 @@ int main(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 
-	const qplug_abi_export *exports = find_exports(&plugin, argv[4]);
-	struct bindings bindings = { .input_count = next_number(&argv[5]) };
+	ucontext_t here, small_stack;
 
-	map_bindings(&bindings, argv[6]);
-	fesetround(FE_UPWARD);
-	for (size_t sample = 0; prepare(&bindings, sample); sample++) {
-		for (int i = 7; i < argc; i++)
-			call(exports, &bindings, argv[i]);
-		finish(&bindings);
-	}
+	job.exports = find_exports(&plugin, argv[4]);
+	job.bindings.input_count = next_number(&argv[5]);
+	map_bindings(&job.bindings, argv[6]);
+	job.calls = argv + 7;
+	getcontext(&small_stack);
+	small_stack.uc_stack =
+		(stack_t){ .ss_sp = map_guarded(STACK_BYTES), .ss_size = STACK_BYTES };
+	small_stack.uc_link = &here;
+	makecontext(&small_stack, run_samples, 0);
+	if (swapcontext(&here, &small_stack))
+		err(EXIT_FAILURE, "changing stacks");
 	return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

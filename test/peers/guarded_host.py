@@ -71,7 +71,9 @@ class Host:
     ) -> list[str]:
         """Runs three samples in each way on each granted path, and returns those paths."""
         manifest = self.describe(plugin)
-        in_bytes, out_bytes = ([tensor_bytes(t) for t in manifest[k]] for k in ("inputs", "outputs"))
+        in_bytes, out_bytes = (
+            [tensor_bytes(t) for t in manifest[k]] for k in ("inputs", "outputs")
+        )
         sizes = ",".join(map(str, [*in_bytes, *out_bytes, manifest["scratch_bytes"]]))
         inputs, expected = (inputs * 3)[: 3 * sum(in_bytes)], (expected * 3)[: 3 * sum(out_bytes)]
         paths = self.paths(plugin, cpu)[1:]

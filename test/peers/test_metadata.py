@@ -61,7 +61,11 @@ def pack(qplug, tmp_path):
         model, plugin = tmp_path / "model.tflite", tmp_path / "plugin.so"
         write_model(model, data, files, classes)
         done = qplug("pack", model, "-o", plugin, "--stages", *options, status=status)
-        return done.stderr.decode() if status else json.loads(qplug("inspect", plugin, "--json").stdout)
+        return (
+            done.stderr.decode()
+            if status
+            else json.loads(qplug("inspect", plugin, "--json").stdout)
+        )
 
     return run
 
@@ -100,7 +104,12 @@ def test_a_missing_label_file_is_named(pack):
 
 @pytest.mark.parametrize(
     "data",
-    [metadata([1, 2], [58]), metadata([124], [0]), metadata([np.nan], [1]), metadata([1], [1])[:40]],
+    [
+        metadata([1, 2], [58]),
+        metadata([124], [0]),
+        metadata([np.nan], [1]),
+        metadata([1], [1])[:40],
+    ],
     ids=["two means", "zero", "nan", "cut"],
 )
 def test_unusable_values_are_not_guessed_at(pack, data):

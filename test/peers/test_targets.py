@@ -45,7 +45,9 @@ def recorded(models, name):
 
 
 @pytest.mark.parametrize("form", [(), ("--stages", "--abi", "2")], ids=["fused", "staged"])
-@pytest.mark.parametrize(("machine", "compiler"), [("aarch64", AARCH64_GCC), ("riscv64", RISCV_CLANG)])
+@pytest.mark.parametrize(
+    ("machine", "compiler"), [("aarch64", AARCH64_GCC), ("riscv64", RISCV_CLANG)]
+)
 def test_person_detect_under_qemu(host, packed, models, machine, compiler, form):
     plugin = packed(models / "person_detect.tflite", "--cc", need(compiler), *form)
     host(machine).check(plugin, *recorded(models, "person_detect"))

@@ -49,12 +49,13 @@ QP_HIDDEN int qp_frame_step(qp_step *step, const struct qp_allowed *allowed,
 		return function(__VA_ARGS__, dispatch, workgroup);                                 \
 	}
 
-/* An ELF note that holds `bytes` of text. Asking for the alignment stops a larger one. */
-#define QP_DEFINE_MANIFEST(name, bytes, literal)                                                   \
+/* `manifest`, the note that holds this text. Asking for the alignment stops a larger one. */
+#define QP_DEFINE_MANIFEST(bytes, ...)                                                             \
 	__attribute__((section(".note.qplug.manifest"), aligned(4), used)) static const struct {   \
 		uint32_t owner_bytes, text_bytes, type;                                            \
 		char owner[8], text[((bytes) + 3) / 4 * 4];                                        \
-	} name = { sizeof(QPLUG_NOTE_OWNER), bytes, QPLUG_NOTE_MANIFEST, QPLUG_NOTE_OWNER, literal }
+	} manifest = { sizeof(QPLUG_NOTE_OWNER), bytes, QPLUG_NOTE_MANIFEST, QPLUG_NOTE_OWNER,     \
+		       __VA_ARGS__ }
 
 /* The note that holds a struct qplug_anchor. C cannot subtract addresses at link time. */
 #define QP_DEFINE_ANCHOR(library, constant_bytes)                                                  \

@@ -1,5 +1,7 @@
 #include "plugin/pack/staged/plan.h"
 
+#include <assert.h>
+
 #include "plugin/kernels/runtime/step.h"
 #include "plugin/pack/arena.h"
 
@@ -223,6 +225,7 @@ bool qp_stages_plan(const struct qp_graph *graph, struct qp_stage_plan *plan,
 
 	*plan = (struct qp_stage_plan){ .scratch_binding =
 		                                graph->input_count + graph->output_count };
+	assert(graph->tensor_count > 0);
 	for (int i = 0; i < graph->tensor_count; i++)
 		add_tensor(&p, graph->tensors[i])->index =
 			i < graph->model_tensor_count ? i : QP_NO_TENSOR;

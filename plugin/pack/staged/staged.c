@@ -183,7 +183,7 @@ static int find_export(struct writer *w, const struct qp_stage_call *call, const
 		export = (int)qp_intern(w->shared, body, bytes, export);
 	if (export < w->program->export_count)
 		return export;
-	if (export % EXPORTS_PER_FILE == 0) {
+	if (!w->file || export % EXPORTS_PER_FILE == 0) {
 		w->file =
 			qp_program_add_source(w->program, "stages_%d.c", export / EXPORTS_PER_FILE);
 		fputs("#include \"plugin/kernels/runtime/step.h\"\n"
