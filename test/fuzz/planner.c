@@ -1,0 +1,43 @@
+/* Any bytes as a model: whatever lowers is planned and written as C, in both forms. */
+#include "plugin/pack/fused/fused.h"
+#include "plugin/pack/staged/staged.h"
+
+/* Larger models would only make each try slow. */
+#define MAX_WORK 1e6
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void plan(const struct qp_graph *graph, bool staged, enum qp_architecture architecture)
+{
+	struct qp_problems problems = { 0 };
+	struct qp_program program;
+	struct qp_paths paths;
+
+	qp_paths_choose(&(struct qp_target){ architecture, .clang = 19 }, NULL, &paths, &problems);
+	qp_program_open(&program);
+
+	const bool written = staged ? qp_staged_write(graph, &program, &problems)
+	                            : qp_fused_write(graph, &paths, &program, &problems);
+
+	if (written ? !program.export_count || problems.count : !problems.count)
+		__builtin_trap();
+	qp_program_close(&program);
+	qp_problems_release(&problems);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct qp_problems problems = { 0 };
+	struct qp_graph *graph = qp_graph_read(data, size, &problems);
+	double work = 0;
+
+	for (int i = 0; graph && i < graph->layer_count; i++)
+		work += qp_layer_work(graph, &graph->layers[i]);
+	if (graph && work <= MAX_WORK) {
+		plan(graph, true, QP_X86_64);
+		plan(graph, false, QP_X86_64 + size % 3);
+	}
+	qp_graph_close(graph);
+	qp_problems_release(&problems);
+	return 0;
+}
