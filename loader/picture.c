@@ -21,16 +21,19 @@ enum {
 	LEVELS = 256,
 };
 
-/* ITU-R 601 luma. */
+/* ITU-R 601 luma. Leaves alone the parts of `grey` that a crop never reads. */
 static void to_grey(uint8_t *restrict grey, const struct qp_resize *rgb)
 {
-	for (size_t y = 0; y < rgb->y.in; y++) {
-		const uint8_t *in = rgb->in + y * rgb->in_stride_bytes;
+	struct qp_span columns = qp_resize_span(&rgb->x);
+	struct qp_span rows = qp_resize_span(&rgb->y);
 
-		for (size_t x = 0; x < rgb->x.in; x++, in += 3)
-			*grey++ =
-				(uint8_t)((in[0] * 19595 + in[1] * 38470 + in[2] * 7471 + 32768) >>
-			                  16);
+	for (size_t y = rows.first; y < rows.end; y++) {
+		const uint8_t *in = rgb->in + y * rgb->in_stride_bytes + 3 * columns.first;
+		uint8_t *out = grey + y * rgb->x.in;
+
+		for (size_t x = columns.first; x < columns.end; x++, in += 3)
+			out[x] = (uint8_t)((in[0] * 19595 + in[1] * 38470 + in[2] * 7471 + 32768) >>
+			                   16);
 	}
 }
 
@@ -166,15 +169,16 @@ enum qplug_status qplug_picture_prepare(const struct qplug_model_info *info,
 	};
 	bool ok = fitted && (grey || !loses_colour);
 
-	if (ok && loses_colour) {
-		to_grey(grey, &job);
-		job.in = grey;
-		job.in_stride_bytes = pixels->width;
-	}
-	if (ok) {
+	if (ok)
 		fit_aspect(&job, picture->resize);
-		/* Padding can leave no row or column of a very thin picture. */
-		ok = !job.x.out || !job.y.out || qp_resize(&job);
+	/* Padding can leave no row or column of a very thin picture. */
+	if (ok && job.x.out && job.y.out) {
+		if (loses_colour) {
+			to_grey(grey, &job);
+			job.in = grey;
+			job.in_stride_bytes = pixels->width;
+		}
+		ok = qp_resize(&job);
 	}
 	if (ok)
 		write_values(input, info, fitted, channels);

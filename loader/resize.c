@@ -26,7 +26,7 @@ struct filter {
 	struct taps *taps;
 	struct weight *weights;
 	size_t out;
-	size_t first, end; /* The input pixels that any output reads. `taps` count from `first`. */
+	struct qp_span span; /* Taps count from its first pixel. */
 };
 
 struct pass {
@@ -48,39 +48,63 @@ static double triangle(size_t pixel, double centre, double slope)
 	return distance < 1 ? 1 - distance : 0;
 }
 
-/* The order of these floating-point operations decides the last bit of each weight. */
+/* The order of the floating-point operations from here on decides the last bit of each weight. */
+static double step_of(const struct qp_resize_axis *axis)
+{
+	return (double)(axis->to - axis->from) / (double)axis->out;
+}
+
+static double reach_of(const struct qp_resize_axis *axis)
+{
+	return fmax(step_of(axis), 1);
+}
+
+static double centre_of(const struct qp_resize_axis *axis, size_t output)
+{
+	return axis->from + ((double)output + 0.5) * step_of(axis);
+}
+
+static struct qp_span span_of(const struct qp_resize_axis *axis, size_t output)
+{
+	double centre = centre_of(axis, output);
+
+	return (struct qp_span){ (size_t)fmax(centre - reach_of(axis) + 0.5, 0),
+		                 smaller((size_t)(centre + reach_of(axis) + 0.5), axis->in) };
+}
+
+struct qp_span qp_resize_span(const struct qp_resize_axis *axis)
+{
+	return (struct qp_span){ span_of(axis, 0).first, span_of(axis, axis->out - 1).end };
+}
+
 static bool filter_init(struct filter *filter, const struct qp_resize_axis *axis)
 {
-	double step = (double)(axis->to - axis->from) / (double)axis->out;
-	double reach = fmax(step, 1);
-	double slope = 1 / reach;
-	size_t most_taps = 2 * (size_t)ceil(reach) + 1;
+	double slope = 1 / reach_of(axis);
+	size_t most_taps = 2 * (size_t)ceil(reach_of(axis)) + 1;
 
 	filter->out = axis->out;
+	filter->span = qp_resize_span(axis);
 	filter->taps = calloc(axis->out, sizeof *filter->taps);
 	filter->weights = calloc(axis->out, most_taps * sizeof *filter->weights);
 	if (!filter->taps || !filter->weights)
 		return false;
 
 	for (size_t i = 0; i < axis->out; i++) {
-		double centre = axis->from + ((double)i + 0.5) * step;
-		size_t first = (size_t)fmax(centre - reach + 0.5, 0);
-		size_t end = smaller((size_t)(centre + reach + 0.5), axis->in);
+		double centre = centre_of(axis, i);
+		struct qp_span span = span_of(axis, i);
 		struct weight *weights = filter->weights + i * most_taps;
 		double total = 0;
 
-		for (size_t k = first; k < end; k++)
+		for (size_t k = span.first; k < span.end; k++)
 			total += triangle(k, centre, slope);
-		for (size_t k = first; k < end && total > 0; k++) {
+		for (size_t k = span.first; k < span.end && total > 0; k++) {
 			double share = triangle(k, centre, slope) / total;
 			uint32_t fixed = (uint32_t)(0.5 + share * (1 << WEIGHT_BITS));
 
-			weights[k - first] = (struct weight){ fixed & 0xffff, fixed >> 16 };
+			weights[k - span.first] = (struct weight){ fixed & 0xffff, fixed >> 16 };
 		}
-		if (i == 0)
-			filter->first = first;
-		filter->end = end;
-		filter->taps[i] = (struct taps){ first - filter->first, end - first, weights };
+		filter->taps[i] = (struct taps){ span.first - filter->span.first,
+			                         span.end - span.first, weights };
 	}
 	return true;
 }
@@ -156,7 +180,7 @@ static inline void copy_lanes(uint8_t *out, const uint8_t *in, size_t available)
 static bool resize_across(const struct pass *pass, const struct filter *filter, size_t channels,
                           size_t rows)
 {
-	size_t in_bytes = (filter->end - filter->first) * channels;
+	size_t in_bytes = (filter->span.end - filter->span.first) * channels;
 	size_t out_bytes = filter->out * channels;
 	uint8_t *in = calloc(in_bytes + LANES + out_bytes + LANES, LANES);
 
@@ -198,11 +222,11 @@ static bool goes_down_first(const struct qp_resize *job)
 static bool run_passes(const struct qp_resize *job, const struct filter *x, const struct filter *y)
 {
 	bool down_first = goes_down_first(job);
-	size_t rows = down_first ? y->out : y->end - y->first;
-	size_t row_bytes = (down_first ? x->end - x->first : x->out) * job->channels;
+	size_t rows = down_first ? y->out : y->span.end - y->span.first;
+	size_t row_bytes = (down_first ? x->span.end - x->span.first : x->out) * job->channels;
 	uint8_t *middle = reallocarray(NULL, rows, row_bytes);
 	const uint8_t *corner =
-		job->in + y->first * job->in_stride_bytes + x->first * job->channels;
+		job->in + y->span.first * job->in_stride_bytes + x->span.first * job->channels;
 	struct pass first = { corner, job->in_stride_bytes, middle, row_bytes };
 	struct pass second = { middle, row_bytes, job->out, job->out_stride_bytes };
 

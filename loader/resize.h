@@ -21,6 +21,12 @@ struct qp_resize {
 	size_t out_stride_bytes;
 };
 
+struct qp_span {
+	size_t first, end;
+};
+
+/* The input pixels that a resize reads along this axis. */
+struct qp_span qp_resize_span(const struct qp_resize_axis *axis);
 /* Any thread. No size may be zero. Returns false if memory runs out. */
 bool qp_resize(const struct qp_resize *job);
 
