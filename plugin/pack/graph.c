@@ -121,3 +121,10 @@ double qp_layer_work(const struct qp_graph *graph, const struct qp_layer *layer)
 		return in + out + (double)qp_layer_macs(layer);
 	}
 }
+
+void qp_graph_close(struct qp_graph *graph)
+{
+	struct qp_memory memory = graph ? graph->memory : (struct qp_memory){ 0 };
+
+	qp_memory_release(&memory);
+}

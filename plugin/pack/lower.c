@@ -389,10 +389,3 @@ struct qp_graph *qp_graph_read(const void *bytes, size_t size, struct qp_problem
 
 	return adopt(model, memory, problems);
 }
-
-void qp_graph_close(struct qp_graph *graph)
-{
-	struct qp_memory memory = graph ? graph->memory : (struct qp_memory){ 0 };
-
-	qp_memory_release(&memory);
-}

@@ -19,6 +19,13 @@
 
 #define DEFAULT_COUNT 600
 
+/* Older versions of qemu do not report the vector extension that they emulate. */
+#ifdef WITH_RVV
+#define HOST_BITS 1
+#else
+#define HOST_BITS 0
+#endif
+
 static task_runner *const runners[QP_PATH_COUNT + 1] = {
 	[QPLUG_ISA_PORTABLE] = run_portable,
 #if defined(__x86_64__)
@@ -28,7 +35,7 @@ static task_runner *const runners[QP_PATH_COUNT + 1] = {
 #elif defined(__aarch64__)
 	[QPLUG_ISA_NEON] = run_neon,
 	[QPLUG_ISA_NEONDOT] = run_neondot,
-#elif defined(WITH_RVV)
+#elif defined(__riscv) && defined(WITH_RVV)
 	[QPLUG_ISA_RVV] = run_rvv,
 #endif
 };
@@ -158,7 +165,7 @@ int main(int argc, char **argv)
 {
 	const uint64_t graphs = argc > 1 ? strtoull(argv[1], NULL, 10) : DEFAULT_COUNT;
 	const uint64_t first = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
-	const struct qp_cpu cpu = qp_cpu_read(0);
+	const struct qp_cpu cpu = qp_cpu_read(HOST_BITS);
 	struct machine machines[QP_PATH_COUNT];
 	int count = 0, failures = 0;
 

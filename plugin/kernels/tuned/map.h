@@ -16,7 +16,7 @@ QP_INLINE vec qp_map_load(const struct qp_map_input *input, const uint8_t *run, 
 QP_INLINE vec qp_map_rescale(vec x, struct qp_rescale rescale)
 {
 	return qp_rescale(x, vec_splat(rescale.multiplier), vec_splat(-rescale.exponent),
-	                  rescale.exponent > 0);
+	                  rescale.exponent > 0, true);
 }
 
 QP_INLINE vec qp_map_addend(const struct qp_map_input *input, vec x)

@@ -25,7 +25,7 @@ QP_INLINE enum qp_method qp_float_method(const struct qp_output *out)
 }
 
 /* A negative shift goes left first, and saturates. */
-QP_INLINE vec qp_rescale(vec x, vec multiplier, vec shift, bool shifts_left)
+QP_INLINE vec qp_rescale(vec x, vec multiplier, vec shift, bool shifts_left, bool negatives)
 {
 	if (shifts_left) {
 		vec left = -shift & (shift < 0), limit = vec_splat(INT32_MAX) >> left;
@@ -33,7 +33,7 @@ QP_INLINE vec qp_rescale(vec x, vec multiplier, vec shift, bool shifts_left)
 		x = (vec)((vec_u32)vec_clamp(x, ~limit, limit) << (vec_u32)left);
 		shift += left;
 	}
-	return vec_rescale(x, multiplier, shift);
+	return vec_rescale(x, multiplier, shift, negatives);
 }
 
 /* The sum includes its bias. */
@@ -48,7 +48,7 @@ QP_INLINE vec qp_scale(const struct qp_output *out, enum qp_method method, const
 	if (method == QP_BY_FLOAT_BITS)
 		return vec_fma(sum, multiplier, offset);
 	if (method == QP_BY_INTEGERS)
-		return qp_rescale(sum, multiplier, offset, out->shifts_left);
+		return qp_rescale(sum, multiplier, offset, out->shifts_left, out->min < out->zero);
 	vec real = (vec) __builtin_convertvector(sum, vec_f32);
 
 	return __builtin_convertvector(

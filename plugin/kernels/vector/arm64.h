@@ -4,6 +4,13 @@
 
 #include <arm_neon.h>
 
+/* gcc's early scheduler hoists a tile's loads until they spill. */
+#ifdef __clang__
+#define VEC_TUNING
+#else
+#define VEC_TUNING __attribute__((optimize("no-schedule-insns")))
+#endif
+
 #define VEC_BYTES 16
 #define VEC_FLIP 0
 #define VEC_WEIGHT_BYTES VEC_BYTES
@@ -20,6 +27,16 @@ QP_INLINE vec_input vec_activations(vec x)
 QP_INLINE vec_weight vec_weights(const uint8_t *from)
 {
 	return (int8x16_t)vec_load(from);
+}
+
+/* Compilers would rather load and then duplicate, which takes a turn on a vector pipe. */
+#define vec_load_word vec_load_word
+QP_INLINE vec vec_load_word(const uint8_t *from)
+{
+	vec x;
+
+	__asm__("ld1r {%0.4s}, %1" : "=w"(x) : "Q"(*(const uint8_t(*)[4])from));
+	return x;
 }
 
 #define vec_min_bytes vec_min_bytes
@@ -47,12 +64,14 @@ QP_INLINE vec vec_narrow_bytes(vec a, vec b)
 }
 
 #define vec_rescale vec_rescale
-QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift)
+QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift, bool negatives)
 {
 	vec once = (vec)vqrdmulhq_s32((int32x4_t)x, (int32x4_t)multiplier);
 
 	/* The shift rounds ties up; one less makes negative ones go down. */
-	return (vec)vrshlq_s32((int32x4_t)(once + ((once & -shift) >> 31)), (int32x4_t)-shift);
+	if (negatives)
+		once += (once & -shift) >> 31;
+	return (vec)vrshlq_s32((int32x4_t)once, (int32x4_t)-shift);
 }
 
 #define vec_lookup vec_lookup

@@ -88,9 +88,12 @@ QP_INLINE vec vec_compact(vec x, int lane_bytes)
 QP_INLINE vec vec_load_words(const uint8_t *from, int words)
 {
 	uint64_t pair;
+	int32_t word;
 
-	if (words == 1)
-		return vec_load_word(from);
+	if (words == 1) {
+		__builtin_memcpy(&word, from, sizeof(word));
+		return vec_splat(word);
+	}
 	if (words == 4)
 		return (vec)_mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)from));
 	__builtin_memcpy(&pair, from, sizeof(pair));

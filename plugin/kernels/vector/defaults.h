@@ -32,6 +32,17 @@ QP_INLINE void vec_store_part(uint8_t *to, vec x, int bytes)
 }
 #endif
 
+/* The four bytes at `from` in every word. */
+#ifndef vec_load_word
+QP_INLINE vec vec_load_word(const uint8_t *from)
+{
+	int32_t word;
+
+	__builtin_memcpy(&word, from, sizeof(word));
+	return vec_splat(word);
+}
+#endif
+
 /*
  * vec_dot() adds to each word of a sum the four products of its activations and weights. Both are
  * first brought into the form that the path multiplies, once for many products.
@@ -157,10 +168,14 @@ QP_INLINE vec vec_narrow_bytes(vec a, vec b)
 }
 #endif
 
-/* x * multiplier / 2^(31 + shift), rounded twice as the reference does; multiplier, shift >= 0. */
+/*
+ * x * multiplier / 2^(31 + shift), rounded twice as the reference does; multiplier, shift >= 0.
+ * Unless `negatives` matter, a result below zero may be any that is not above it.
+ */
 #ifndef vec_rescale
-QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift)
+QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift, bool negatives)
 {
+	(void)negatives;
 	QP_UNROLL
 	for (int i = 0; i < VEC_WORDS; i++) {
 		int64_t once = ((int64_t)x[i] * multiplier[i] + (1 << 30)) >> 31;

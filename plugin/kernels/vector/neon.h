@@ -2,7 +2,7 @@
 #ifndef QP_VECTOR_NEON_H
 #define QP_VECTOR_NEON_H
 
-#define VEC_ATTRIBUTES
+#define VEC_ATTRIBUTES VEC_TUNING
 
 #include "plugin/kernels/vector/arm64.h"
 

@@ -5,7 +5,7 @@
 #ifdef __clang__
 #define VEC_ATTRIBUTES __attribute__((target("dotprod")))
 #else
-#define VEC_ATTRIBUTES __attribute__((target("arch=armv8.2-a+dotprod")))
+#define VEC_ATTRIBUTES __attribute__((target("arch=armv8.2-a+dotprod"))) VEC_TUNING
 #endif
 
 #include "plugin/kernels/vector/arm64.h"

@@ -17,6 +17,7 @@
 
 typedef int64_t vec_wide __attribute__((vector_size(2 * VEC_BYTES)));
 typedef uint64_t vec_wide_u64 __attribute__((vector_size(2 * VEC_BYTES)));
+typedef int32_t vec_words __attribute__((vector_size(2 * VEC_BYTES)));
 typedef uint32_t vec_pairs __attribute__((vector_size(2 * VEC_BYTES)));
 
 /* Two words for each result, added up only at the end. */
@@ -62,9 +63,42 @@ QP_INLINE vec_sum vec_dot(vec_sum sum, vec_input x, vec_weight w)
 	return sum;
 }
 
-#define vec_rescale vec_rescale
-QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift)
+/* Volatile keeps it a vector load. A scalar one would go byte by byte, as the address may be odd.
+ */
+#define vec_load_word vec_load_word
+QP_INLINE vec vec_load_word(const uint8_t *from)
 {
+	typedef uint8_t four __attribute__((vector_size(4), aligned(1)));
+	four word = *(const volatile four *)from;
+	vec x = (vec)__builtin_shufflevector(word, word, 0, 1, 2, 3, -1, -1, -1, -1, -1, -1, -1, -1,
+	                                     -1, -1, -1, -1);
+
+	return __builtin_shufflevector(x, x, 0, 0, 0, 0);
+}
+
+#define vec_narrow vec_narrow
+QP_INLINE vec vec_narrow(vec a, vec b, int32_t zero)
+{
+	vec_words words = __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7);
+	vec_words low = (vec_words){ 0 } + (INT8_MIN - zero), high = low + UINT8_MAX;
+
+	words = (low & (words < low)) | (words & (words >= low));
+	words = (high & (words > high)) | (words & (words <= high));
+	return (vec)(__builtin_convertvector(words, vec_i16) + (int16_t)zero);
+}
+
+QP_INLINE vec vec_narrow_bytes(vec a, vec b)
+{
+	return (vec) __builtin_convertvector(__builtin_shufflevector((vec_i16)a, (vec_i16)b, 0, 1,
+	                                                             2, 3, 4, 5, 6, 7, 8, 9, 10, 11,
+	                                                             12, 13, 14, 15),
+	                                     vec_i8);
+}
+
+#define vec_rescale vec_rescale
+QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift, bool negatives)
+{
+	(void)negatives;
 	vec_wide product = __builtin_convertvector(x, vec_wide) *
 	                   __builtin_convertvector(multiplier, vec_wide);
 	vec once = __builtin_convertvector((product + (1 << 30)) >> 31, vec);

@@ -63,15 +63,6 @@ QP_INLINE vec vec_splat_byte(int32_t byte)
 	return (vec)((vec_u8){ 0 } + (uint8_t)byte);
 }
 
-/* The four bytes at `from` in every word. */
-QP_INLINE vec vec_load_word(const uint8_t *from)
-{
-	int32_t word;
-
-	__builtin_memcpy(&word, from, sizeof(word));
-	return vec_splat(word);
-}
-
 /* Wraps, as accumulators do. */
 QP_INLINE vec vec_add(vec a, vec b)
 {

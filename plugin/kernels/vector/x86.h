@@ -57,8 +57,9 @@ QP_INLINE vec vec_narrow_bytes(vec a, vec b)
 }
 
 #define vec_rescale vec_rescale
-QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift)
+QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift, bool negatives)
 {
+	(void)negatives;
 	vec_u64 even = (vec_u64)VEC_BINARY(mul_epi32, x, multiplier) + (1 << 30);
 	vec_u64 odd = (vec_u64)VEC_BINARY(mul_epi32, (vec_u64)x >> 32, (vec_u64)multiplier >> 32) +
 	              (1 << 30);
