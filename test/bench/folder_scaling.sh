@@ -12,8 +12,8 @@ for count in 10000 100000; do
 		mapfile -t names < <(seq $made $((made + 499)))
 		tee "${names[@]/#/$folder/}" <"$picture" >/dev/null
 	done
-	TIMEFORMAT="$count pictures: %R s"
-	for _ in 1 2 3; do
+	TIMEFORMAT="$count pictures: %R s, and of processor time %U s + %S s in the kernel"
+	for _ in 1 2; do
 		time "$qplug" run "$plugin" "$folder" --json >/dev/null
 	done
 done
