@@ -25,7 +25,7 @@ COMPARISONS = [
     comparisons.iree,
     comparisons.compilers,
 ]
-COSTS = [costs.packing, costs.sizes]
+COSTS = [costs.packing, costs.sizes, costs.slot]
 ROWS = [rows.__name__ for rows in [model_tables.models, *COMPARISONS, *COSTS]]
 
 METHOD = """\

@@ -1,12 +1,13 @@
 """The rows that hold one figure to a limit."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from plugins import Plugin
 from report import Target, at_most, duration
-from run import Run
-from timing import running
+from run import Run, built_in
+from timing import output_of, running
 from workload import Workload
 
 
@@ -36,3 +37,22 @@ def sizes(run: Run) -> Iterator[Cost]:
     size, scratch = plugin.path.stat().st_size / 1e6, plugin.manifest["scratch_bytes"] / 1024
     yield Cost(f"Size of {model.name}.so", f"{size:.2f} MB", at_most(size, 1.5, " MB"))
     yield Cost(f"Scratch of {model.name}", f"{scratch:.1f} KiB", at_most(scratch, 80, " KiB"))
+
+
+def slot(run: Run) -> Iterator[Cost]:
+    """On the small model, where a few nanoseconds stand out from the noise."""
+    text = output_of([run.build.folder / "test/bench/slot", run.pack(built_in("fashion_small"))])
+    found = re.search(
+        r"slot .* call, (\S+) ns\s+slowest call +(\d+) ns .* of (\S+) ms each, (\d+) ns", text
+    )
+    if not found:
+        raise RuntimeError(f"test/bench/slot printed: {text}")
+    added_ns, slowest_ns, swap_ms, quiet_ns = map(float, found.groups())
+    yield Cost(
+        "What a slot adds to bare `infer`", f"{added_ns:g} ns", at_most(added_ns, 100, " ns")
+    )
+    yield Cost(
+        "The slowest call during swaps",
+        f"{duration(slowest_ns / 1e9)}; {duration(quiet_ns / 1e9)} with no swaps",
+        Target(f"less than a swap's {duration(swap_ms / 1e3)}", slowest_ns / 1e6 < swap_ms),
+    )

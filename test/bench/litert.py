@@ -54,6 +54,11 @@ def empty_interpreter() -> Interpreter:
     return interpreter
 
 
+def invoke(interpreter: Interpreter, calls: int) -> float:
+    """Times the wheel's native method, without the checks that invoke() makes in Python."""
+    return calling(interpreter._interpreter.Invoke)(calls)
+
+
 class Peer:
     @quiet()
     def __init__(self, workload: Workload, threads: int = 1, **settings: Any) -> None:
@@ -67,9 +72,7 @@ class Peer:
         )
         self.samples = len(next(iter(self.inputs.values())))
         self.inexact = float(np.mean([self.differs(i) for i in reversed(range(self.samples))]))
-        # The wheel's native method, without the checks that Interpreter.invoke() makes in Python.
-        self.invoke = calling(self.interpreter._interpreter.Invoke)
-        self.empty_call = calling(empty_interpreter()._interpreter.Invoke)
+        self.empty = empty_interpreter()
 
     @staticmethod
     def tensors(samples: bytes, details: list[dict[str, Any]]) -> dict[int, Any]:
@@ -92,7 +95,7 @@ class Peer:
 
     def __call__(self, calls: int) -> float:
         """Leaves out what a model with no operators takes: Python's share, and a little more."""
-        return self.invoke(calls) - self.empty_call(calls)
+        return invoke(self.interpreter, calls) - invoke(self.empty, calls)
 
 
 def xnnpack(workload: Workload, threads: int = 1) -> list[Peer]:
@@ -116,7 +119,9 @@ def batch(workload: Workload, samples: int, threads: int) -> list[Contender]:
 
     def spread(*peers: Peer) -> Contender:
         share = samples // threads
-        return looping(lambda calls: list(pool.map(lambda p: p.invoke(calls * share), peers)))
+        return looping(
+            lambda calls: list(pool.map(lambda p: invoke(p.interpreter, calls * share), peers))
+        )
 
     own = [xnnpack(workload) for _ in range(threads)]
     return [*map(shared, xnnpack(workload, threads)), *map(spread, *own)]

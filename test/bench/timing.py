@@ -12,7 +12,10 @@ from statistics import median
 Contender = Callable[[int], float]
 Command = Sequence[str | Path]
 
-ROUND_SECONDS = 0.005
+# Shorter than a time slice, so that most turns are not interrupted even on a busy machine.
+TURN_SECONDS = 0.0005
+THREADED_TURN_SECONDS = 0.02
+LONG_CALL_SECONDS = 0.1
 FEWEST_ROUNDS = 5
 # Idle workers spin for a while before they sleep, and would take a core from the next contender.
 SPIN_SECONDS = 0.06
@@ -47,11 +50,12 @@ def running(command: Command, stdin: Path = Path(os.devnull)) -> Contender:
 
 def interleave(*contenders: Contender, seconds: float, threaded: bool = False) -> list[float]:
     """Each contender's median seconds per call, over rounds in which all take turns."""
+    turn_seconds = THREADED_TURN_SECONDS if threaded else TURN_SECONDS
     counts = []
     for contender in contenders:
         calls = 1
-        contender(calls)
-        while looping(contender)(calls) < ROUND_SECONDS:
+        # Any one try may be cold or interrupted.
+        while min(contender(calls) for _ in range(3)) < turn_seconds:
             calls *= 2
         counts.append(calls)
 
@@ -63,7 +67,7 @@ def interleave(*contenders: Contender, seconds: float, threaded: bool = False) -
                 time.sleep(SPIN_SECONDS)
                 deadline += SPIN_SECONDS
             # The last contender emptied the caches. Only a very long call need not care.
-            if not seen or seen[-1] < 20 * ROUND_SECONDS:
+            if not seen or seen[-1] < LONG_CALL_SECONDS:
                 contender(calls // 4 + 1)
             seen.append(contender(calls) / calls)
     return [median(seen) for seen in times]
