@@ -55,8 +55,10 @@ def test_person_detect_under_qemu(host, packed, models, machine, compiler, form)
 
 @pytest.mark.parametrize("form", [(), ("--stages",)], ids=["fused", "staged"])
 def test_published_models_stay_inside_their_bindings(host, packed, models, form):
-    for name in ["person_detect", "kws", "ssd_face", "rnnoise", "toycar_float_io"]:
-        host(NATIVE).check(packed(models / f"{name}.tflite", *form), *recorded(models, name))
+    published = sorted(models.glob("*.tflite"))
+    assert published
+    for model in published:
+        host(NATIVE).check(packed(model, *form), *recorded(models, model.stem))
 
 
 @each_target
