@@ -83,8 +83,7 @@ QP_INLINE vec qp_map_quantize(const struct qp_tuned_map *p, const uint8_t *in, i
 		vec size = steps & INT32_MAX, sign = steps & INT32_MIN;
 
 		size = vec_select(size > limit, vec_splat(limit), size) & (size <= infinity);
-		words[v] = __builtin_convertvector(
-			(vec_f32)(size | sign) + (vec_f32)(nearly_half | sign), vec);
+		words[v] = vec_truncate((vec_f32)(size | sign) + (vec_f32)(nearly_half | sign));
 	}
 	return vec_order_words(qp_pack(&p->out, QP_BY_INTEGERS, words, QP_UNIT_VECTORS), false);
 }

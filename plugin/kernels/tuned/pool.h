@@ -83,7 +83,7 @@ QP_INLINE vec qp_pool_divide(const struct qp_tuned_pool *p, vec *sums, int32_t c
 		vec_f32 rounded =
 			__builtin_convertvector(sum + vec_select(sum < 0, -half, half), vec_f32);
 
-		sums[v] = __builtin_convertvector(rounded / (float)cells, vec);
+		sums[v] = vec_truncate(rounded / (float)cells);
 	}
 	return qp_pack(&p->out, QP_BY_INTEGERS, sums, QP_UNIT_VECTORS);
 }

@@ -187,6 +187,14 @@ QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift, bool negatives)
 }
 #endif
 
+/* Towards zero, for values below 2^22 in size. */
+#ifndef vec_truncate
+QP_INLINE vec vec_truncate(vec_f32 x)
+{
+	return __builtin_convertvector(x, vec);
+}
+#endif
+
 /* a * b + c in floats, rounded once. Only paths that replace this are asked for it. */
 #ifndef vec_fma
 QP_INLINE vec vec_fma(vec a, vec b, vec c)

@@ -107,6 +107,16 @@ QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift, bool negatives)
 	return (once >> shift) - ((once & mask) + (once >> 31) > mask >> 1);
 }
 
+/* Rounds by adding 2^23, since qemu 7.2 aborts on the instruction that truncates. */
+#define vec_truncate vec_truncate
+QP_INLINE vec vec_truncate(vec_f32 x)
+{
+	vec_f32 size = (vec_f32)((vec)x & INT32_MAX), nearest = size + 0x1p23F;
+	vec whole = ((vec)nearest & 0x7fffff) + (nearest - 0x1p23F > size), sign = (vec)x >> 31;
+
+	return (whole ^ sign) - sign;
+}
+
 #include "plugin/kernels/vector/defaults.h"
 
 #endif
