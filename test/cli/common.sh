@@ -41,6 +41,13 @@ need_program() {
 	command -v "$1" >/dev/null || skip "$1 is not installed"
 }
 
+# Whether `script` can make a pseudo-terminal, which a bare chroot has none of.
+have_terminal() {
+	script -qec true /dev/null </dev/null &>/dev/null && return
+	echo "skipped what needs a terminal: script is missing or cannot make one"
+	return 1
+}
+
 # need_feature PACK|PICTURES: skips in a build that was configured without it.
 need_feature() {
 	grep -q "^DEFS =.*QP_WITH_$1" "$builddir/Makefile" || skip "built without $1"

@@ -58,7 +58,7 @@ qplug verify './-a "b".so' "$model" >/dev/null
 # Progress shows on a terminal only.
 expect_status 0 qplug pack "$model" --stages -o quiet.so
 expect_equal "$(cat stdout stderr)" ''
-if command -v script >/dev/null; then
+if have_terminal; then
 	script -qec 'qplug pack "other place/fashion_small.tflite" --stages -o shown.so' \
 		/dev/null </dev/null >terminal.txt
 	expect_match 'compiling: [0-9]+ of [0-9]+' terminal.txt

@@ -65,14 +65,12 @@ for signal in INT TERM HUP; do
 	expect_nothing_changed
 done
 
-if command -v script >/dev/null; then
+if have_terminal; then
 	script -qfc 'echo $$ >pid; exec qplug run model.so - -o /dev/null --threads 1 </dev/zero' screen \
 		</dev/null >/dev/null &
 	wait_for grep -Eqs '[0-9]+ samples, [0-9]+ a second' screen
 	kill "$(cat pid)"
 	wait $! || true
-else
-	echo "skipped the progress line: script is not installed"
 fi
 
 # --dump: a file for each tensor of each stage, with the samples along its first axis.
