@@ -15,6 +15,16 @@ struct qp_tile {
 /* Indexed by chain * pixels + pixel, then by vector. */
 typedef vec_sum qp_tile_sums[QP_MAX_TILE_PIXELS][QP_MAX_TILE_VECTORS];
 
+QP_INLINE vec qp_conv_load(const struct qp_tuned_conv *p, const uint8_t *in)
+{
+	if (!p->pixel_words)
+		return vec_load_words(in, p->split);
+	vec pixels = VEC_WORD_NUMBERS / p->pixel_words;
+
+	return vec_pick_bytes(vec_load(in), vec_load(in),
+	                      pixels * p->pixel_step * 0x01010101 + 0x03020100, false);
+}
+
 QP_INLINE void qp_conv_step(const struct qp_tuned_conv *p, int pixels, int vectors,
                             const uint8_t *in, const uint8_t *weights,
                             vec_sum (*sums)[QP_MAX_TILE_VECTORS])
@@ -27,9 +37,7 @@ QP_INLINE void qp_conv_step(const struct qp_tuned_conv *p, int pixels, int vecto
 	QP_UNROLL
 	for (int i = 0; i < pixels; i++) {
 		const uint8_t *pixel = in + i * p->columns.in_step;
-		vec_input x = vec_activations(
-			p->pixel_words ? vec_load_pixels(pixel, p->pixel_words, p->pixel_step)
-				       : vec_load_words(pixel, p->split));
+		vec_input x = vec_activations(qp_conv_load(p, pixel));
 
 		QP_UNROLL
 		for (int v = 0; v < vectors; v++)
@@ -40,7 +48,7 @@ QP_INLINE void qp_conv_step(const struct qp_tuned_conv *p, int pixels, int vecto
 QP_INLINE void qp_conv_accumulate(const struct qp_tuned_conv *p, int pixels, int vectors,
                                   const struct qp_tile *tile, qp_tile_sums sums)
 {
-	const uint8_t *weights = tile->weights;
+	const uint8_t *weights = qp_afresh(tile->weights);
 
 	QP_ROLLED
 	for (int32_t y = 0; y < p->tap_rows.count; y++) {
@@ -55,7 +63,7 @@ QP_INLINE void qp_conv_accumulate(const struct qp_tuned_conv *p, int pixels, int
 				for (int chain = 0; chain < p->chains; chain++) {
 					qp_conv_step(p, pixels, vectors, in, weights,
 					             sums + chain * pixels);
-					in += 4 * p->split;
+					in = qp_afresh(in + 4 * p->split);
 					weights += vectors * VEC_WEIGHT_BYTES;
 				}
 			}
@@ -89,20 +97,22 @@ QP_INLINE vec qp_conv_total(const struct qp_tuned_conv *p, int pixels, int vecto
 	return vec_add(total, qp_field(&p->out, scales, QP_FIELD_BIAS, vector));
 }
 
-/* No store comes before the last scale is read, so each is read once for all pixels. */
 QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, int pixels, int vectors, int bytes,
                              const struct qp_tile *tile, qp_tile_sums sums, enum qp_method method)
 {
 	const int count = qp_divide_up(vectors, p->split), lane_bytes = 4 * vectors / p->split;
+	const uint8_t *scales = qp_afresh(tile->scales);
 	vec scaled[QP_MAX_TILE_PIXELS][QP_UNIT_VECTORS];
 
 	QP_UNROLL
 	for (int v = 0; v < count; v++) {
+		const struct qp_factors factors = qp_load_factors(&p->out, scales, v);
+
 		QP_UNROLL
 		for (int i = 0; i < pixels; i++)
-			scaled[i][v] = qp_scale(
-				&p->out, method, tile->scales, v,
-				qp_conv_total(p, pixels, vectors, sums, i, v, tile->scales));
+			scaled[i][v] =
+				qp_scale(&p->out, method, &factors,
+			                 qp_conv_total(p, pixels, vectors, sums, i, v, scales));
 	}
 	QP_UNROLL
 	for (int i = 0; i < pixels; i++) {
@@ -120,16 +130,17 @@ QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, int pixels, int vect
 QP_INLINE void qp_conv_tile(const struct qp_tuned_conv *p, int pixels, int vectors, int bytes,
                             const struct qp_tile *tile)
 {
+	const uint8_t *scales = qp_afresh(tile->scales);
 	qp_tile_sums sums;
 
 	QP_UNROLL
 	for (int i = 0; i < p->chains * pixels; i++) {
 		QP_UNROLL
 		for (int v = 0; v < vectors; v++)
-			sums[i][v] = vec_sum_start(
-				p->split == 1 && i < pixels
-					? qp_field(&p->out, tile->scales, QP_FIELD_BIAS, v)
-					: (vec){ 0 });
+			sums[i][v] =
+				vec_sum_start(p->split == 1 && i < pixels
+			                              ? qp_field(&p->out, scales, QP_FIELD_BIAS, v)
+			                              : (vec){ 0 });
 	}
 	qp_conv_accumulate(p, pixels, vectors, tile, sums);
 	if (tile->needs_integers)

@@ -31,6 +31,34 @@ QP_INLINE void qp_depthwise_zip(const struct qp_tuned_depthwise *p, const uint8_
 	x[1] = vec_activations(vec_zip_halves(near, far, true));
 }
 
+/* The same for few channels, where a half's taps lie close together. Its sums are in plain order.
+ */
+QP_INLINE void qp_depthwise_gather(const struct qp_tuned_depthwise *p, const uint8_t *in,
+                                   int32_t first, bool half, vec_input x[2])
+{
+	const int32_t channels = p->columns.out_step, start = half * VEC_BYTES / 2,
+		      last = start + VEC_BYTES / 2 - 1;
+	const int32_t step = p->columns.in_step, taps = qp_min(p->tap_columns.count - first, 4);
+	const int32_t origin = start / channels * step + start % channels;
+	const int32_t reach = last / channels * step + last % channels +
+	                      (taps - 1) * p->tap_columns.in_step - origin;
+
+	in += origin + first * p->tap_columns.in_step;
+	const vec near = vec_held(vec_load(in)),
+		  far = reach < VEC_BYTES ? near : vec_held(vec_load(in + VEC_BYTES));
+
+	QP_UNROLL
+	for (int v = 0; v < 2; v++) {
+		vec at = VEC_WORD_NUMBERS + start + v * VEC_WORDS;
+		vec_u32 offsets = (vec_u32)(at / channels * step + at % channels - origin);
+
+		x[v] = vec_activations(vec_pick_bytes(
+			near, far,
+			(vec)(offsets * 0x01010101 + p->tap_columns.in_step * 0x03020100U),
+			reach >= VEC_BYTES));
+	}
+}
+
 /* Adds one input row to the sums of one output row, through the weights of one row of taps. */
 QP_INLINE void qp_depthwise_dot(vec_sum sums[2], const vec_input x[2], const uint8_t *weights)
 {
@@ -39,11 +67,11 @@ QP_INLINE void qp_depthwise_dot(vec_sum sums[2], const vec_input x[2], const uin
 }
 
 QP_INLINE vec qp_depthwise_narrow(const struct qp_tuned_depthwise *p, enum qp_method method,
-                                  const uint8_t *scales, bool half, const vec_sum sums[2])
+                                  const struct qp_factors factors[2], const vec_sum sums[2])
 {
 	return qp_narrow(&p->out, method,
-	                 qp_scale(&p->out, method, scales, 2 * half, vec_sum_finish(sums[0])),
-	                 qp_scale(&p->out, method, scales, 2 * half + 1, vec_sum_finish(sums[1])));
+	                 qp_scale(&p->out, method, &factors[0], vec_sum_finish(sums[0])),
+	                 qp_scale(&p->out, method, &factors[1], vec_sum_finish(sums[1])));
 }
 
 QP_INLINE void qp_depthwise_start(const struct qp_tuned_depthwise *p, const uint8_t *scales,
@@ -55,24 +83,32 @@ QP_INLINE void qp_depthwise_start(const struct qp_tuned_depthwise *p, const uint
 
 /* Half a unit at a time, because then its weights and scales fit the registers. */
 QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_method method,
-                                 const struct qp_operands *at, bool half, vec *narrowed)
+                                 const struct qp_operands *tile, bool half, vec *narrowed)
 {
+	const uint8_t *in = qp_afresh(tile->a), *scales = qp_afresh(tile->scales);
 	const int32_t words = qp_divide_up(p->tap_columns.count, 4),
 		      last_tap = p->tap_rows.count - 1;
 	const uint8_t *weights =
-		at->weights + half * p->tap_rows.count * words * 2 * VEC_WEIGHT_BYTES;
+		qp_afresh(tile->weights) + half * p->tap_rows.count * words * 2 * VEC_WEIGHT_BYTES;
+	const struct qp_factors factors[] = { qp_load_factors(&p->out, scales, 2 * half),
+		                              qp_load_factors(&p->out, scales, 2 * half + 1) };
 	vec_sum sums[QP_MAX_TILE_ROWS][2];
 
 	QP_UNROLL
 	for (int y = 0; y < p->tile_rows; y++)
-		qp_depthwise_start(p, at->scales, half, sums[y]);
+		qp_depthwise_start(p, scales, half, sums[y]);
 	QP_UNROLL
 	for (int32_t row = 0; row <= (p->tile_rows - 1) * p->stride + last_tap; row++) {
 		QP_UNROLL
 		for (int32_t word = 0; word < words; word++) {
 			vec_input x[2];
 
-			qp_depthwise_zip(p, at->a + row * p->tap_rows.in_step, 4 * word, half, x);
+			if (p->gathers)
+				qp_depthwise_gather(p, in + row * p->tap_rows.in_step, 4 * word,
+				                    half, x);
+			else
+				qp_depthwise_zip(p, in + row * p->tap_rows.in_step, 4 * word, half,
+				                 x);
 			QP_UNROLL
 			for (int y = 0; y < p->tile_rows; y++) {
 				int32_t tap = row - y * p->stride;
@@ -86,7 +122,7 @@ QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_met
 		if (row >= last_tap && (row - last_tap) % p->stride == 0) {
 			int y = (row - last_tap) / p->stride;
 
-			narrowed[y] = qp_depthwise_narrow(p, method, at->scales, half, sums[y]);
+			narrowed[y] = qp_depthwise_narrow(p, method, factors, sums[y]);
 		}
 	}
 }
@@ -105,14 +141,15 @@ QP_INLINE void qp_depthwise_columns(const struct qp_tuned_depthwise *p, enum qp_
 		at.a += x * p->columns.in_step;
 		at.out += x * p->columns.out_step;
 		qp_depthwise_half(p, method, &at, false, low);
-		/* Hides that the halves load the same bytes: keeping them all would spill. */
-		__asm__("" : "+r"(at.a));
+
 		qp_depthwise_half(p, method, &at, true, high);
 		QP_UNROLL
-		for (int y = 0; y < p->tile_rows; y++)
+		for (int y = 0; y < p->tile_rows; y++) {
+			vec unit = qp_activate(&p->out, vec_narrow_bytes(low[y], high[y]));
+
 			vec_store_part(at.out + y * p->rows.out_step,
-			               qp_activate(&p->out, vec_narrow_bytes(low[y], high[y])),
-			               bytes);
+			               p->gathers ? vec_order_words(unit, false) : unit, bytes);
+		}
 	}
 }
 

@@ -36,23 +36,38 @@ QP_INLINE vec qp_rescale(vec x, vec multiplier, vec shift, bool shifts_left, boo
 	return vec_rescale(x, multiplier, shift, negatives);
 }
 
-/* The sum includes its bias. */
-QP_INLINE vec qp_scale(const struct qp_output *out, enum qp_method method, const uint8_t *scales,
-                       int vector, vec sum)
-{
-	vec multiplier = qp_field(out, scales, QP_FIELD_MULTIPLIER, vector);
-	vec offset = qp_field(out, scales, QP_FIELD_OFFSET, vector);
+/* The fields of one vector of channels, apart from the bias. */
+struct qp_factors {
+	vec multiplier, offset, exception;
+	bool excepts;
+};
 
-	if (method == QP_BY_FLOAT_BITS && out->exceptions >> vector & 1)
-		sum -= sum == qp_field(out, scales, QP_FIELD_EXCEPTION, vector);
+QP_INLINE struct qp_factors qp_load_factors(const struct qp_output *out, const uint8_t *scales,
+                                            int vector)
+{
+	const bool excepts = out->exceptions >> vector & 1;
+
+	return (struct qp_factors){
+		vec_held(qp_field(out, scales, QP_FIELD_MULTIPLIER, vector)),
+		vec_held(qp_field(out, scales, QP_FIELD_OFFSET, vector)),
+		qp_field(out, scales, excepts ? QP_FIELD_EXCEPTION : QP_FIELD_BIAS, vector), excepts
+	};
+}
+
+/* The sum includes its bias. */
+QP_INLINE vec qp_scale(const struct qp_output *out, enum qp_method method,
+                       const struct qp_factors *by, vec sum)
+{
 	if (method == QP_BY_FLOAT_BITS)
-		return vec_fma(sum, multiplier, offset);
+		return vec_fma(by->excepts ? sum - (sum == by->exception) : sum, by->multiplier,
+		               by->offset);
 	if (method == QP_BY_INTEGERS)
-		return qp_rescale(sum, multiplier, offset, out->shifts_left, out->min < out->zero);
+		return qp_rescale(sum, by->multiplier, by->offset, out->shifts_left,
+		                  out->min < out->zero);
 	vec real = (vec) __builtin_convertvector(sum, vec_f32);
 
 	return __builtin_convertvector(
-		(vec_f32)vec_fma(real, multiplier, offset | (sum & INT32_MIN)), vec);
+		(vec_f32)vec_fma(real, by->multiplier, by->offset | (sum & INT32_MIN)), vec);
 }
 
 /* Two scaled vectors to 16 bits, zero point included. */
@@ -90,11 +105,12 @@ QP_INLINE vec qp_pack(const struct qp_output *out, enum qp_method method, const 
 QP_INLINE vec qp_requantize_unit(const struct qp_output *out, const uint8_t *scales,
                                  const vec *sums)
 {
+	const struct qp_factors factors = qp_load_factors(out, scales, 0);
 	vec scaled[QP_UNIT_VECTORS];
 
 	QP_UNROLL
 	for (int v = 0; v < QP_UNIT_VECTORS; v++)
-		scaled[v] = qp_scale(out, out->methods, scales, 0,
+		scaled[v] = qp_scale(out, out->methods, &factors,
 		                     vec_add(sums[v], qp_field(out, scales, QP_FIELD_BIAS, 0)));
 	return qp_pack(out, out->methods, scaled, QP_UNIT_VECTORS);
 }

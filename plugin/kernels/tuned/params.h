@@ -106,6 +106,8 @@ struct qp_tuned_depthwise {
 	int32_t stride;
 	/* If not 0, a unit takes every other run of this many input bytes. */
 	int32_t run_bytes;
+	/* Whether a span is one unit, and the taps of each half lie within two vectors. */
+	int32_t gathers;
 	struct qp_output out;
 };
 

@@ -23,6 +23,16 @@ QP_INLINE int32_t qp_divide_up(int32_t count, int32_t size)
 	return (count + size - 1) / size;
 }
 
+/*
+ * The same address, but the compiler cannot tell. That stops it from loading constants long before
+ * their use, and spilling sums to keep them.
+ */
+QP_INLINE const uint8_t *qp_afresh(const uint8_t *address)
+{
+	__asm__ volatile("" : "+r"(address));
+	return address;
+}
+
 QP_INLINE struct qp_share qp_share(const struct qp_operands *at, int32_t count)
 {
 	if (__builtin_expect(at->parts == 1, 1))

@@ -11,25 +11,14 @@
 
 #include "plugin/kernels/vector/x86.h"
 
-/* Shuffle indices are computed from these. With constant shapes, the compiler folds the sums. */
-QP_INLINE vec vec_word_numbers(void)
-{
-	return (vec){ 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
-}
-
 QP_INLINE vec_u8 vec_byte_numbers(void)
 {
-	return (vec_u8)(vec_word_numbers() * 0x04040404 + 0x03020100);
+	return (vec_u8)(VEC_WORD_NUMBERS * 0x04040404 + 0x03020100);
 }
 
 QP_INLINE vec vec_permute_bytes(vec a, vec b, vec_u8 index)
 {
 	return (vec)_mm512_permutex2var_epi8((__m512i)a, (__m512i)index, (__m512i)b);
-}
-
-QP_INLINE vec vec_permute_words(vec a, vec b, vec index)
-{
-	return (vec)_mm512_permutex2var_epi32((__m512i)a, (__m512i)index, (__m512i)b);
 }
 
 /* A load after a masked store waits for it, so sizes that have a plain move use that. */
@@ -67,13 +56,8 @@ QP_INLINE vec vec_low_halves(vec a, vec b)
 	return vec_permute_bytes(a, b, (at & 0x31) + (at & 6) * 2 + (at & 8) * 8);
 }
 
-#define vec_even_runs vec_even_runs
-QP_INLINE vec vec_even_runs(vec a, vec b, int run_bytes)
-{
-	vec at = vec_word_numbers();
-
-	return vec_permute_words(a, b, at + (at & -(run_bytes / 4)));
-}
+/* With few channels, a depthwise layer gathers its taps instead. */
+#define vec_even_runs(a, b, run_bytes) vec_unavailable((void)(a), b)
 
 #define vec_compact vec_compact
 QP_INLINE vec vec_compact(vec x, int lane_bytes)
@@ -100,11 +84,11 @@ QP_INLINE vec vec_load_words(const uint8_t *from, int words)
 	return (vec)((vec_u64){ 0 } + pair);
 }
 
-QP_INLINE vec vec_load_pixels(const uint8_t *from, int words, int step)
+#define vec_pick_bytes vec_pick_bytes
+QP_INLINE vec vec_pick_bytes(vec a, vec b, vec index, bool from_both)
 {
-	vec index = vec_word_numbers() / words * (step * 0x01010101) + 0x03020100;
-
-	return VEC_BINARY(permutexvar_epi8, index, vec_load(from));
+	return from_both ? vec_permute_bytes(a, b, (vec_u8)index)
+	                 : VEC_BINARY(permutexvar_epi8, index, a);
 }
 
 QP_INLINE vec vec_transpose_lanes(vec x)
@@ -133,7 +117,7 @@ QP_INLINE vec vec_lookup(const uint8_t *table, vec x)
 #define vec_order_words vec_order_words
 QP_INLINE vec vec_order_words(vec x, bool back)
 {
-	vec at = vec_word_numbers();
+	vec at = VEC_WORD_NUMBERS;
 
 	(void)back; /* Four by four: its own inverse. */
 	return VEC_BINARY(permutexvar_epi32, at % 4 * 4 + at / 4, x);

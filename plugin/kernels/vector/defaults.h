@@ -16,6 +16,9 @@
 	((vec)__builtin_shuffle((type)(a), (type)(b), (type){ __VA_ARGS__ }))
 #endif
 
+/* For a primitive that the planner never asks of this path. */
+#define vec_unavailable(...) (__builtin_trap(), __VA_ARGS__)
+
 /* The first `bytes` of a vector. Memory beyond them is not touched. */
 #ifndef vec_load_part
 QP_INLINE vec vec_load_part(const uint8_t *from, int bytes)
@@ -30,6 +33,11 @@ QP_INLINE void vec_store_part(uint8_t *to, vec x, int bytes)
 {
 	__builtin_memcpy(to, &x, bytes);
 }
+#endif
+
+/* The same vector, in a register: gcc would rather load it again for every use. */
+#ifndef vec_held
+#define vec_held(x) (x)
 #endif
 
 /* The four bytes at `from` in every word. */
@@ -195,13 +203,9 @@ QP_INLINE vec vec_truncate(vec_f32 x)
 }
 #endif
 
-/* a * b + c in floats, rounded once. Only paths that replace this are asked for it. */
+/* a * b + c in floats, rounded once, on a path whose traits say that it has floats. */
 #ifndef vec_fma
-QP_INLINE vec vec_fma(vec a, vec b, vec c)
-{
-	(void)a, (void)b, (void)c;
-	__builtin_trap();
-}
+#define vec_fma(a, b, c) vec_unavailable((void)(a), (void)(b), c)
 #endif
 
 /* Closes up the first `lane_bytes` of each lane. */
@@ -213,38 +217,25 @@ QP_INLINE vec vec_compact(vec x, int lane_bytes)
 }
 #endif
 
-/*
- * For layers with fewer channels than a wide vector has words. Only paths that replace these are
- * asked for more than the trivial case.
- *   vec_load_words: `words` words from `from`, over and over
- *   vec_load_pixels: each run of `words` words holds the first word of one pixel, `step` bytes
- * apart vec_transpose_lanes: each lane's bytes as a 4 by 4 matrix, transposed vec_add_pairs: in
- * each lane, the sums of neighbouring words of a and then of b
- */
+/* The first `words` words at `from`, over and over. Only a path that permutes is asked for more
+ * than 1. */
 #ifndef vec_load_words
 QP_INLINE vec vec_load_words(const uint8_t *from, int words)
 {
 	(void)words;
 	return vec_load_word(from);
 }
+#endif
 
-QP_INLINE vec vec_load_pixels(const uint8_t *from, int words, int step)
-{
-	(void)words, (void)step;
-	return vec_load_word(from);
-}
-
-QP_INLINE vec vec_transpose_lanes(vec x)
-{
-	(void)x;
-	__builtin_trap();
-}
-
-QP_INLINE vec vec_add_pairs(vec a, vec b)
-{
-	(void)a, (void)b;
-	__builtin_trap();
-}
+/* These serve layers with few channels, on a path whose traits say that it permutes. */
+#ifndef vec_pick_bytes
+/* Byte `index` of a or, `from_both`, of a and then b. */
+#define vec_pick_bytes(a, b, index, from_both)                                                     \
+	vec_unavailable((void)(a), (void)(b), (void)(from_both), index)
+/* Each lane's bytes as a 4 by 4 matrix, transposed. */
+#define vec_transpose_lanes(x) vec_unavailable(x)
+/* In each lane, the sums of neighbouring words of a and then of b. */
+#define vec_add_pairs(a, b) vec_unavailable((void)(a), b)
 #endif
 
 /* table[x] for every byte, from a table of 256. */

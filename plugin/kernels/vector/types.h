@@ -40,6 +40,15 @@ typedef int8_t vec_i8 __attribute__((vector_size(VEC_BYTES)));
 typedef uint8_t vec_u8 __attribute__((vector_size(VEC_BYTES)));
 typedef float vec_f32 __attribute__((vector_size(VEC_BYTES)));
 
+/* Shuffle indices are computed from this. With constant shapes, the compiler folds them. */
+#if VEC_BYTES == 64
+#define VEC_WORD_NUMBERS ((vec){ 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 })
+#elif VEC_BYTES == 32
+#define VEC_WORD_NUMBERS ((vec){ 0, 1, 2, 3, 4, 5, 6, 7 })
+#else
+#define VEC_WORD_NUMBERS ((vec){ 0, 1, 2, 3 })
+#endif
+
 QP_INLINE vec vec_load(const uint8_t *from)
 {
 	vec x;

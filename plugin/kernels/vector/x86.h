@@ -10,6 +10,13 @@
 
 #define VEC_BINARY(name, a, b) ((vec)VEC_INTRINSIC(name)((VEC_REGISTER)(a), (VEC_REGISTER)(b)))
 
+#define vec_held vec_held
+QP_INLINE vec vec_held(vec x)
+{
+	__asm__("" : "+v"(x));
+	return x;
+}
+
 #define vec_zip_bytes vec_zip_bytes
 QP_INLINE vec vec_zip_bytes(vec a, vec b, bool high)
 {
@@ -24,12 +31,12 @@ QP_INLINE vec vec_zip_halves(vec a, vec b, bool high)
 #define vec_drop_fourths vec_drop_fourths
 QP_INLINE vec vec_drop_fourths(vec x)
 {
-	vec index = { 0 };
+	vec place = VEC_WORD_NUMBERS % 4;
 
-	QP_UNROLL
-	for (int i = 0; i < VEC_WORDS; i++)
-		index[i] = i % 4 == 0 ? 0x04020100 : i % 4 == 1 ? 0x09080605 : 0x0e0d0c0a;
-	return VEC_BINARY(shuffle_epi8, x, index);
+	return VEC_BINARY(
+		shuffle_epi8, x,
+		vec_select(place == 0, vec_splat(0x04020100),
+	                   vec_select(place == 1, vec_splat(0x09080605), vec_splat(0x0e0d0c0a))));
 }
 
 #define vec_min_bytes vec_min_bytes
@@ -91,7 +98,7 @@ QP_INLINE vec_input vec_activations(vec x)
 
 QP_INLINE vec_weight vec_weights(const uint8_t *from)
 {
-	return vec_load(from);
+	return vec_held(vec_load(from));
 }
 
 /* Given the intrinsic instead, gcc and clang copy and spill the sums. */

@@ -26,7 +26,7 @@ QP_INLINE vec vec_even_runs(vec a, vec b, int run_bytes)
 #define vec_compact vec_compact
 QP_INLINE vec vec_compact(vec x, int lane_bytes)
 {
-	const vec index = { 0, 1, 2, 3, 4, 5, 6, 7 };
+	const vec index = VEC_WORD_NUMBERS;
 	int words = lane_bytes / 4;
 
 	return VEC_BINARY(permutevar8x32_epi32, x, index / words * 4 + index % words);

@@ -27,6 +27,17 @@ static int32_t choose_span(const struct qp_traits *traits, const struct qp_tuned
 	return best;
 }
 
+/* The furthest that a half's taps lie from its first, if a unit holds whole pixels. */
+static int64_t gathered_reach(const struct qp_traits *traits, const struct qp_tuned_depthwise *p)
+{
+	const int32_t channels = p->columns.out_step, half = traits->vector_bytes / 2;
+	const int32_t next_pixels = (half - 1) / channels + (half % channels != 0);
+
+	return half + next_pixels * ((int64_t)p->columns.in_step - channels) +
+	       (p->tap_columns.count < 4 ? p->tap_columns.count - INT64_C(1) : 3) *
+	               p->tap_columns.in_step;
+}
+
 static void choose_columns(const struct qp_traits *traits, const struct qp_window *w,
                            struct qp_tuned_depthwise *p)
 {
@@ -34,9 +45,16 @@ static void choose_columns(const struct qp_traits *traits, const struct qp_windo
 
 	p->columns.out_step = channels;
 	p->span_pixels = 1;
-	if (w->x.stride == 1) {
+	/* Where units would be part empty, only a stride makes gathering worth that. */
+	if (traits->permutes && pixels > 0 && p->columns.count > 1 &&
+	    (w->x.stride > 1 || pixels * channels == traits->vector_bytes) &&
+	    gathered_reach(traits, p) <= 2 * traits->vector_bytes &&
+	    p->tap_columns.in_step < traits->vector_bytes) {
+		p->span_pixels = pixels < p->columns.count ? pixels : p->columns.count;
+		p->gathers = true;
+	} else if (w->x.stride == 1) {
 		p->span_pixels = choose_span(traits, p);
-	} else if (w->x.stride == 2 && channels % 8 == 0 &&
+	} else if (!traits->permutes && w->x.stride == 2 && channels % 8 == 0 &&
 	           pixels * channels == traits->vector_bytes && pixels > 1) {
 		p->span_pixels = pixels < p->columns.count ? pixels : p->columns.count;
 		p->run_bytes = channels;
@@ -80,7 +98,8 @@ static void pack(struct qp_job *job, const struct qp_traits *traits, struct qp_t
 			unit == units - 1 && span > bytes ? span - bytes : unit * bytes;
 
 		for (int32_t byte = 0; byte < bytes; byte++) {
-			const int vector = byte % 16 / 4, word = byte / 16 * 4 + byte % 4;
+			const int vector = p->gathers ? byte / (bytes / 4) : byte % 16 / 4;
+			const int word = p->gathers ? byte % (bytes / 4) : byte / 16 * 4 + byte % 4;
 			const int32_t channel = (start + byte) % p->columns.out_step;
 			const size_t first = (unit * 2 + vector / 2) * half_steps;
 

@@ -33,7 +33,8 @@ static void print_depthwise(FILE *file, const struct qp_task *task)
 	const struct qp_tuned_depthwise *p = &task->depthwise;
 
 	FIELD(images), FIELD(rows), FIELD(columns), FIELD(tap_rows), FIELD(tap_columns);
-	FIELD(tile_rows), FIELD(span_pixels), FIELD(stride), FIELD(run_bytes), FIELD(out);
+	FIELD(tile_rows), FIELD(span_pixels), FIELD(stride), FIELD(run_bytes), FIELD(gathers),
+		FIELD(out);
 }
 
 static void print_map(FILE *file, const struct qp_task *task)
