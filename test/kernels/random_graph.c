@@ -207,14 +207,17 @@ static void add_mean(struct builder *b)
 {
 	const struct qp_window w = input_window(b);
 	struct qp_mean p = { { 1, 1, w.batch, w.in.height, w.in.width, w.in.channels },
-		             PICK(b, 8, 16, 24, 24),
+		             PICK(b, 8, 16, 24, 24, 32, 40),
 		             zero_point(b),
 		             zero_point(b),
 		             { 0 } };
 	const struct qp_extent out = { p.reduced & 8 ? 1 : w.in.height,
-		                       p.reduced & 16 ? 1 : w.in.width, w.in.channels };
+		                       p.reduced & 16 ? 1 : w.in.width,
+		                       p.reduced & 32 ? 1 : w.in.channels };
 
-	p.rescale = rescale(b, (double)out.height * out.width / w.in.height / w.in.width,
+	p.rescale = rescale(b,
+	                    (double)w.batch * out.height * out.width * out.channels /
+	                            (double)b->graph->tensors[b->current].bytes,
 	                    !between(b, 0, 3));
 	add(b, (struct qp_layer){ .kernel = QP_MEAN, .mean = p }, w.batch, out);
 }

@@ -21,8 +21,9 @@ QP_INLINE vec qp_conv_load(const struct qp_tuned_conv *p, const uint8_t *in)
 		return vec_load_words(in, p->split);
 	vec pixels = VEC_WORD_NUMBERS / p->pixel_words;
 
-	return vec_pick_bytes(vec_load(in), vec_load(in),
-	                      pixels * p->pixel_step * 0x01010101 + 0x03020100, false);
+	return vec_pick_bytes(vec_load(in), vec_load(in + VEC_BYTES),
+	                      pixels * p->pixel_step * 0x01010101 + 0x03020100,
+	                      QP_PIXELS_REACH(p, VEC_BYTES) > VEC_BYTES);
 }
 
 QP_INLINE void qp_conv_step(const struct qp_tuned_conv *p, int pixels, int vectors,

@@ -127,63 +127,67 @@ QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_met
 	}
 }
 
-QP_INLINE void qp_depthwise_columns(const struct qp_tuned_depthwise *p, enum qp_method method,
-                                    const struct qp_operands *origin)
+QP_INLINE void qp_depthwise_tile(const struct qp_tuned_depthwise *p, enum qp_method method,
+                                 const struct qp_operands *at)
 {
 	const int32_t bytes = qp_min(p->span_pixels * p->columns.out_step, VEC_BYTES);
+	vec low[QP_MAX_TILE_ROWS], high[QP_MAX_TILE_ROWS];
 
-	QP_ROLLED
-	for (int32_t span = 0; span < qp_divide_up(p->columns.count, p->span_pixels); span++) {
-		const int32_t x = qp_piece_start(span, p->span_pixels, p->columns.count);
-		vec low[QP_MAX_TILE_ROWS], high[QP_MAX_TILE_ROWS];
-		struct qp_operands at = *origin;
+	qp_depthwise_half(p, method, at, false, low);
+	qp_depthwise_half(p, method, at, true, high);
+	QP_UNROLL
+	for (int y = 0; y < p->tile_rows; y++) {
+		vec unit = qp_activate(&p->out, vec_narrow_bytes(low[y], high[y]));
 
-		at.a += x * p->columns.in_step;
-		at.out += x * p->columns.out_step;
-		qp_depthwise_half(p, method, &at, false, low);
-
-		qp_depthwise_half(p, method, &at, true, high);
-		QP_UNROLL
-		for (int y = 0; y < p->tile_rows; y++) {
-			vec unit = qp_activate(&p->out, vec_narrow_bytes(low[y], high[y]));
-
-			vec_store_part(at.out + y * p->rows.out_step,
-			               p->gathers ? vec_order_words(unit, false) : unit, bytes);
-		}
+		vec_store_part(at->out + y * p->rows.out_step,
+		               p->gathers ? vec_order_words(unit, false) : unit, bytes);
 	}
 }
 
-QP_INLINE void qp_depthwise_unit(const struct qp_tuned_depthwise *p, const struct qp_operands *all,
-                                 int32_t image, int32_t tile, int32_t unit)
+QP_INLINE void qp_depthwise_span(const struct qp_tuned_depthwise *p, const struct qp_operands *all,
+                                 const uint8_t *in, uint8_t *out)
 {
-	const int32_t y = qp_piece_start(tile, p->tile_rows, p->rows.count);
-	const int32_t offset =
-		qp_piece_start(unit, VEC_BYTES, p->span_pixels * p->columns.out_step);
+	const int32_t span_bytes = p->span_pixels * p->columns.out_step;
 	const size_t unit_words = (size_t)p->tap_rows.count * qp_divide_up(p->tap_columns.count, 4);
-	const struct qp_operands at = {
-		.a = all->a + image * p->images.in_step + y * p->rows.in_step + offset,
-		.out = all->out + image * p->images.out_step + y * p->rows.out_step + offset,
-		.weights = all->weights + unit * unit_words * QP_UNIT_VECTORS * VEC_WEIGHT_BYTES,
-		.scales = all->scales + unit * p->out.unit_bytes,
-	};
 
-	if (qp_needs_integers(&p->out, all->scales, unit))
-		qp_depthwise_columns(p, QP_BY_INTEGERS, &at);
-	else
-		qp_depthwise_columns(p, qp_float_method(&p->out), &at);
+	QP_ROLLED
+	for (int32_t unit = 0; unit < qp_divide_up(span_bytes, VEC_BYTES); unit++) {
+		const int32_t offset = qp_piece_start(unit, VEC_BYTES, span_bytes);
+		const struct qp_operands at = {
+			.a = in + offset,
+			.out = out + offset,
+			.weights = all->weights +
+			           unit * unit_words * QP_UNIT_VECTORS * VEC_WEIGHT_BYTES,
+			.scales = all->scales + unit * p->out.unit_bytes,
+		};
+
+		if (qp_needs_integers(&p->out, all->scales, unit))
+			qp_depthwise_tile(p, QP_BY_INTEGERS, &at);
+		else
+			qp_depthwise_tile(p, qp_float_method(&p->out), &at);
+	}
 }
 
 QP_INLINE void qp_tuned_depthwise(const struct qp_tuned_depthwise *p, const struct qp_operands *at)
 {
-	const int32_t units = qp_divide_up(p->span_pixels * p->columns.out_step, VEC_BYTES);
+	const int32_t spans = qp_divide_up(p->columns.count, p->span_pixels);
 	const struct qp_share share =
-		qp_share(at, qp_divide_up(p->rows.count, p->tile_rows) * units);
+		qp_share(at, qp_divide_up(p->rows.count, p->tile_rows) * spans);
 
 	QP_ROLLED
 	for (int32_t image = 0; image < p->images.count; image++) {
 		QP_ROLLED
-		for (uint32_t i = share.first; i < (uint32_t)share.end; i++)
-			qp_depthwise_unit(p, at, image, i / units, i % units);
+		for (uint32_t i = share.first; i < (uint32_t)share.end; i++) {
+			const int32_t y = qp_piece_start(i / spans, p->tile_rows, p->rows.count);
+			const int32_t x =
+				qp_piece_start(i % spans, p->span_pixels, p->columns.count);
+
+			qp_depthwise_span(p, at,
+			                  at->a + image * p->images.in_step + y * p->rows.in_step +
+			                          x * p->columns.in_step,
+			                  at->out + image * p->images.out_step +
+			                          y * p->rows.out_step + x * p->columns.out_step);
+		}
 	}
 }
 

@@ -94,6 +94,10 @@ struct qp_tuned_conv {
 	struct qp_output out;
 };
 
+/* The bytes from the first word of a unit's first pixel to the end of that of its last. */
+#define QP_PIXELS_REACH(conv, vector_bytes)                                                        \
+	(((vector_bytes) / 4 / (conv)->pixel_words - 1) * (int64_t)(conv)->pixel_step + 4)
+
 /*
  * A row is taken as spans of `span_pixels` pixels, and a span as units. The last of each, and the
  * last tile of rows, step back to end with the tensor. Weights are

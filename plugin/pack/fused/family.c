@@ -5,30 +5,6 @@
 #include "plugin/kernels/tuned/params.h"
 #include "plugin/pack/fused/rewrite.h"
 
-/* With fewer values side by side, a vector would be nearly empty. */
-#define MIN_MEAN_CHANNELS 4
-
-/* False unless the reduced axes are neighbours. */
-static bool mean_window(const struct qp_mean *mean, struct qp_window *window)
-{
-	int32_t outer = 1, reduced = 1, inner = 1;
-
-	for (int axis = 0; axis < QP_MAX_RANK; axis++) {
-		if (mean->shape[axis] == 1)
-			continue;
-		if (!(mean->reduced >> axis & 1))
-			*(reduced > 1 ? &inner : &outer) *= mean->shape[axis];
-		else if (inner == 1)
-			reduced *= mean->shape[axis];
-		else
-			return false;
-	}
-	*window = (struct qp_window){
-		outer, { 1, reduced, inner }, { 1, 1, inner }, { 1, 1, 1, 0 }, { reduced, 1, 1, 0 }
-	};
-	return true;
-}
-
 enum qp_family qp_layer_family(const struct qp_layer *layer)
 {
 	struct qp_window window;
@@ -46,11 +22,8 @@ enum qp_family qp_layer_family(const struct qp_layer *layer)
 		               ? QP_FAMILY_POOL
 		               : QP_FAMILY_PLAIN;
 	case QP_MAX_POOL:
-		return QP_FAMILY_POOL;
 	case QP_MEAN:
-		return mean_window(&layer->mean, &window) && window.in.channels >= MIN_MEAN_CHANNELS
-		               ? QP_FAMILY_POOL
-		               : QP_FAMILY_PLAIN;
+		return QP_FAMILY_POOL;
 	case QP_RESIZE_NEAREST:
 	case QP_RESIZE_BILINEAR:
 		return QP_FAMILY_RESIZE;
@@ -107,16 +80,19 @@ struct qp_box qp_layer_box(const struct qp_graph *graph, const struct qp_layer *
 
 struct qp_window qp_layer_window(const struct qp_layer *layer)
 {
-	struct qp_window window =
-		qp_is_convolution(layer) ? layer->conv.window : layer->pool.window;
+	const int32_t *mean = layer->mean.shape + 3;
 
 	if (layer->kernel == QP_MEAN)
-		mean_window(&layer->mean, &window);
+		return (struct qp_window){ mean[0],
+			                   { 1, mean[1], mean[2] },
+			                   { 1, 1, mean[2] },
+			                   { 1, 1, 1, 0 },
+			                   { mean[1], 1, 1, 0 } };
 	if (qp_layer_family(layer) == QP_FAMILY_RESIZE)
-		window = (struct qp_window){ .batch = layer->resize.batch,
-			                     layer->resize.in,
-			                     layer->resize.out };
-	return window;
+		return (struct qp_window){ .batch = layer->resize.batch,
+			                   layer->resize.in,
+			                   layer->resize.out };
+	return qp_is_convolution(layer) ? layer->conv.window : layer->pool.window;
 }
 
 /* Each axis must either move by whole rows or, with all others of its kind, stay inside one. */

@@ -48,7 +48,8 @@ static const char *address(struct writer *writer, struct qp_job *job, enum qp_ro
 static void write_plain_step(struct writer *writer, struct qp_job *job, int step)
 {
 	fprintf(writer->plain,
-	        "\nstatic void step_%d(const struct qp_step_io *io)\n{\n\tif "
+	        "\n__attribute__((flatten)) static void step_%d(const struct qp_step_io "
+	        "*io)\n{\n\tif "
 	        "(io->part)\n\t\treturn;\n",
 	        step);
 	qp_layer_write_call(writer->plain, job->layer, writer->program->constants,

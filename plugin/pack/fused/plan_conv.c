@@ -33,8 +33,13 @@ static double tile_cycles(const struct qp_traits *traits, const struct qp_tuned_
 {
 	const double weight_loads = vectors * (traits->wide_weights ? 2 : 1),
 		     sums = pixels * vectors;
-	const double loads = pixels * (p->pixel_words ? 2 : 1) +
-	                     weight_loads * (traits->weight_registers ? 1 : pixels);
+	/* A load that crosses cache lines counts twice. */
+	const int input_loads = !p->pixel_words ? 1
+	                        : QP_PIXELS_REACH(p, traits->vector_bytes) > traits->vector_bytes
+	                                ? 4
+	                                : 2;
+	const double loads =
+		pixels * input_loads + weight_loads * (traits->weight_registers ? 1 : pixels);
 	const bool streams = steps_of(p) * weight_loads * traits->vector_bytes > NEAR_CACHE_BYTES ||
 	                     p->rows.count * p->columns.count == pixels;
 	double step = sums * traits->dot_cycles + pixels * traits->input_cycles;
@@ -44,7 +49,7 @@ static double tile_cycles(const struct qp_traits *traits, const struct qp_tuned_
 	step = fmax(step, traits->dot_latency * 1.1 / p->chains);
 	step = fmax(step, streams ? weight_loads * traits->vector_bytes / 48 : 0);
 	return steps_of(p) * step + sums * (p->chains - 0.5) +
-	       pixels * (vectors < QP_UNIT_VECTORS * p->split ? 1.5 : 1) + 4;
+	       pixels * (vectors < QP_UNIT_VECTORS * p->split ? 2.5 : 1) + 4;
 }
 
 /* Sets the panel's tile, and returns the cycles of a row. */
@@ -100,18 +105,20 @@ static void try_panels(struct planner *planner, struct qp_tuned_conv p, int32_t 
 	}
 }
 
-/* Several pixels can share a unit if one load holds the first word of each. */
+/* Several pixels can share a unit if two loads hold the first word of each. */
 static void try_shared_units(struct planner *planner, struct qp_tuned_conv p)
 {
 	const int32_t bytes = planner->traits->vector_bytes, channels = planner->channels,
 		      pixels = bytes / channels;
 
 	if (pixels < 2 || bytes % channels || channels % 4 || p.columns.count < pixels ||
-	    p.columns.out_step != channels || (int64_t)(pixels - 1) * p.columns.in_step + 4 > bytes)
+	    p.columns.out_step != channels)
 		return;
 	p.split = 1;
 	p.pixel_words = channels / 4;
 	p.pixel_step = p.columns.in_step;
+	if (QP_PIXELS_REACH(&p, bytes) > 2 * bytes)
+		return;
 	p.last_bytes = p.columns.count % pixels * channels;
 	p.columns = (struct qp_loop){ p.columns.count / pixels, pixels * p.pixel_step, bytes };
 	try_panels(planner, p, bytes, QP_UNIT_VECTORS);

@@ -6,6 +6,7 @@
 
 /* Fetching a unit's weights and scales takes about as long as computing this many of its rows. */
 #define FETCH_ROWS 2
+#define MAX_FOLDED_ROWS 64
 
 /* At stride 1 a row is flat bytes, so pixels can share units and leave none part empty. */
 static int32_t choose_span(const struct qp_traits *traits, const struct qp_tuned_depthwise *p)
@@ -59,6 +60,28 @@ static void choose_columns(const struct qp_traits *traits, const struct qp_windo
 		p->span_pixels = pixels < p->columns.count ? pixels : p->columns.count;
 		p->run_bytes = channels;
 	}
+}
+
+/* A tile reads its weights once for all its rows, so a single row is folded into several. */
+static void fold_row(const struct qp_traits *traits, struct qp_tuned_depthwise *p)
+{
+	const int32_t width = p->columns.count, channels = p->columns.out_step;
+	int32_t best = width;
+	double least = INFINITY;
+
+	for (int32_t rows = 1; rows <= width && rows <= MAX_FOLDED_ROWS; rows++) {
+		const int32_t units = qp_pieces(p->span_pixels * channels, traits->vector_bytes);
+		const double cost = (double)qp_pieces(width / rows, p->span_pixels) * units *
+		                    (rows + qp_pieces(rows, QP_MAX_TILE_ROWS));
+
+		if (width % rows == 0 && width / rows >= p->span_pixels && cost < least) {
+			least = cost;
+			best = width / rows;
+		}
+	}
+	p->rows = (struct qp_loop){ width / best, best < width ? best * p->columns.in_step : 0,
+		                    best * channels };
+	p->columns.count = best;
 }
 
 /* A taller tile zips each input row for more output rows, but the last may repeat some. */
@@ -127,6 +150,8 @@ void qp_plan_depthwise(struct qp_job *job, const struct qp_traits *traits, struc
 		                          walk.tap_rows, walk.tap_columns, .tile_rows = 1,
 		                          .stride = 1 };
 	choose_columns(traits, w, p);
+	if (w->y.kernel == 1 && p->rows.count == 1)
+		fold_row(traits, p);
 	if (w->y.kernel == 1) {
 		p->tap_rows.in_step = p->rows.in_step;
 		p->tile_rows = choose_tile_rows(traits, p);
@@ -137,5 +162,6 @@ void qp_plan_depthwise(struct qp_job *job, const struct qp_traits *traits, struc
 	const int32_t units = qp_pieces(p->span_pixels * w->in.channels, traits->vector_bytes);
 
 	pack(job, traits, task, units);
-	task->shares = units * qp_pieces(p->rows.count, p->tile_rows);
+	task->shares = qp_pieces(p->columns.count, p->span_pixels) *
+	               qp_pieces(p->rows.count, p->tile_rows);
 }

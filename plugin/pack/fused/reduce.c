@@ -1,6 +1,11 @@
 /* Expresses the rarer layers through the few that have tuned kernels. */
+#include <string.h>
+
 #include "plugin/pack/fused/rewrite.h"
 #include "plugin/pack/model_limits.h"
+
+/* With fewer values side by side, moving them one by one costs less than a nearly empty vector. */
+#define MIN_MEAN_RUN 4
 
 static bool fits(double bytes)
 {
@@ -61,6 +66,29 @@ static void repeat_channels(struct qp_graph *graph, struct qp_layer *layer)
 	layer->inputs[0] = copy.output;
 }
 
+/* Fills the whole result, and then copies the input into it. */
+static void append_pad(struct qp_graph *graph, const struct qp_layer *layer)
+{
+	const struct qp_pad *pad = &layer->pad;
+	const int value = qp_graph_add_tensor(graph, 1, (struct qp_extent){ 1, 1, 1 });
+	int32_t shape[QP_MAX_RANK];
+
+	for (int axis = 0; axis < QP_MAX_RANK; axis++)
+		shape[axis] = pad->before[axis] + pad->shape[axis] + pad->after[axis];
+	graph->tensors[value].data =
+		qp_duplicate(&graph->memory, &(uint8_t){ (uint8_t)pad->value }, 1);
+	struct qp_layer fill = qp_graph_copy(layer, value, layer->output, shape);
+	struct qp_layer copy = qp_graph_copy(layer, layer->inputs[0], layer->output, pad->shape);
+
+	fill.operator_name = copy.operator_name = "PAD";
+	fill.copy.from = (struct qp_view){ 0 };
+	copy.copy.to = fill.copy.to;
+	for (int axis = 0; axis < QP_MAX_RANK; axis++)
+		copy.copy.to.offset += pad->before[axis] * copy.copy.to.strides[axis];
+	qp_graph_append(graph, &fill);
+	qp_graph_append(graph, &copy);
+}
+
 /* A border surrounds one picture, so a batch gets its padding as a tensor. */
 static void pad_batch(struct qp_graph *graph, struct qp_layer *layer)
 {
@@ -68,7 +96,6 @@ static void pad_batch(struct qp_graph *graph, struct qp_layer *layer)
 	struct qp_layer pad = {
 		.kernel = QP_PAD,
 		.operator_index = layer->operator_index,
-		.operator_name = "PAD",
 		.inputs = { layer->inputs[0], QP_NO_TENSOR },
 		.pad = { .shape = { 1, 1, w->batch, w->in.height, w->in.width, w->in.channels },
 		         .before = { 0, 0, 0, qp_pad_before(w->y), qp_pad_before(w->x) },
@@ -82,7 +109,7 @@ static void pad_batch(struct qp_graph *graph, struct qp_layer *layer)
 	w->y.pad -= pad.pad.before[3];
 	w->x.pad -= pad.pad.before[4];
 	layer->inputs[0] = pad.output = qp_graph_add_tensor(graph, w->batch, w->in);
-	qp_graph_append(graph, &pad);
+	append_pad(graph, &pad);
 }
 
 static void append_convolution(struct qp_graph *graph, struct qp_layer layer)
@@ -238,6 +265,50 @@ static struct qp_layer enlarge_by_copy(const struct qp_layer *layer)
 	return copy;
 }
 
+/*
+ * Leaves a mean of shape [outer][summed][inner]. Unless its axes are in that order, with enough
+ * inner ones to fill a vector, a copy first moves the summed axes to the front.
+ */
+static void append_mean(struct qp_graph *graph, struct qp_layer layer)
+{
+	const struct qp_mean mean = layer.mean;
+	const struct qp_view from = qp_dense_box(mean.shape);
+	int32_t outer = 1, summed = 1, inner = 1, shape[QP_MAX_RANK], strides[QP_MAX_RANK];
+	bool in_order = true;
+
+	for (int axis = 0; axis < QP_MAX_RANK; axis++) {
+		const bool reduced = mean.reduced >> axis & 1;
+
+		in_order &= !reduced || inner == 1 || mean.shape[axis] == 1;
+		*(reduced ? &summed : summed > 1 ? &inner : &outer) *= mean.shape[axis];
+	}
+	if (!in_order || (summed > 1 && outer > 1 && inner < MIN_MEAN_RUN)) {
+		for (int i = 0, next = 0; i < 2 * QP_MAX_RANK; i++) {
+			const int axis = i % QP_MAX_RANK;
+
+			if ((mean.reduced >> axis & 1) == (i < QP_MAX_RANK)) {
+				shape[next] = mean.shape[axis];
+				strides[next++] = from.strides[axis];
+			}
+		}
+		struct qp_layer copy = qp_graph_copy(
+			&layer, layer.inputs[0],
+			qp_graph_add_tensor(graph, 1,
+		                            (struct qp_extent){ 1, summed, outer * inner }),
+			shape);
+
+		memcpy(copy.copy.from.strides, strides, sizeof(strides));
+		qp_graph_append(graph, &copy);
+		layer.inputs[0] = copy.output;
+		inner *= outer;
+		outer = 1;
+	}
+	layer.mean = (struct qp_mean){
+		{ 1, 1, 1, outer, summed, inner }, 1 << 4, mean.in_zero, mean.out_zero, mean.rescale
+	};
+	qp_graph_append(graph, &layer);
+}
+
 void qp_reduce_layer_kinds(struct qp_graph *graph)
 {
 	int count;
@@ -255,6 +326,10 @@ void qp_reduce_layer_kinds(struct qp_graph *graph)
 			append_convolution(graph, *layer);
 		else if (layer->kernel == QP_TRANSPOSE_CONV)
 			append_transposed(graph, layer);
+		else if (layer->kernel == QP_PAD)
+			append_pad(graph, layer);
+		else if (layer->kernel == QP_MEAN)
+			append_mean(graph, *layer);
 		else
 			qp_graph_append(graph, layer);
 	}

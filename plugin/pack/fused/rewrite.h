@@ -72,7 +72,10 @@ bool qp_window_suits_border(const struct qp_window *window);
 /* Folds padding into convolutions, and chains of tables into one. */
 void qp_fold_layers(struct qp_graph *graph);
 
-/* Leaves two kinds of convolution: QP_CONV, and QP_DEPTHWISE with a multiplier of 1. */
+/*
+ * Leaves two kinds of convolution: QP_CONV, and QP_DEPTHWISE with a multiplier of 1. Padding
+ * becomes copies, and every mean is over the last axis but one.
+ */
 void qp_reduce_layer_kinds(struct qp_graph *graph);
 
 /* Removes channels that hold one value whatever the input, or that nothing depends on. */
