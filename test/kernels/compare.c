@@ -70,8 +70,7 @@ struct machine {
 
 static uint8_t *address(const struct machine *machine, const struct qp_job *job, enum qp_role role)
 {
-	if (!job->homes[role])
-		role = QP_FIRST;
+	role = qp_job_role(job, role);
 	const struct qp_home *home = job->homes[role];
 	const void *constant = job->graph->tensors[qp_layer_tensor(job->layer, role)].data;
 

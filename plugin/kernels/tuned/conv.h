@@ -26,23 +26,29 @@ QP_INLINE vec qp_conv_load(const struct qp_tuned_conv *p, const uint8_t *in)
 	                      QP_PIXELS_REACH(p, VEC_BYTES) > VEC_BYTES);
 }
 
+/* Holds the weights or the inputs, whichever are fewer, and passes the others by. */
 QP_INLINE void qp_conv_step(const struct qp_tuned_conv *p, int pixels, int vectors,
                             const uint8_t *in, const uint8_t *weights,
                             vec_sum (*sums)[QP_MAX_TILE_VECTORS])
 {
+	const bool holds_weights = vectors <= pixels;
 	vec_weight w[QP_MAX_TILE_VECTORS];
+	vec_input x[QP_MAX_TILE_PIXELS];
 
 	QP_UNROLL
-	for (int v = 0; v < vectors; v++)
-		w[v] = vec_weights(weights + v * VEC_WEIGHT_BYTES);
-	QP_UNROLL
-	for (int i = 0; i < pixels; i++) {
-		const uint8_t *pixel = in + i * p->columns.in_step;
-		vec_input x = vec_activations(qp_conv_load(p, pixel));
-
+	for (int outer = 0; outer < qp_max(pixels, vectors); outer++) {
 		QP_UNROLL
-		for (int v = 0; v < vectors; v++)
-			sums[i][v] = vec_dot(sums[i][v], x, w[v]);
+		for (int inner = 0; inner < qp_min(pixels, vectors); inner++) {
+			const int i = holds_weights ? outer : inner,
+				  v = holds_weights ? inner : outer;
+
+			if (v == 0)
+				x[i] = vec_activations(
+					qp_conv_load(p, in + i * p->columns.in_step));
+			if (i == 0)
+				w[v] = vec_weights(weights + v * VEC_WEIGHT_BYTES, true);
+			sums[i][v] = vec_dot(sums[i][v], x[i], w[v]);
+		}
 	}
 }
 
@@ -107,7 +113,10 @@ QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, int pixels, int vect
 
 	QP_UNROLL
 	for (int v = 0; v < count; v++) {
-		const struct qp_factors factors = qp_load_factors(&p->out, scales, v);
+		struct qp_factors factors = qp_load_factors(&p->out, scales, v);
+
+		factors.multiplier = vec_held(factors.multiplier);
+		factors.offset = vec_held(factors.offset);
 
 		QP_UNROLL
 		for (int i = 0; i < pixels; i++)
@@ -159,6 +168,7 @@ QP_INLINE void qp_conv_advance(const struct qp_tuned_conv *p, struct qp_tile *ti
 QP_INLINE void qp_conv_rows(const struct qp_tuned_conv *p, const struct qp_panel *panel,
                             struct qp_share rows, const struct qp_tile *origin)
 {
+	const int32_t tiles = qp_passes(p->columns.count / panel->pixels);
 	const int left_over = p->columns.count % panel->pixels;
 
 	QP_ROLLED
@@ -168,7 +178,7 @@ QP_INLINE void qp_conv_rows(const struct qp_tuned_conv *p, const struct qp_panel
 		tile.in += y * p->rows.in_step;
 		tile.out += y * p->rows.out_step;
 		QP_ROLLED
-		for (int32_t x = 0; x < p->columns.count / panel->pixels; x++) {
+		for (int32_t x = 0; x < tiles; x++) {
 			qp_conv_tile(p, panel->pixels, panel->vectors, panel->channels, &tile);
 			qp_conv_advance(p, &tile, panel->pixels);
 		}

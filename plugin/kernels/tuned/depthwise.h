@@ -31,7 +31,17 @@ QP_INLINE void qp_depthwise_zip(const struct qp_tuned_depthwise *p, const uint8_
 	x[1] = vec_activations(vec_zip_halves(near, far, true));
 }
 
-/* The same for few channels, where a half's taps lie close together. Its sums are in plain order.
+/* For each output byte from `start` on, where its four taps lie after `origin`. */
+QP_INLINE vec qp_depthwise_taps(const struct qp_tuned_depthwise *p, int32_t start, int32_t origin)
+{
+	const vec at = VEC_WORD_NUMBERS + start;
+	const vec first =
+		at / p->columns.out_step * p->columns.in_step + at % p->columns.out_step - origin;
+
+	return (vec)((vec_u32)first * 0x01010101 + p->tap_columns.in_step * 0x03020100U);
+}
+
+/* As qp_depthwise_zip(), where a half's taps lie close together. Its sums are in plain order.
  */
 QP_INLINE void qp_depthwise_gather(const struct qp_tuned_depthwise *p, const uint8_t *in,
                                    int32_t first, bool half, vec_input x[2])
@@ -47,23 +57,17 @@ QP_INLINE void qp_depthwise_gather(const struct qp_tuned_depthwise *p, const uin
 	const vec near = vec_held(vec_load(in)),
 		  far = reach < VEC_BYTES ? near : vec_held(vec_load(in + VEC_BYTES));
 
-	QP_UNROLL
-	for (int v = 0; v < 2; v++) {
-		vec at = VEC_WORD_NUMBERS + start + v * VEC_WORDS;
-		vec_u32 offsets = (vec_u32)(at / channels * step + at % channels - origin);
-
-		x[v] = vec_activations(vec_pick_bytes(
-			near, far,
-			(vec)(offsets * 0x01010101 + p->tap_columns.in_step * 0x03020100U),
-			reach >= VEC_BYTES));
-	}
+	x[0] = vec_activations(
+		vec_pick_bytes(near, far, qp_depthwise_taps(p, start, origin), reach >= VEC_BYTES));
+	x[1] = vec_activations(vec_pick_bytes(
+		near, far, qp_depthwise_taps(p, start + VEC_WORDS, origin), reach >= VEC_BYTES));
 }
 
 /* Adds one input row to the sums of one output row, through the weights of one row of taps. */
 QP_INLINE void qp_depthwise_dot(vec_sum sums[2], const vec_input x[2], const uint8_t *weights)
 {
-	sums[0] = vec_dot(sums[0], x[0], vec_weights(weights));
-	sums[1] = vec_dot(sums[1], x[1], vec_weights(weights + VEC_WEIGHT_BYTES));
+	sums[0] = vec_dot(sums[0], x[0], vec_weights(weights, false));
+	sums[1] = vec_dot(sums[1], x[1], vec_weights(weights + VEC_WEIGHT_BYTES, false));
 }
 
 QP_INLINE vec qp_depthwise_narrow(const struct qp_tuned_depthwise *p, enum qp_method method,
@@ -148,10 +152,11 @@ QP_INLINE void qp_depthwise_span(const struct qp_tuned_depthwise *p, const struc
                                  const uint8_t *in, uint8_t *out)
 {
 	const int32_t span_bytes = p->span_pixels * p->columns.out_step;
+	const int32_t units = qp_passes(qp_divide_up(span_bytes, VEC_BYTES));
 	const size_t unit_words = (size_t)p->tap_rows.count * qp_divide_up(p->tap_columns.count, 4);
 
 	QP_ROLLED
-	for (int32_t unit = 0; unit < qp_divide_up(span_bytes, VEC_BYTES); unit++) {
+	for (int32_t unit = 0; unit < units; unit++) {
 		const int32_t offset = qp_piece_start(unit, VEC_BYTES, span_bytes);
 		const struct qp_operands at = {
 			.a = in + offset,

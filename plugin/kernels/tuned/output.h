@@ -48,8 +48,8 @@ QP_INLINE struct qp_factors qp_load_factors(const struct qp_output *out, const u
 	const bool excepts = out->exceptions >> vector & 1;
 
 	return (struct qp_factors){
-		vec_held(qp_field(out, scales, QP_FIELD_MULTIPLIER, vector)),
-		vec_held(qp_field(out, scales, QP_FIELD_OFFSET, vector)),
+		qp_field(out, scales, QP_FIELD_MULTIPLIER, vector),
+		qp_field(out, scales, QP_FIELD_OFFSET, vector),
 		qp_field(out, scales, excepts ? QP_FIELD_EXCEPTION : QP_FIELD_BIAS, vector), excepts
 	};
 }

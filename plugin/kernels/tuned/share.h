@@ -33,6 +33,14 @@ QP_INLINE const uint8_t *qp_afresh(const uint8_t *address)
 	return address;
 }
 
+/* The same count, but the compiler cannot tell, and so does not copy a whole tile for each pass. */
+QP_INLINE int32_t qp_passes(int32_t count)
+{
+	if (count > 1)
+		__asm__("" : "+r"(count));
+	return count;
+}
+
 QP_INLINE struct qp_share qp_share(const struct qp_operands *at, int32_t count)
 {
 	if (__builtin_expect(at->parts == 1, 1))

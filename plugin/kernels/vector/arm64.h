@@ -24,8 +24,9 @@ QP_INLINE vec_input vec_activations(vec x)
 	return (int8x16_t)x;
 }
 
-QP_INLINE vec_weight vec_weights(const uint8_t *from)
+QP_INLINE vec_weight vec_weights(const uint8_t *from, bool hold)
 {
+	(void)hold;
 	return (int8x16_t)vec_load(from);
 }
 

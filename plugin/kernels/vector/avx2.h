@@ -12,36 +12,36 @@
 typedef vec vec_sum;
 typedef struct {
 	vec even, odd;
-} vec_input;
-
-/* They stay in memory, which leaves the registers to the sums. */
-typedef const vec *vec_weight;
+} vec_input, vec_weight;
 
 QP_INLINE vec_input vec_activations(vec x)
 {
+	x = vec_held(x);
 	return (vec_input){ x & 0x00ff00ff, (vec)((vec_u16)x >> 8) };
 }
 
-QP_INLINE vec_weight vec_weights(const uint8_t *from)
+QP_INLINE vec_weight vec_weights(const uint8_t *from, bool hold)
 {
-	return (const vec *)from;
+	vec even = vec_load(from), odd = vec_load(from + VEC_BYTES);
+
+	return hold ? (vec_weight){ vec_held(even), vec_held(odd) } : (vec_weight){ even, odd };
 }
 
 /* In assembly, or compilers put off the additions and spill the products. */
-QP_INLINE vec vec_add_products(vec sum, vec x, const vec *w)
+QP_INLINE vec vec_add_products(vec sum, vec x, vec w)
 {
 	vec products;
 
 	__asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
 	        : "+x"(sum), "=&x"(products)
-	        : "x"(x), "m"(*w));
+	        : "x"(x), "x"(w));
 	return sum;
 }
 
 #define vec_dot vec_dot
 QP_INLINE vec_sum vec_dot(vec_sum sum, vec_input x, vec_weight w)
 {
-	return vec_add_products(vec_add_products(sum, x.even, w), x.odd, w + 1);
+	return vec_add_products(vec_add_products(sum, x.even, w.even), x.odd, w.odd);
 }
 
 #include "plugin/kernels/vector/defaults.h"

@@ -53,7 +53,8 @@ QP_INLINE vec vec_load_word(const uint8_t *from)
 
 /*
  * vec_dot() adds to each word of a sum the four products of its activations and weights. Both are
- * first brought into the form that the path multiplies, once for many products.
+ * first brought into the form that the path multiplies, once for many products. `hold` asks for
+ * vec_held().
  */
 #ifndef vec_dot
 #define VEC_WEIGHT_BYTES VEC_BYTES
@@ -68,8 +69,9 @@ QP_INLINE vec_input vec_activations(vec x)
 	return (vec_input){ (vec_i16)((vec_u16)x << 8) >> 8, (vec_i16)x >> 8 };
 }
 
-QP_INLINE vec_weight vec_weights(const uint8_t *from)
+QP_INLINE vec_weight vec_weights(const uint8_t *from, bool hold)
 {
+	(void)hold;
 	return vec_activations(vec_load(from));
 }
 
@@ -181,7 +183,9 @@ QP_INLINE vec vec_narrow_bytes(vec a, vec b)
  * Unless `negatives` matter, a result below zero may be any that is not above it.
  */
 #ifndef vec_rescale
-QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift, bool negatives)
+/* Word by word, this is too long to repeat for every sum of a tile. */
+static __attribute__((noinline, unused)) vec vec_rescale(vec x, vec multiplier, vec shift,
+                                                         bool negatives)
 {
 	(void)negatives;
 	QP_UNROLL

@@ -48,8 +48,9 @@ QP_INLINE vec_input vec_activations(vec x)
 	return (vec_input){ (vec_i16)((vec_u16)x << 8) >> 8, (vec_i16)x >> 8 };
 }
 
-QP_INLINE vec_weight vec_weights(const uint8_t *from)
+QP_INLINE vec_weight vec_weights(const uint8_t *from, bool hold)
 {
+	(void)hold;
 	return (vec_weight){ (vec_i16)vec_load(from), (vec_i16)vec_load(from + VEC_BYTES) };
 }
 

@@ -96,9 +96,9 @@ QP_INLINE vec_input vec_activations(vec x)
 	return x;
 }
 
-QP_INLINE vec_weight vec_weights(const uint8_t *from)
+QP_INLINE vec_weight vec_weights(const uint8_t *from, bool hold)
 {
-	return vec_held(vec_load(from));
+	return hold ? vec_held(vec_load(from)) : vec_load(from);
 }
 
 /* Given the intrinsic instead, gcc and clang copy and spill the sums. */

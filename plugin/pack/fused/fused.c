@@ -29,12 +29,11 @@ static const char *constant_address(struct writer *writer, struct qp_job *job, c
 	                 qp_constants_add(writer->program->constants, data, bytes) + offset);
 }
 
-/* A C expression. A role that the layer lacks gets the first input's. */
+/* A C expression. */
 static const char *address(struct writer *writer, struct qp_job *job, enum qp_role role,
                            int32_t offset)
 {
-	if (!job->homes[role])
-		role = QP_FIRST;
+	role = qp_job_role(job, role);
 	const struct qp_home *home = job->homes[role];
 	const struct qp_tensor *tensor = &job->graph->tensors[qp_layer_tensor(job->layer, role)];
 

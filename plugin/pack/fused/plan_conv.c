@@ -38,8 +38,7 @@ static double tile_cycles(const struct qp_traits *traits, const struct qp_tuned_
 	                        : QP_PIXELS_REACH(p, traits->vector_bytes) > traits->vector_bytes
 	                                ? 4
 	                                : 2;
-	const double loads =
-		pixels * input_loads + weight_loads * (traits->weight_registers ? 1 : pixels);
+	const double loads = pixels * input_loads + weight_loads;
 	const bool streams = steps_of(p) * weight_loads * traits->vector_bytes > NEAR_CACHE_BYTES ||
 	                     p->rows.count * p->columns.count == pixels;
 	double step = sums * traits->dot_cycles + pixels * traits->input_cycles;
@@ -61,8 +60,9 @@ static double choose_pixels(const struct qp_traits *traits, const struct qp_tune
 
 	for (int pixels = 1; pixels <= columns && pixels * p->chains <= QP_MAX_TILE_PIXELS;
 	     pixels++) {
-		int registers = panel->vectors * (pixels * p->chains * traits->sum_registers +
-		                                  traits->weight_registers);
+		int held = pixels < panel->vectors ? pixels : panel->vectors;
+		int registers = panel->vectors * pixels * p->chains * traits->sum_registers +
+		                held * traits->operand_registers;
 		int32_t tiles = columns / pixels;
 		double cycles = tiles * tile_cycles(traits, p, pixels, panel->vectors);
 

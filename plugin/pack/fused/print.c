@@ -1,5 +1,7 @@
 #include "plugin/pack/fused/print.h"
 
+#include <assert.h>
+
 /* Every field is an int32_t, or an array or struct of them. Those that are zero are left out. */
 #define FIELD(name) print_field(file, #name, &p->name, sizeof(p->name))
 
@@ -96,5 +98,6 @@ void qp_task_print(FILE *file, const struct qp_task *task)
 
 	if (task->border.rows)
 		print_call(file, &border, task);
+	assert(task->family != QP_FAMILY_PLAIN);
 	print_call(file, &kernels[task->family], task);
 }

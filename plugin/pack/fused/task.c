@@ -27,6 +27,11 @@ struct qp_job qp_job_open(const struct qp_graph *graph, const struct qp_layout *
 	return job;
 }
 
+enum qp_role qp_job_role(const struct qp_job *job, enum qp_role role)
+{
+	return job->homes[role] ? role : QP_FIRST;
+}
+
 void qp_job_close(struct qp_job *job)
 {
 	qp_memory_release(&job->memory);

@@ -63,6 +63,9 @@ struct qp_job qp_job_open(const struct qp_graph *graph, const struct qp_layout *
 void qp_job_close(struct qp_job *job);
 struct qp_task qp_job_plan(struct qp_job *job, const struct qp_traits *traits);
 
+/* Kernels are given the first input in place of a second that the layer lacks. */
+enum qp_role qp_job_role(const struct qp_job *job, enum qp_role role);
+
 /* The rest is for the planners of the families. */
 
 void qp_plan_conv(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task);

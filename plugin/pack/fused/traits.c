@@ -4,8 +4,8 @@
 static const struct qp_traits traits[] = {
 	/*                         bytes flip  wide   floats permutes registers  cycles          dots */
 	[QPLUG_ISA_PORTABLE]   = { 16,   0,    false, false, false,   12, 1, 2,  2.5, 1.0, 1.0,  12 },
-	[QPLUG_ISA_AVX2]       = { 32,   0x80, true,  true,  false,   12, 1, 0,  1.0, 4.0, 0.5,  36 },
-	[QPLUG_ISA_AVXVNNI]    = { 32,   0x80, false, true,  false,   15, 1, 1,  0.5, 4.0, 0.0,  36 },
+	[QPLUG_ISA_AVX2]       = { 32,   0x80, true,  true,  false,   12, 1, 2,  1.0, 4.0, 0.5,  36 },
+	[QPLUG_ISA_AVXVNNI]    = { 32,   0x80, false, true,  false,   14, 1, 1,  0.5, 4.0, 0.0,  36 },
 	[QPLUG_ISA_AVX512VNNI] = { 64,   0x80, false, true,  true,    30, 1, 1,  0.5, 4.0, 0.0,  200 },
 	[QPLUG_ISA_NEON]       = { 16,   0,    false, false, false,   28, 2, 1,  2.0, 4.0, 0.0,  24 },
 	[QPLUG_ISA_NEONDOT]    = { 16,   0,    false, false, false,   28, 1, 1,  0.5, 2.0, 0.0,  36 },

@@ -13,9 +13,10 @@ struct qp_traits {
 	/* Whether it has vec_fma(), and vec_load_words() with its kin. */
 	bool floats, permutes;
 
-	/* The rest only steers the choice of tiles. Registers: for tiles, for a sum, for weights.
+	/* The rest only steers the choice of tiles. Registers: for tiles, for a sum, for an
+	 * operand.
 	 */
-	int registers, sum_registers, weight_registers;
+	int registers, sum_registers, operand_registers;
 	/* Cycles: for a vec_dot(), until its result is ready, and for a vec_activations(). */
 	double dot_cycles, dot_latency, input_cycles;
 	/* The most dot products worth unrolling for half a depthwise tile. */
