@@ -78,7 +78,9 @@ QP_INLINE void qp_conv_accumulate(const struct qp_tuned_conv *p, int pixels, int
 	}
 }
 
-/* The finished sums of one pixel's `vector`th vector of channels, with its chains and splits added.
+/*
+ * Vector `vector` of the unit that starts at `pixel`, with its chains and splits added up. A unit's
+ * sums run on from one pixel to the next.
  */
 QP_INLINE vec qp_conv_total(const struct qp_tuned_conv *p, int pixels, int vectors,
                             qp_tile_sums sums, int pixel, int vector, const uint8_t *scales)
@@ -87,13 +89,15 @@ QP_INLINE vec qp_conv_total(const struct qp_tuned_conv *p, int pixels, int vecto
 
 	QP_UNROLL
 	for (int i = 0; i < p->split; i++) {
-		int v = qp_min(vector * p->split + i, vectors - 1);
+		const int at =
+			qp_min(pixel * vectors + vector * p->split + i, pixels * vectors - 1);
 
-		parts[i] = vec_sum_finish(sums[pixel][v]);
+		parts[i] = vec_sum_finish(sums[at / vectors][at % vectors]);
 		QP_UNROLL
 		for (int chain = 1; chain < p->chains; chain++)
-			parts[i] =
-				vec_add(parts[i], vec_sum_finish(sums[chain * pixels + pixel][v]));
+			parts[i] = vec_add(
+				parts[i],
+				vec_sum_finish(sums[chain * pixels + at / vectors][at % vectors]));
 	}
 	if (p->split == 1)
 		return parts[0];
@@ -107,7 +111,9 @@ QP_INLINE vec qp_conv_total(const struct qp_tuned_conv *p, int pixels, int vecto
 QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, int pixels, int vectors, int bytes,
                              const struct qp_tile *tile, qp_tile_sums sums, enum qp_method method)
 {
-	const int count = qp_divide_up(vectors, p->split), lane_bytes = 4 * vectors / p->split;
+	const int packed = qp_min(p->packed_pixels, pixels), lane_bytes = 4 * vectors / p->split;
+	const int count = qp_divide_up(packed * vectors, p->split),
+		  units = qp_divide_up(pixels, packed);
 	const uint8_t *scales = qp_afresh(tile->scales);
 	vec scaled[QP_MAX_TILE_PIXELS][QP_UNIT_VECTORS];
 
@@ -117,23 +123,24 @@ QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, int pixels, int vect
 
 		factors.multiplier = vec_held(factors.multiplier);
 		factors.offset = vec_held(factors.offset);
-
 		QP_UNROLL
-		for (int i = 0; i < pixels; i++)
-			scaled[i][v] =
-				qp_scale(&p->out, method, &factors,
-			                 qp_conv_total(p, pixels, vectors, sums, i, v, scales));
+		for (int i = 0; i < units; i++)
+			scaled[i][v] = qp_scale(
+				&p->out, method, &factors,
+				qp_conv_total(p, pixels, vectors, sums, i * packed, v, scales));
 	}
 	QP_UNROLL
-	for (int i = 0; i < pixels; i++) {
-		vec unit = qp_pack(&p->out, method, scaled[i], count);
+	for (int i = 0; i < units; i++) {
+		const int here = qp_min(packed, pixels - i * packed);
+		vec unit =
+			qp_pack(&p->out, method, scaled[i], qp_divide_up(here * vectors, p->split));
 
 		/* Where a lane holds several pixels, each has the same words of all vectors. */
 		if (p->pixel_words && p->pixel_words < 4)
 			unit = vec_transpose_lanes(unit);
 		if (lane_bytes < VEC_LANE_BYTES)
-			unit = vec_compact(unit, lane_bytes);
-		vec_store_part(tile->out + i * p->columns.out_step, unit, bytes);
+			unit = vec_compact(unit, lane_bytes, packed > 1 ? bytes : VEC_BYTES);
+		vec_store_part(tile->out + i * packed * p->columns.out_step, unit, here * bytes);
 	}
 }
 

@@ -122,8 +122,8 @@ QP_INLINE void qp_map_interleave(const struct qp_tuned_map *p, const uint8_t *in
 		vec pixels = vec_zip_halves(vec_zip_bytes(planes[0], planes[1], v / 2),
 		                            vec_zip_bytes(planes[2], planes[2], v / 2), v % 2);
 
-		vec_store_part(out + v * 3 * VEC_WORDS, vec_compact(vec_drop_fourths(pixels), 12),
-		               3 * VEC_WORDS);
+		vec_store_part(out + v * 3 * VEC_WORDS,
+		               vec_compact(vec_drop_fourths(pixels), 12, VEC_BYTES), 3 * VEC_WORDS);
 	}
 }
 

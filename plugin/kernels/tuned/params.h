@@ -86,6 +86,8 @@ struct qp_tuned_conv {
 	/* Words of a sum for each pixel, the step between pixels, and the bytes of a partial
 	 * column. */
 	int32_t pixel_words, pixel_step, last_bytes;
+	/* Narrow pixels that follow on in the output are stored this many to a unit. */
+	int32_t packed_pixels;
 	struct qp_panel full, rest;
 	/* All panels pass over this many rows before the next, while they are in the cache. */
 	int32_t band_rows;

@@ -60,12 +60,14 @@ QP_INLINE vec vec_low_halves(vec a, vec b)
 #define vec_even_runs(a, b, run_bytes) vec_unavailable((void)(a), b)
 
 #define vec_compact vec_compact
-QP_INLINE vec vec_compact(vec x, int lane_bytes)
+QP_INLINE vec vec_compact(vec x, int lane_bytes, int pixel_bytes)
 {
-	vec_u8 at = vec_byte_numbers();
-	uint8_t kept = (uint8_t)lane_bytes;
+	const uint8_t kept = (uint8_t)lane_bytes;
+	const vec_u8 pixel = vec_byte_numbers() / (uint8_t)pixel_bytes,
+		     at = vec_byte_numbers() % (uint8_t)pixel_bytes;
 
-	return VEC_BINARY(permutexvar_epi8, at / kept * VEC_LANE_BYTES + at % kept, x);
+	return VEC_BINARY(permutexvar_epi8, at / kept * VEC_LANE_BYTES + pixel * kept + at % kept,
+	                  x);
 }
 
 #define vec_load_words vec_load_words

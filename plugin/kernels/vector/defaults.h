@@ -212,11 +212,14 @@ QP_INLINE vec vec_truncate(vec_f32 x)
 #define vec_fma(a, b, c) vec_unavailable((void)(a), (void)(b), c)
 #endif
 
-/* Closes up the first `lane_bytes` of each lane. */
+/*
+ * Each lane holds `lane_bytes` of one pixel after another. This joins each pixel's bytes and
+ * leaves `pixel_bytes` of them.
+ */
 #ifndef vec_compact
-QP_INLINE vec vec_compact(vec x, int lane_bytes)
+QP_INLINE vec vec_compact(vec x, int lane_bytes, int pixel_bytes)
 {
-	(void)lane_bytes;
+	(void)lane_bytes, (void)pixel_bytes;
 	return x;
 }
 #endif

@@ -22,14 +22,15 @@ QP_INLINE vec vec_even_runs(vec a, vec b, int run_bytes)
 	return (vec)_mm256_permute4x64_epi64((__m256i)VEC_BINARY(unpacklo_epi64, a, b), 0xd8);
 }
 
-/* `lane_bytes` is a multiple of 4 here. */
+/* Both sizes are multiples of 4 here. */
 #define vec_compact vec_compact
-QP_INLINE vec vec_compact(vec x, int lane_bytes)
+QP_INLINE vec vec_compact(vec x, int lane_bytes, int pixel_bytes)
 {
-	const vec index = VEC_WORD_NUMBERS;
-	int words = lane_bytes / 4;
+	const int kept = lane_bytes / 4;
+	const vec pixel = VEC_WORD_NUMBERS / (pixel_bytes / 4),
+		  at = VEC_WORD_NUMBERS % (pixel_bytes / 4);
 
-	return VEC_BINARY(permutevar8x32_epi32, x, index / words * 4 + index % words);
+	return VEC_BINARY(permutevar8x32_epi32, x, at / kept * 4 + pixel * kept + at % kept);
 }
 
 #define vec_order_words vec_order_words

@@ -48,7 +48,9 @@ static double tile_cycles(const struct qp_traits *traits, const struct qp_tuned_
 	step = fmax(step, traits->dot_latency * 1.1 / p->chains);
 	step = fmax(step, streams ? weight_loads * traits->vector_bytes / 48 : 0);
 	return steps_of(p) * step + sums * (p->chains - 0.5) +
-	       pixels * (vectors < QP_UNIT_VECTORS * p->split ? 2.5 : 1) + 4;
+	       qp_pieces(pixels, p->packed_pixels) *
+	               (vectors < QP_UNIT_VECTORS * p->split ? 2.5 : 1) +
+	       4;
 }
 
 /* Sets the panel's tile, and returns the cycles of a row. */
@@ -92,6 +94,11 @@ static void try_panels(struct planner *planner, struct qp_tuned_conv p, int32_t 
 		p.full = (struct qp_panel){ channels / width, width, vectors, 0 };
 	if (channels > width && rest)
 		p.rest = (struct qp_panel){ 1, rest, qp_pieces(rest, each), 0 };
+
+	p.packed_pixels = 1;
+	if (p.columns.out_step == channels && channels <= width &&
+	    (planner->traits->permutes || channels == width))
+		p.packed_pixels = QP_UNIT_VECTORS * p.split / vectors;
 
 	for (p.chains = 1; p.chains <= (p.columns.count < 4 ? 8 : 1); p.chains *= 2) {
 		p.depth = qp_pieces(planner->run, 4 * p.split * p.chains) * p.chains;
@@ -201,15 +208,20 @@ static size_t pack_panel(const struct qp_job *job, const struct planner *planner
 	for (int i = 0; i < panel->vectors * words; i++) {
 		const int vector = i / words, word = i % words;
 		const int32_t channel = word_channel(p, panel, vector, word);
-		const int place = (vector * LANE_WORDS + word % LANE_WORDS) / p->split;
 
 		if (channel >= panel->channels)
 			continue;
 		const int8_t *weights =
 			job->layer->conv.weights + (size_t)(first + channel) * taps * planner->run;
 
-		channels[place / LANE_WORDS * words + word / LANE_WORDS * LANE_WORDS +
-		         place % LANE_WORDS] = first + channel;
+		for (int pixel = 0; pixel < p->packed_pixels; pixel++) {
+			const int place = ((pixel * panel->vectors + vector) * LANE_WORDS +
+			                   word % LANE_WORDS) /
+			                  p->split;
+
+			channels[place / LANE_WORDS * words + word / LANE_WORDS * LANE_WORDS +
+			         place % LANE_WORDS] = first + channel;
+		}
 		for (size_t tap = 0; tap < (size_t)taps; tap++, weights += planner->run)
 			for (int32_t step = 0, k = 4 * (word % p->split); k < planner->run;
 			     step++, k += 4 * p->split)

@@ -26,7 +26,7 @@ static void print_conv(FILE *file, const struct qp_task *task)
 
 	FIELD(images), FIELD(rows), FIELD(columns), FIELD(groups);
 	FIELD(tap_rows), FIELD(tap_columns), FIELD(depth), FIELD(split), FIELD(chains);
-	FIELD(pixel_words), FIELD(pixel_step), FIELD(last_bytes);
+	FIELD(pixel_words), FIELD(pixel_step), FIELD(last_bytes), FIELD(packed_pixels);
 	FIELD(full), FIELD(rest), FIELD(band_rows), FIELD(share_panels), FIELD(out);
 }
 
