@@ -1,6 +1,10 @@
-/* Any bytes as a model: whatever lowers is planned and written as C, in both forms. */
+/*
+ * Any bytes as a model: whatever lowers is planned and written as C in both forms, and the tuned
+ * kernels must run it inside their buffers and as the plain ones do.
+ */
 #include "plugin/pack/fused/fused.h"
 #include "plugin/pack/staged/staged.h"
+#include "test/kernels/differ.h"
 
 /* Larger models would only make each try slow. */
 #define MAX_WORK 1e6
@@ -29,13 +33,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct qp_problems problems = { 0 };
 	struct qp_graph *graph = qp_graph_read(data, size, &problems);
-	double work = 0;
+	double work = graph ? (double)qp_ports_bytes(graph, graph->inputs, graph->input_count) : 0;
 
 	for (int i = 0; graph && i < graph->layer_count; i++)
 		work += qp_layer_work(graph, &graph->layers[i]);
 	if (graph && work <= MAX_WORK) {
 		plan(graph, true, QP_X86_64);
 		plan(graph, false, QP_X86_64 + size % 3);
+		if (tuned_kernels_differ(graph, &(uint64_t){ size }))
+			__builtin_trap();
 	}
 	qp_graph_close(graph);
 	qp_problems_release(&problems);

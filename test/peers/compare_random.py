@@ -12,7 +12,11 @@ from pathlib import Path
 from command import Qplug
 from random_models import Case, generate
 
-FORMS = ("evaluator", "fused", "staged")
+# Each form's options for `qplug pack`. One that is named after a CPU path packs only that, sooner.
+PACKED = {"fused": [], "staged": ["--stages"]} | {
+    isa: ["--isa", isa] for isa in ("portable", "avx2", "avxvnni", "avx512vnni", "neon", "neondot")
+}
+FORMS = ("evaluator", *PACKED)
 
 
 def results(build: Path, model: Path, inputs: bytes, form: str) -> Iterator[tuple[str, bytes]]:
@@ -27,7 +31,7 @@ def results(build: Path, model: Path, inputs: bytes, form: str) -> Iterator[tupl
         yield "plain", done.stdout
         return
     qplug, plugin = Qplug(build), model.with_suffix(f".{form}.so")
-    qplug("pack", model, "-o", plugin, *(["--stages"] if form == "staged" else []))
+    qplug("pack", model, "-o", plugin, *PACKED[form])
     for isa in qplug.isas(plugin):
         yield isa, qplug.run(plugin, inputs, "--isa", isa)
 
@@ -57,7 +61,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--count", type=int, default=100, help="how many models")
     parser.add_argument("--seed", type=int, default=0, help="the first model's seed")
-    parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
+    parser.add_argument("--forms", nargs="+", choices=FORMS, default=FORMS[:3])
     options = parser.parse_args()
 
     operators: Counter[str] = Counter()

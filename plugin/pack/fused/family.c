@@ -5,17 +5,27 @@
 #include "plugin/kernels/tuned/params.h"
 #include "plugin/pack/fused/rewrite.h"
 
+/* Offsets into a layer's tables must fit 32 bits, however much of each vector stays empty. */
+static bool suits_tiles(const struct qp_layer *layer)
+{
+	const struct qp_window *w = &layer->conv.window;
+	const int32_t depth = w->in.channels / layer->conv.groups;
+	const double empty =
+		layer->kernel == QP_DEPTHWISE ? QP_MAX_SPAN_BYTES : 64.0 * layer->conv.groups;
+	const double channel_bytes = 2.0 * w->y.kernel * w->x.kernel * (depth + 16) + 16;
+
+	return qp_window_suits_border(w) && (w->out.channels + empty) * channel_bytes < INT32_MAX;
+}
+
 enum qp_family qp_layer_family(const struct qp_layer *layer)
 {
 	struct qp_window window;
 
 	switch (layer->kernel) {
 	case QP_CONV:
-		return qp_window_suits_border(&layer->conv.window) ? QP_FAMILY_CONV
-		                                                   : QP_FAMILY_PLAIN;
+		return suits_tiles(layer) ? QP_FAMILY_CONV : QP_FAMILY_PLAIN;
 	case QP_DEPTHWISE:
-		return qp_window_suits_border(&layer->conv.window) ? QP_FAMILY_DEPTHWISE
-		                                                   : QP_FAMILY_PLAIN;
+		return suits_tiles(layer) ? QP_FAMILY_DEPTHWISE : QP_FAMILY_PLAIN;
 	case QP_AVERAGE_POOL:
 		window = layer->pool.window;
 		return (int64_t)window.y.kernel * window.x.kernel <= QP_MAX_DIVISOR

@@ -13,6 +13,9 @@ enum qp_family {
 	QP_FAMILY_RESIZE,
 };
 
+/* Several pixels of a depthwise layer share their weights' vectors only up to this size. */
+#define QP_MAX_SPAN_BYTES 4096
+
 /* A layer's tensors, by role. */
 enum qp_role {
 	QP_FIRST,

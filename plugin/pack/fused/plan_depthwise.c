@@ -14,7 +14,8 @@ static int32_t choose_span(const struct qp_traits *traits, const struct qp_tuned
 	int32_t best = 1;
 	double least = INFINITY;
 
-	for (int32_t pixels = 1; pixels <= p->columns.count && pixels <= traits->vector_bytes;
+	for (int32_t pixels = 1; pixels <= p->columns.count && pixels <= traits->vector_bytes &&
+	                         pixels * p->columns.out_step <= QP_MAX_SPAN_BYTES;
 	     pixels++) {
 		double rows =
 			(double)qp_pieces(p->columns.count, pixels) * p->rows.count + FETCH_ROWS;

@@ -163,13 +163,14 @@ static struct qp_line propose_bits(const struct search *search, float scale)
 	const int64_t first = search->steps[0].at;
 	const double room = WHOLE_FIRST - 4 - (double)(search->steps[search->count - 1].at - first);
 	const struct window window = bits_window(search, scale);
+	/* There are only room * scale whole numbers to try. */
+	const double tries = room > 0 ? fmin(4 * room * scale + 1, ANCHOR_TRIES) : 0;
 
 	/* Anchors near the middle come first: they keep far sums among the whole floats too. */
-	for (int i = 0; i < ANCHOR_TRIES && window.low < window.high && room > 0; i++) {
+	for (int i = 0; i < tries && window.low < window.high; i++) {
 		double spread = fmod(i * 0.6180339887498949, 1) - 0.5;
-		double whole =
-			floor((WHOLE_FIRST + 2 + room * (0.5 + spread * i / ANCHOR_TRIES)) * scale -
-		              window.low);
+		double whole = floor((WHOLE_FIRST + 2 + room * (0.5 + spread * i / tries)) * scale -
+		                     window.low);
 		double anchor = floor((window.low + whole) / scale) + 1;
 
 		if (anchor * scale - whole < window.high && anchor > WHOLE_FIRST &&

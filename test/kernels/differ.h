@@ -1,0 +1,18 @@
+/* Holds the planner and the tuned kernels to the plain ones, without compiling a plugin. */
+#ifndef TEST_DIFFER_H
+#define TEST_DIFFER_H
+
+#include <qplug/abi.h>
+
+#include "plugin/pack/graph.h"
+
+bool path_is_built(enum qplug_isa isa);
+bool path_runs(enum qplug_isa isa);
+
+/*
+ * Runs one seeded input on every path that runs here, in one to three parts, between guard pages
+ * and with garbage in scratch. It prints the first difference on each path.
+ */
+bool tuned_kernels_differ(struct qp_graph *model, uint64_t *state);
+
+#endif
