@@ -43,6 +43,18 @@ static void work(void *context, size_t worker)
 	}
 }
 
+enum qplug_status qp_export_status(const struct qplug_library *library, size_t ordinal, int result,
+                                   struct qplug_error *error)
+{
+	const char *name = library->tables.info.exports[ordinal].name;
+
+	if (!result)
+		return QPLUG_OK;
+	return QP_FAIL(error, QPLUG_ERROR_FAILED, library->file->name,
+	               "export %zu (%s) failed with result %d", ordinal, name ? name : "unnamed",
+	               result);
+}
+
 enum qplug_status qp_dispatch(const struct qplug_library *library, struct qp_grid *grid,
                               struct qplug_error *error)
 {
@@ -76,11 +88,7 @@ enum qplug_status qp_dispatch(const struct qplug_library *library, struct qp_gri
 	else
 		work(&job, 0);
 	free(job.local_memory);
-	if (!job.result)
-		return QPLUG_OK;
-	return QP_FAIL(error, QPLUG_ERROR_FAILED, library->file->name,
-	               "export %zu (%s) failed with result %d", grid->ordinal,
-	               export->name ? export->name : "unnamed", job.result);
+	return qp_export_status(library, grid->ordinal, job.result, error);
 }
 
 static enum qplug_status check_count(const struct qplug_library *library, const char *what,

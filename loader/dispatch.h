@@ -10,6 +10,10 @@ struct qp_grid {
 	uint32_t pool_flags;
 };
 
+/* QPLUG_OK if the export returned 0. */
+enum qplug_status qp_export_status(const struct qplug_library *library, size_t ordinal, int result,
+                                   struct qplug_error *error);
+
 /* Runs every workgroup. The caller has checked the ordinal and the limits of the grid. */
 enum qplug_status qp_dispatch(const struct qplug_library *library, struct qp_grid *grid,
                               struct qplug_error *error);

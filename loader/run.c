@@ -4,7 +4,7 @@
 #include "loader/clock.h"
 #include "loader/dispatch.h"
 #include "loader/error.h"
-#include "loader/model.h"
+#include "loader/team.h"
 
 /* A call in progress. The bindings are the inputs, the outputs and then the scratch. */
 struct call {
@@ -78,38 +78,53 @@ static void end(struct call *call)
 	qp_blocks_return(call->pointers[call->scratch]);
 }
 
+static struct qplug_abi_dispatch one_workgroup(const struct call *call)
+{
+	return (struct qplug_abi_dispatch){ .workgroup_count_x = 1,
+		                            .workgroup_count_y = 1,
+		                            .workgroup_count_z = 1,
+		                            .binding_count = (uint8_t)(call->scratch + 1),
+		                            .binding_ptrs = call->pointers,
+		                            .binding_lengths = call->lengths };
+}
+
 /* Between the passes of a sample the threads spin; after the last they go to sleep. */
 static enum qplug_status run_pass(const struct call *call, const struct qp_pass *pass, bool last)
 {
 	const bool shared = call->pool && pass->workgroups > 1;
 	struct qp_grid grid = {
-		.state = { .workgroup_count_x = shared ? pass->workgroups : 1,
-		           .workgroup_count_y = 1,
-		           .workgroup_count_z = 1,
-		           .constant_count = (uint16_t)pass->constant_count,
-		           .constants = pass->constants,
-		           .binding_count = (uint8_t)(call->scratch + 1),
-		           .binding_ptrs = call->pointers,
-		           .binding_lengths = call->lengths },
+		.state = one_workgroup(call),
 		.ordinal = pass->ordinal,
 		.pool = shared ? call->pool : NULL,
 		.pool_flags = shared && last ? PTHREADPOOL_FLAG_YIELD_WORKERS : 0,
 	};
 
+	grid.state.workgroup_count_x = shared ? pass->workgroups : 1;
+	grid.state.constant_count = (uint16_t)pass->constant_count;
+	grid.state.constants = pass->constants;
 	return qp_dispatch(call->model->library, &grid, call->error);
+}
+
+static enum qplug_status run_passes(const struct call *call)
+{
+	const struct qplug_abi_dispatch bindings = one_workgroup(call);
+	enum qplug_status status = QPLUG_OK;
+
+	if (call->pool)
+		return qp_team_run(call->model, call->pool, &bindings, call->error);
+	for (size_t i = 0; !status && i < call->model->pass_count; i++)
+		status = run_pass(call, &call->model->passes[i], true);
+	return status;
 }
 
 static enum qplug_status run_by_passes(struct call *call)
 {
-	const struct qplug_model *model = call->model;
 	enum qplug_status status = QPLUG_OK;
 
 	for (size_t i = 0; i < call->scratch && call->samples; i++)
 		call->lengths[i] /= call->samples;
 	for (size_t left = call->samples; !status && left > 0; left--) {
-		for (size_t i = 0; !status && i < model->pass_count; i++)
-			status = run_pass(call, &model->passes[i],
-			                  left == 1 && i + 1 == model->shared_until);
+		status = run_passes(call);
 		for (size_t i = 0; i < call->scratch; i++)
 			call->pointers[i] = (char *)call->pointers[i] + call->lengths[i];
 	}

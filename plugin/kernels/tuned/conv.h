@@ -198,6 +198,21 @@ QP_INLINE void qp_conv_rows(const struct qp_tuned_conv *p, const struct qp_panel
 	}
 }
 
+/* Threads that share panels cut the rows of all panels, laid end to end, into equal work. */
+QP_INLINE struct qp_share qp_conv_own_rows(const struct qp_tuned_conv *p,
+                                           const struct qp_operands *at, struct qp_share band,
+                                           int32_t first_vector, int32_t all_vectors,
+                                           int32_t vectors)
+{
+	const struct qp_share own = qp_share(at, all_vectors * p->rows.count);
+	const int32_t start = first_vector * p->rows.count;
+
+	if (!p->share_panels || at->parts == 1)
+		return band;
+	return (struct qp_share){ qp_max(band.first, (own.first - start) / vectors),
+		                  qp_min(band.end, (own.end - start) / vectors) };
+}
+
 /* Panels are numbered through all groups. */
 QP_INLINE void qp_conv_panel(const struct qp_tuned_conv *p, const struct qp_operands *at,
                              int32_t image, struct qp_share rows, int32_t number)
@@ -209,10 +224,11 @@ QP_INLINE void qp_conv_panel(const struct qp_tuned_conv *p, const struct qp_oper
 		(size_t)p->tap_rows.count * p->tap_columns.count * p->depth * VEC_WEIGHT_BYTES;
 	const int32_t group_vectors =
 		p->full.count * p->full.vectors + p->rest.count * p->rest.vectors;
+	const int32_t first = group * group_vectors + panel * p->full.vectors,
+		      all = p->groups.count * group_vectors;
 	const struct qp_tile tile = {
 		.in = at->a + image * p->images.in_step + group * p->groups.in_step,
-		.weights = at->weights +
-		           (group * group_vectors + panel * p->full.vectors) * vector_bytes,
+		.weights = at->weights + first * vector_bytes,
 		.scales = at->scales + number * p->out.unit_bytes,
 		.out = at->out + image * p->images.out_step + group * p->groups.out_step +
 		       panel * p->full.channels,
@@ -220,20 +236,19 @@ QP_INLINE void qp_conv_panel(const struct qp_tuned_conv *p, const struct qp_oper
 	};
 
 	if (!p->rest.count || panel < p->full.count)
-		qp_conv_rows(p, &p->full, rows, &tile);
+		qp_conv_rows(p, &p->full,
+		             qp_conv_own_rows(p, at, rows, first, all, p->full.vectors), &tile);
 	else
-		qp_conv_rows(p, &p->rest, rows, &tile);
+		qp_conv_rows(p, &p->rest,
+		             qp_conv_own_rows(p, at, rows, first, all, p->rest.vectors), &tile);
 }
 
 QP_INLINE void qp_tuned_conv(const struct qp_tuned_conv *p, const struct qp_operands *at)
 {
-	struct qp_share panels = { 0, p->groups.count * (p->full.count + p->rest.count) };
-	struct qp_share rows = { 0, p->rows.count };
+	const int32_t panels = qp_passes(p->groups.count * (p->full.count + p->rest.count));
+	const struct qp_share rows = p->share_panels ? (struct qp_share){ 0, p->rows.count }
+	                                             : qp_share(at, p->rows.count);
 
-	if (p->share_panels)
-		panels = qp_share(at, panels.end);
-	else
-		rows = qp_share(at, rows.end);
 	QP_ROLLED
 	for (int32_t image = 0; image < p->images.count; image++) {
 		QP_ROLLED
@@ -241,7 +256,7 @@ QP_INLINE void qp_tuned_conv(const struct qp_tuned_conv *p, const struct qp_oper
 			struct qp_share band = { y, qp_min(y + p->band_rows, rows.end) };
 
 			QP_ROLLED
-			for (int32_t panel = panels.first; panel < panels.end; panel++)
+			for (int32_t panel = 0; panel < panels; panel++)
 				qp_conv_panel(p, at, image, band, panel);
 		}
 	}

@@ -9,7 +9,8 @@
 #define NEAR_CACHE_BYTES (24 << 10)
 #define FAR_CACHE_BYTES (256 << 10)
 /* With fewer rows, threads do better with their own weights than with their own pixels. */
-#define MIN_SHARED_ROWS 16
+#define MIN_SHARED_ROWS 8
+#define LARGE_MACS 1000000
 
 struct choice {
 	struct qp_tuned_conv conv;
@@ -20,6 +21,7 @@ struct planner {
 	const struct qp_traits *traits;
 	/* Output channels of a group, and input bytes that a tap reads in one run. */
 	int32_t channels, run;
+	bool large;
 	struct choice best;
 };
 
@@ -154,7 +156,9 @@ static void try_grids(struct planner *planner, struct qp_tuned_conv p)
 	try_tiles(planner, p);
 	for (int32_t joined = 2; joinable && joined <= rows.count && joined * columns.count <= 256;
 	     joined++) {
-		if (rows.count % joined)
+		/* A large layer keeps rows for threads to share. */
+		if (rows.count % joined ||
+		    (planner->large && rows.count / joined % 2 && rows.count % 2 == 0))
 			continue;
 		p.rows = (struct qp_loop){ rows.count / joined, rows.in_step * joined,
 			                   rows.out_step * joined };
@@ -178,8 +182,7 @@ static void choose_order(const struct qp_task *task, struct qp_tuned_conv *p)
 	p->band_rows = panels > 1 && cache_bytes / row_bytes < p->rows.count
 	                       ? (int32_t)(cache_bytes / row_bytes) + 1
 	                       : p->rows.count;
-	p->share_panels = panels > 1 && p->rows.count < MIN_SHARED_ROWS &&
-	                  (panels % 2 == 0 || (p->rows.count % 2 && panels > p->rows.count));
+	p->share_panels = panels > 1 && p->rows.count < MIN_SHARED_ROWS && p->rows.count % 2;
 }
 
 /* The channel, within its panel, that word `word` of the tile's vector `vector` adds to. */
@@ -267,6 +270,7 @@ void qp_plan_conv(struct qp_job *job, const struct qp_traits *traits, struct qp_
 	struct planner planner = { traits,
 		                   conv->window.out.channels / conv->groups,
 		                   conv->window.in.channels / conv->groups,
+		                   qp_layer_macs(job->layer) >= LARGE_MACS,
 		                   { .cycles = INFINITY } };
 	struct qp_tuned_conv p = {
 		.images = walk.images,
@@ -290,7 +294,8 @@ void qp_plan_conv(struct qp_job *job, const struct qp_traits *traits, struct qp_
 	task->conv = planner.best.conv;
 	pack(job, &planner, task);
 	choose_order(task, &task->conv);
-	task->shares = task->conv.share_panels
-	                       ? conv->groups * (task->conv.full.count + task->conv.rest.count)
-	                       : task->conv.rows.count;
+	task->shares = task->conv.rows.count *
+	               (task->conv.share_panels
+	                        ? conv->groups * (task->conv.full.count + task->conv.rest.count)
+	                        : 1);
 }
