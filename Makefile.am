@@ -13,7 +13,8 @@ check_DATA =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE .clang-format .clang-tidy mypy.ini ruff.toml $(srcdir)/docs/*.md \
+EXTRA_DIST = CHANGELOG.md LICENSE README.md docs/performance.svg \
+	.clang-format .clang-tidy mypy.ini ruff.toml $(srcdir)/docs/*.md \
 	$(srcdir)/docs/examples/*.*
 
 include loader/local.am
