@@ -40,8 +40,8 @@ struct guarded {
 
 static struct guarded guarded_open(uint64_t *state, size_t bytes)
 {
-	const size_t page = (size_t)sysconf(_SC_PAGESIZE),
-		     inside = (bytes + page - 1) / page * page;
+	const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	const size_t inside = (bytes + page - 1) / page * page;
 	uint8_t *mapping =
 		mmap(NULL, inside + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -151,8 +151,8 @@ static void describe(const struct qp_graph *graph)
 {
 	for (const struct qp_layer *layer = graph->layers;
 	     layer < graph->layers + graph->layer_count; layer++) {
-		const int32_t *in = graph->tensors[layer->inputs[0]].shape,
-			      *out = graph->tensors[layer->output].shape;
+		const int32_t *in = graph->tensors[layer->inputs[0]].shape;
+		const int32_t *out = graph->tensors[layer->output].shape;
 
 		printf("  kernel %d: %dx%dx%dx%d to %dx%dx%dx%d\n", layer->kernel, in[0], in[1],
 		       in[2], in[3], out[0], out[1], out[2], out[3]);

@@ -122,8 +122,8 @@ static void add_weights(struct builder *b, struct qp_layer layer)
 	int32_t *bias = qp_allocate(&b->graph->memory, channels, sizeof(*bias));
 	struct qp_rescale *rescales = qp_allocate(&b->graph->memory, channels, sizeof(*rescales));
 	const double spread = 128 * sqrt((double)count / channels);
-	const int32_t wild_in = PICK(b, 1, 50, 100000, 100000),
-		      dead_in = PICK(b, 1, 100000, 100000);
+	const int32_t wild_in = PICK(b, 1, 50, 100000, 100000);
+	const int32_t dead_in = PICK(b, 1, 100000, 100000);
 
 	random_bytes(b->state, weights, count);
 	for (int32_t c = 0; c < channels; c++) {
@@ -305,8 +305,8 @@ static void add_copy(struct builder *b)
 	struct qp_copy p = { 1, { 1, 1, w.batch }, qp_dense_box(in), { 0 } };
 
 	for (int i = 0; i < 3; i++) {
-		int32_t size = in[3 + (i + turn) % 3],
-			stride = qp_dense_box(in).strides[3 + (i + turn) % 3];
+		int32_t size = in[3 + (i + turn) % 3];
+		int32_t stride = qp_dense_box(in).strides[3 + (i + turn) % 3];
 		bool reverses = !between(b, 0, 5);
 
 		p.shape[3 + i] = between(b, 0, 2) ? size : between(b, 1, size);
@@ -342,8 +342,8 @@ static void add_resize(struct builder *b, enum qp_kernel kernel)
 static void add_softmax(struct builder *b)
 {
 	const struct qp_window w = input_window(b);
-	const int32_t bytes = (int32_t)b->graph->tensors[b->current].bytes,
-		      depth = bytes % 2 ? w.in.channels : PICK(b, 2, w.in.channels);
+	const int32_t bytes = (int32_t)b->graph->tensors[b->current].bytes;
+	const int32_t depth = bytes % 2 ? w.in.channels : PICK(b, 2, w.in.channels);
 	int32_t *exponentials =
 		qp_allocate(&b->graph->memory, QP_BYTE_VALUES, sizeof(*exponentials));
 	const double rate = between(b, 1, 300) / 1000.0;
@@ -359,8 +359,8 @@ static void add_softmax(struct builder *b)
 /* Reads a tensor as the planes of a colour picture. */
 static void add_planes(struct builder *b)
 {
-	const int32_t plane = (int32_t)b->graph->tensors[b->current].bytes / 3,
-		      height = plane % 2 ? 1 : 2;
+	const int32_t plane = (int32_t)b->graph->tensors[b->current].bytes / 3;
+	const int32_t height = plane % 2 ? 1 : 2;
 	struct qp_copy p = { 1,
 		             { 1, 1, 1, height, plane / height, 3 },
 		             { 0, { 0, 0, 0, plane / height, 1, plane } },

@@ -1,8 +1,8 @@
-/* Convolutions and fully connected layers: tiles of pixels by output channels, held in registers.
- */
+/* Convolutions and fully connected layers, in register tiles of pixels by output channels. */
 #ifndef QP_TUNED_CONV_H
 #define QP_TUNED_CONV_H
 
+#include "plugin/kernels/tuned/opaque.h"
 #include "plugin/kernels/tuned/output.h"
 
 /* Where one tile reads and writes. */
@@ -39,8 +39,8 @@ QP_INLINE void qp_conv_step(const struct qp_tuned_conv *p, int pixels, int vecto
 	for (int outer = 0; outer < qp_max(pixels, vectors); outer++) {
 		QP_UNROLL
 		for (int inner = 0; inner < qp_min(pixels, vectors); inner++) {
-			const int i = holds_weights ? outer : inner,
-				  v = holds_weights ? inner : outer;
+			const int i = holds_weights ? outer : inner;
+			const int v = holds_weights ? inner : outer;
 
 			if (v == 0)
 				x[i] = vec_activations(
@@ -112,8 +112,8 @@ QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, int pixels, int vect
                              const struct qp_tile *tile, qp_tile_sums sums, enum qp_method method)
 {
 	const int packed = qp_min(p->packed_pixels, pixels), lane_bytes = 4 * vectors / p->split;
-	const int count = qp_divide_up(packed * vectors, p->split),
-		  units = qp_divide_up(pixels, packed);
+	const int count = qp_divide_up(packed * vectors, p->split);
+	const int units = qp_divide_up(pixels, packed);
 	const uint8_t *scales = qp_afresh(tile->scales);
 	vec scaled[QP_MAX_TILE_PIXELS][QP_UNIT_VECTORS];
 
@@ -224,8 +224,8 @@ QP_INLINE void qp_conv_panel(const struct qp_tuned_conv *p, const struct qp_oper
 		(size_t)p->tap_rows.count * p->tap_columns.count * p->depth * VEC_WEIGHT_BYTES;
 	const int32_t group_vectors =
 		p->full.count * p->full.vectors + p->rest.count * p->rest.vectors;
-	const int32_t first = group * group_vectors + panel * p->full.vectors,
-		      all = p->groups.count * group_vectors;
+	const int32_t first = group * group_vectors + panel * p->full.vectors;
+	const int32_t all = p->groups.count * group_vectors;
 	const struct qp_tile tile = {
 		.in = at->a + image * p->images.in_step + group * p->groups.in_step,
 		.weights = at->weights + first * vector_bytes,

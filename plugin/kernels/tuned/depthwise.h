@@ -6,6 +6,7 @@
 #ifndef QP_TUNED_DEPTHWISE_H
 #define QP_TUNED_DEPTHWISE_H
 
+#include "plugin/kernels/tuned/opaque.h"
 #include "plugin/kernels/tuned/output.h"
 
 QP_INLINE vec qp_depthwise_load(const struct qp_tuned_depthwise *p, const uint8_t *in, int32_t tap)
@@ -41,21 +42,21 @@ QP_INLINE vec qp_depthwise_taps(const struct qp_tuned_depthwise *p, int32_t star
 	return (vec)((vec_u32)first * 0x01010101 + p->tap_columns.in_step * 0x03020100U);
 }
 
-/* As qp_depthwise_zip(), where a half's taps lie close together. Its sums are in plain order.
- */
+/* As qp_depthwise_zip(), for taps that lie close together. Its sums are in plain order. */
 QP_INLINE void qp_depthwise_gather(const struct qp_tuned_depthwise *p, const uint8_t *in,
                                    int32_t first, bool half, vec_input x[2])
 {
-	const int32_t channels = p->columns.out_step, start = half * VEC_BYTES / 2,
-		      last = start + VEC_BYTES / 2 - 1;
+	const int32_t channels = p->columns.out_step;
+	const int32_t start = half * VEC_BYTES / 2;
+	const int32_t last = start + VEC_BYTES / 2 - 1;
 	const int32_t step = p->columns.in_step, taps = qp_min(p->tap_columns.count - first, 4);
 	const int32_t origin = start / channels * step + start % channels;
 	const int32_t reach = last / channels * step + last % channels +
 	                      (taps - 1) * p->tap_columns.in_step - origin;
 
 	in += origin + first * p->tap_columns.in_step;
-	const vec near = vec_held(vec_load(in)),
-		  far = reach < VEC_BYTES ? near : vec_held(vec_load(in + VEC_BYTES));
+	const vec near = vec_held(vec_load(in));
+	const vec far = reach < VEC_BYTES ? near : vec_held(vec_load(in + VEC_BYTES));
 
 	x[0] = vec_activations(
 		vec_pick_bytes(near, far, qp_depthwise_taps(p, start, origin), reach >= VEC_BYTES));
@@ -90,8 +91,8 @@ QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_met
                                  const struct qp_operands *tile, bool half, vec *narrowed)
 {
 	const uint8_t *in = qp_afresh(tile->a), *scales = qp_afresh(tile->scales);
-	const int32_t words = qp_divide_up(p->tap_columns.count, 4),
-		      last_tap = p->tap_rows.count - 1;
+	const int32_t words = qp_divide_up(p->tap_columns.count, 4);
+	const int32_t last_tap = p->tap_rows.count - 1;
 	const uint8_t *weights =
 		qp_afresh(tile->weights) + half * p->tap_rows.count * words * 2 * VEC_WEIGHT_BYTES;
 	const struct qp_factors factors[] = { qp_load_factors(&p->out, scales, 2 * half),

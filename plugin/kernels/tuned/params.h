@@ -8,9 +8,12 @@
 #include <stdint.h>
 
 #include "plugin/kernels/plain/params.h"
+#include "plugin/kernels/tuned/pieces.h"
 
 /* A unit is one vector of output bytes. It is made from this many vectors of 32-bit sums. */
 #define QP_UNIT_VECTORS 4
+/* Shuffles work on lanes of this many sums. */
+#define QP_LANE_WORDS 4
 
 #define QP_MAX_TILE_PIXELS 12
 #define QP_MAX_TILE_VECTORS 8
@@ -67,8 +70,7 @@ struct qp_loop {
 	int32_t count, in_step, out_step;
 };
 
-/* A panel is a unit's worth of output channels, or the rest. Its tiles are `pixels` by `vectors`.
- */
+/* The output channels that one tile takes. The tile is `pixels` by `vectors`. */
 struct qp_panel {
 	int32_t count, channels, vectors, pixels;
 };
@@ -83,8 +85,7 @@ struct qp_tuned_conv {
 	int32_t depth, split;
 	/* Independent sums that take turns along the depth, to hide the multiplier's latency. */
 	int32_t chains;
-	/* Words of a sum for each pixel, the step between pixels, and the bytes of a partial
-	 * column. */
+	/* A sum's words for each pixel, the step between pixels, and a last partial column. */
 	int32_t pixel_words, pixel_step, last_bytes;
 	/* Narrow pixels that follow on in the output are stored this many to a unit. */
 	int32_t packed_pixels;
@@ -122,8 +123,7 @@ enum qp_map_operation {
 	/* Three planes, `offset` apart, to pixels of three bytes. */
 	QP_MAP_INTERLEAVE,
 	QP_MAP_LOOKUP,
-	/* Softmax of two classes: a table for the larger and one for the smaller, by their
-	 * distance. */
+	/* Softmax of two classes: by their distance, from a table for each of them. */
 	QP_MAP_PAIRS,
 	QP_MAP_QUANTIZE,
 	QP_MAP_DEQUANTIZE,

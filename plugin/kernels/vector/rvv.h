@@ -64,8 +64,7 @@ QP_INLINE vec_sum vec_dot(vec_sum sum, vec_input x, vec_weight w)
 	return sum;
 }
 
-/* Volatile keeps it a vector load. A scalar one would go byte by byte, as the address may be odd.
- */
+/* Volatile keeps it a vector load: at an odd address, a scalar one goes byte by byte. */
 #define vec_load_word vec_load_word
 QP_INLINE vec vec_load_word(const uint8_t *from)
 {

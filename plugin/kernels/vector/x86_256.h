@@ -27,8 +27,8 @@ QP_INLINE vec vec_even_runs(vec a, vec b, int run_bytes)
 QP_INLINE vec vec_compact(vec x, int lane_bytes, int pixel_bytes)
 {
 	const int kept = lane_bytes / 4;
-	const vec pixel = VEC_WORD_NUMBERS / (pixel_bytes / 4),
-		  at = VEC_WORD_NUMBERS % (pixel_bytes / 4);
+	const vec pixel = VEC_WORD_NUMBERS / (pixel_bytes / 4);
+	const vec at = VEC_WORD_NUMBERS % (pixel_bytes / 4);
 
 	return VEC_BINARY(permutevar8x32_epi32, x, at / kept * 4 + pixel * kept + at % kept);
 }

@@ -6,14 +6,9 @@
 #include "plugin/pack/fused/family.h"
 #include "plugin/pack/fused/rewrite.h"
 
-static int32_t larger(int32_t a, int32_t b)
-{
-	return a > b ? a : b;
-}
-
 static int32_t aligned(int32_t bytes)
 {
-	return (bytes + QP_ALIGNMENT - 1) / QP_ALIGNMENT * QP_ALIGNMENT;
+	return qp_divide_up(bytes, QP_ALIGNMENT) * QP_ALIGNMENT;
 }
 
 int32_t qp_home_lead(const struct qp_home *home)
@@ -93,13 +88,13 @@ static void read_through_copy(struct qp_graph *graph, struct qp_home *homes, str
 
 static void widen_border(struct qp_home *home, const struct qp_window *w)
 {
-	home->above = larger(home->above, qp_pad_before(w->y));
-	home->below = larger(home->below, qp_pad_after(w->y, w->in.height, w->out.height));
-	home->left = larger(home->left, qp_pad_before(w->x) * w->in.channels);
+	home->above = qp_max(home->above, qp_pad_before(w->y));
+	home->below = qp_max(home->below, qp_pad_after(w->y, w->in.height, w->out.height));
+	home->left = qp_max(home->left, qp_pad_before(w->x) * w->in.channels);
 	home->right =
-		larger(home->right, qp_pad_after(w->x, w->in.width, w->out.width) * w->in.channels);
+		qp_max(home->right, qp_pad_after(w->x, w->in.width, w->out.width) * w->in.channels);
 	/* One gap is the right border of a row and the left of the next. */
-	home->pitch = home->row_bytes + larger(home->left, home->right);
+	home->pitch = home->row_bytes + qp_max(home->left, home->right);
 	if (home->pitch > home->row_bytes)
 		home->pitch = aligned(home->pitch);
 }
@@ -135,7 +130,7 @@ static size_t place_in_scratch(struct qp_graph *graph, struct qp_home *homes)
 			bytes = qp_home_lead(home) +
 			        (bytes / home->row_bytes + home->below) * home->pitch;
 		buffers[i] = (struct qp_buffer){ bytes, QP_ALIGNMENT, home->first_writer,
-			                         larger(uses[i].reader, uses[i].writer), 0 };
+			                         qp_max(uses[i].reader, uses[i].writer), 0 };
 	}
 	size_t scratch_bytes = qp_arena_plan(buffers, graph->tensor_count);
 

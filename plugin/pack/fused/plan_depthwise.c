@@ -18,8 +18,9 @@ static int32_t choose_span(const struct qp_traits *traits, const struct qp_tuned
 	                         pixels * p->columns.out_step <= QP_MAX_SPAN_BYTES;
 	     pixels++) {
 		double rows =
-			(double)qp_pieces(p->columns.count, pixels) * p->rows.count + FETCH_ROWS;
-		double cost = rows * qp_pieces(pixels * p->columns.out_step, traits->vector_bytes);
+			(double)qp_divide_up(p->columns.count, pixels) * p->rows.count + FETCH_ROWS;
+		double cost =
+			rows * qp_divide_up(pixels * p->columns.out_step, traits->vector_bytes);
 
 		if (cost < least) {
 			least = cost;
@@ -36,8 +37,7 @@ static int64_t gathered_reach(const struct qp_traits *traits, const struct qp_tu
 	const int32_t next_pixels = (half - 1) / channels + (half % channels != 0);
 
 	return half + next_pixels * ((int64_t)p->columns.in_step - channels) +
-	       (p->tap_columns.count < 4 ? p->tap_columns.count - INT64_C(1) : 3) *
-	               p->tap_columns.in_step;
+	       (qp_min(p->tap_columns.count, 4) - INT64_C(1)) * p->tap_columns.in_step;
 }
 
 static void choose_columns(const struct qp_traits *traits, const struct qp_window *w,
@@ -52,13 +52,13 @@ static void choose_columns(const struct qp_traits *traits, const struct qp_windo
 	    (w->x.stride > 1 || pixels * channels == traits->vector_bytes) &&
 	    gathered_reach(traits, p) <= 2 * traits->vector_bytes &&
 	    p->tap_columns.in_step < traits->vector_bytes) {
-		p->span_pixels = pixels < p->columns.count ? pixels : p->columns.count;
+		p->span_pixels = qp_min(pixels, p->columns.count);
 		p->gathers = true;
 	} else if (w->x.stride == 1) {
 		p->span_pixels = choose_span(traits, p);
 	} else if (!traits->permutes && w->x.stride == 2 && channels % 8 == 0 &&
 	           pixels * channels == traits->vector_bytes && pixels > 1) {
-		p->span_pixels = pixels < p->columns.count ? pixels : p->columns.count;
+		p->span_pixels = qp_min(pixels, p->columns.count);
 		p->run_bytes = channels;
 	}
 }
@@ -71,9 +71,9 @@ static void fold_row(const struct qp_traits *traits, struct qp_tuned_depthwise *
 	double least = INFINITY;
 
 	for (int32_t rows = 1; rows <= width && rows <= MAX_FOLDED_ROWS; rows++) {
-		const int32_t units = qp_pieces(p->span_pixels * channels, traits->vector_bytes);
-		const double cost = (double)qp_pieces(width / rows, p->span_pixels) * units *
-		                    (rows + qp_pieces(rows, QP_MAX_TILE_ROWS));
+		const int32_t units = qp_divide_up(p->span_pixels * channels, traits->vector_bytes);
+		const double cost = (double)qp_divide_up(width / rows, p->span_pixels) * units *
+		                    (rows + qp_divide_up(rows, QP_MAX_TILE_ROWS));
 
 		if (width % rows == 0 && width / rows >= p->span_pixels && cost < least) {
 			least = cost;
@@ -88,14 +88,14 @@ static void fold_row(const struct qp_traits *traits, struct qp_tuned_depthwise *
 /* A taller tile zips each input row for more output rows, but the last may repeat some. */
 static int32_t choose_tile_rows(const struct qp_traits *traits, const struct qp_tuned_depthwise *p)
 {
-	const int32_t taps = p->tap_rows.count, words = qp_pieces(p->tap_columns.count, 4);
+	const int32_t taps = p->tap_rows.count, words = qp_divide_up(p->tap_columns.count, 4);
 	int32_t best = 1;
 	double least = INFINITY;
 
 	for (int32_t rows = 1; rows <= p->rows.count && rows <= QP_MAX_TILE_ROWS &&
 	                       2.0 * rows * taps * words <= traits->unrolled_dots;
 	     rows++) {
-		double cost = qp_pieces(p->rows.count, rows) *
+		double cost = qp_divide_up(p->rows.count, rows) *
 		              (words * ((rows - 1.0) * p->stride + taps + 2.0 * rows * taps) +
 		               2 * rows + taps);
 
@@ -112,14 +112,13 @@ static void pack(struct qp_job *job, const struct qp_traits *traits, struct qp_t
 {
 	struct qp_tuned_depthwise *p = &task->depthwise;
 	const int32_t bytes = traits->vector_bytes, span = p->span_pixels * p->columns.out_step;
-	const int32_t taps = p->tap_columns.count, words = qp_pieces(taps, 4);
+	const int32_t taps = p->tap_columns.count, words = qp_divide_up(taps, 4);
 	const size_t half_steps = (size_t)p->tap_rows.count * words;
 	int32_t *channels = qp_allocate(&job->memory, (size_t)units * bytes, sizeof(*channels));
 
 	task->weights = qp_weights_open(job, traits, units * half_steps * QP_UNIT_VECTORS);
 	for (int32_t unit = 0; unit < units; unit++) {
-		const int32_t start =
-			unit == units - 1 && span > bytes ? span - bytes : unit * bytes;
+		const int32_t start = qp_piece_start(unit, bytes, span);
 
 		for (int32_t byte = 0; byte < bytes; byte++) {
 			const int vector = p->gathers ? byte / (bytes / 4) : byte % 16 / 4;
@@ -128,14 +127,14 @@ static void pack(struct qp_job *job, const struct qp_traits *traits, struct qp_t
 			const size_t first = (unit * 2 + vector / 2) * half_steps;
 
 			channels[unit * bytes + vector * bytes / 4 + word] = channel;
-			for (int32_t y = 0; y < p->tap_rows.count; y++)
-				for (int32_t x = 0; x < taps; x++)
-					qp_weights_set(&task->weights, traits,
-					               (first + (size_t)y * words + x / 4) * 2 +
-					                       vector % 2,
-					               4 * word + x % 4,
-					               qp_conv_weight(job->layer, channel,
-					                              y * taps + x, 0));
+			for (int32_t tap = 0; tap < p->tap_rows.count * taps; tap++) {
+				const int32_t x = tap % taps;
+				const size_t step = first + (size_t)(tap / taps) * words + x / 4;
+
+				qp_weights_set(&task->weights, traits, 2 * step + vector % 2,
+				               4 * word + x % 4,
+				               qp_conv_weight(job->layer, channel, tap, 0));
+			}
 		}
 	}
 	p->out = qp_plan_scales(job, traits, channels, units, &task->scales);
@@ -147,9 +146,15 @@ void qp_plan_depthwise(struct qp_job *job, const struct qp_traits *traits, struc
 	const struct qp_walk walk = qp_walk_window(job, task);
 	struct qp_tuned_depthwise *p = &task->depthwise;
 
-	*p = (struct qp_tuned_depthwise){ walk.images,   walk.rows,        walk.columns,
-		                          walk.tap_rows, walk.tap_columns, .tile_rows = 1,
-		                          .stride = 1 };
+	*p = (struct qp_tuned_depthwise){
+		.images = walk.images,
+		.rows = walk.rows,
+		.columns = walk.columns,
+		.tap_rows = walk.tap_rows,
+		.tap_columns = walk.tap_columns,
+		.tile_rows = 1,
+		.stride = 1,
+	};
 	choose_columns(traits, w, p);
 	if (w->y.kernel == 1 && p->rows.count == 1)
 		fold_row(traits, p);
@@ -160,9 +165,9 @@ void qp_plan_depthwise(struct qp_job *job, const struct qp_traits *traits, struc
 		p->stride = w->y.stride;
 		p->tile_rows = choose_tile_rows(traits, p);
 	}
-	const int32_t units = qp_pieces(p->span_pixels * w->in.channels, traits->vector_bytes);
+	const int32_t units = qp_divide_up(p->span_pixels * w->in.channels, traits->vector_bytes);
 
 	pack(job, traits, task, units);
-	task->shares = qp_pieces(p->columns.count, p->span_pixels) *
-	               qp_pieces(p->rows.count, p->tile_rows);
+	task->shares = qp_divide_up(p->columns.count, p->span_pixels) *
+	               qp_divide_up(p->rows.count, p->tile_rows);
 }

@@ -196,8 +196,8 @@ static void plan_binary(struct qp_job *job, const struct qp_traits *traits, stru
 
 void qp_plan_map(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task)
 {
-	const int32_t in_flip = qp_encoding(job, traits, QP_FIRST),
-		      out_flip = qp_encoding(job, traits, QP_RESULT);
+	const int32_t in_flip = qp_encoding(job, traits, QP_FIRST);
+	const int32_t out_flip = qp_encoding(job, traits, QP_RESULT);
 	struct qp_tuned_map *p = &task->map;
 
 	*p = (struct qp_tuned_map){ .operation = QP_MAP_MOVE, .a.flip = in_flip ^ out_flip };
@@ -210,5 +210,5 @@ void qp_plan_map(struct qp_job *job, const struct qp_traits *traits, struct qp_t
 		plan_convert(job, traits, p);
 	else if (job->layer->kernel != QP_COPY)
 		plan_binary(job, traits, task);
-	task->shares = p->counts[0] > 1 ? p->counts[0] : qp_pieces(p->run, traits->vector_bytes);
+	task->shares = p->counts[0] > 1 ? p->counts[0] : qp_divide_up(p->run, traits->vector_bytes);
 }

@@ -63,8 +63,7 @@ static int64_t find_step(const struct search *search, int32_t value)
 	return at;
 }
 
-/* The result of QP_BY_FLOAT_BITS before it saturates, or NaN where its bits would not be in order.
- */
+/* What QP_BY_FLOAT_BITS gives before it saturates, or NaN where its bits are not in order. */
 static double bits_result(const struct qp_line *line, int64_t sum)
 {
 	uint32_t bits = (uint32_t)sum + line->bias;

@@ -47,8 +47,8 @@ struct qp_plane qp_prove_plane(const struct qp_layer *layer)
 {
 	const struct qp_binary *p = &layer->binary;
 	const double unit = ldexp(real(p->rescale), QP_ADD_SHIFT);
-	const double a = unit * real(p->a.rescale),
-		     b = unit * real(p->b.rescale) * (layer->kernel == QP_SUB ? -1 : 1);
+	const double a = unit * real(p->a.rescale);
+	const double b = unit * real(p->b.rescale) * (layer->kernel == QP_SUB ? -1 : 1);
 	const double largest = a * (128 + abs(p->a.zero)) + fabs(b) * (128 + abs(p->b.zero)) + 1;
 	struct results results = { .out = p->out };
 	struct qp_plane plane = { .shift = 30 - ilogb(largest) };

@@ -7,16 +7,6 @@
 /* With fewer values side by side, moving them one by one costs less than a nearly empty vector. */
 #define MIN_MEAN_RUN 4
 
-static bool fits(double bytes)
-{
-	return bytes <= QP_MAX_TENSOR_BYTES;
-}
-
-static double extent_bytes(int32_t batch, struct qp_extent extent)
-{
-	return (double)batch * extent.height * extent.width * extent.channels;
-}
-
 /* Kernels run along the width, so a picture one pixel wide is better seen as one row. */
 static void lay_flat(struct qp_window *w)
 {
@@ -112,12 +102,12 @@ static void pad_batch(struct qp_graph *graph, struct qp_layer *layer)
 	append_pad(graph, &pad);
 }
 
-static void append_convolution(struct qp_graph *graph, struct qp_layer layer)
+void qp_append_convolution(struct qp_graph *graph, struct qp_layer layer)
 {
 	struct qp_window *w = &layer.conv.window;
-	double repeated = extent_bytes(w->batch, w->in) / w->in.channels * w->out.channels;
-	bool depthwise =
-		layer.conv.groups > 1 && layer.conv.groups == w->in.channels && fits(repeated);
+	double repeated = (double)w->batch * w->in.height * w->in.width * w->out.channels;
+	bool depthwise = layer.conv.groups > 1 && layer.conv.groups == w->in.channels &&
+	                 repeated <= QP_MAX_TENSOR_BYTES;
 	enum qp_kernel kernel = depthwise ? QP_DEPTHWISE : QP_CONV;
 
 	lay_flat(w);
@@ -128,110 +118,6 @@ static void append_convolution(struct qp_graph *graph, struct qp_layer layer)
 	if (w->batch > 1 && qp_window_pads(w) && qp_window_suits_border(w))
 		pad_batch(graph, &layer);
 	qp_graph_append(graph, &layer);
-}
-
-/*
- * Along one axis, a transposed convolution is `stride` ordinary ones whose outputs alternate.
- * Returns their window, and in `count` how many outputs each needs to cover `size`.
- */
-static struct qp_axis phase_axis(struct qp_axis axis, int32_t size, int32_t *count)
-{
-	int32_t taps = (axis.kernel + axis.stride - 1) / axis.stride,
-		first = axis.pad / axis.stride;
-
-	*count = (size - 1 + axis.pad) / axis.stride - first + 1;
-	return (struct qp_axis){
-		.kernel = taps, .stride = 1, .dilation = 1, .pad = taps - 1 - first
-	};
-}
-
-/* Output channel (phase_y, phase_x, c) of the result is channel c of that phase. */
-static void split_into_phases(struct qp_graph *graph, const struct qp_layer *layer,
-                              struct qp_conv *phases)
-{
-	const struct qp_window *w = &layer->conv.window, *to = &phases->window;
-	int32_t depth = w->in.channels, taps = to->y.kernel * to->x.kernel;
-	int8_t *weights = qp_allocate(&graph->memory, to->out.channels, (size_t)taps * depth);
-	int32_t *bias = qp_allocate(&graph->memory, to->out.channels, sizeof(*bias));
-	struct qp_rescale *rescales =
-		qp_allocate(&graph->memory, to->out.channels, sizeof(*rescales));
-
-	for (int32_t i = 0; i < to->out.channels; i++) {
-		int32_t c = i % w->out.channels, phase = i / w->out.channels;
-
-		bias[i] = layer->conv.bias[c];
-		rescales[i] = layer->conv.rescales[c];
-		for (int32_t tap = 0; tap < taps; tap++) {
-			int32_t ky = phase / w->x.stride +
-			             (to->y.kernel - 1 - tap / to->x.kernel) * w->y.stride;
-			int32_t kx = phase % w->x.stride +
-			             (to->x.kernel - 1 - tap % to->x.kernel) * w->x.stride;
-
-			for (int32_t k = 0; ky < w->y.kernel && kx < w->x.kernel && k < depth; k++)
-				weights[(i * taps + tap) * depth + k] =
-					qp_conv_weight(layer, c, ky * w->x.kernel + kx, k);
-		}
-	}
-	phases->weights = weights;
-	phases->bias = bias;
-	phases->rescales = rescales;
-}
-
-/* Moves each phase's pixels to their places, and then cuts off what lies outside the output. */
-static void interleave_phases(struct qp_graph *graph, const struct qp_layer *layer,
-                              const struct qp_layer *phases)
-{
-	const struct qp_window *w = &layer->conv.window;
-	const struct qp_extent *cells = &phases->conv.window.out;
-	const struct qp_extent whole = { cells->height * w->y.stride, cells->width * w->x.stride,
-		                         w->out.channels };
-	const int32_t run = w->x.stride * w->out.channels, row = whole.width * whole.channels;
-	const int32_t shape[QP_MAX_RANK] = { 1,           w->batch,     cells->height,
-		                             w->y.stride, cells->width, run };
-	const int32_t cut_shape[QP_MAX_RANK] = {
-		1, 1, w->batch, w->out.height, w->out.width, w->out.channels
-	};
-	bool cut = whole.height != w->out.height || whole.width != w->out.width;
-	struct qp_layer copy = qp_graph_copy(
-		layer, phases->output,
-		cut ? qp_graph_add_tensor(graph, w->batch, whole) : layer->output, shape);
-
-	copy.copy.from.strides[3] = run;
-	copy.copy.from.strides[4] = cells->channels;
-	qp_graph_append(graph, &copy);
-	if (!cut)
-		return;
-	copy = qp_graph_copy(layer, copy.output, layer->output, cut_shape);
-	copy.copy.from = qp_dense_box(
-		(const int32_t[]){ 1, 1, w->batch, whole.height, whole.width, whole.channels });
-	copy.copy.from.offset =
-		w->y.pad % w->y.stride * row + w->x.pad % w->x.stride * whole.channels;
-	qp_graph_append(graph, &copy);
-}
-
-static void append_transposed(struct qp_graph *graph, const struct qp_layer *layer)
-{
-	const struct qp_window *w = &layer->conv.window;
-	struct qp_layer phases = *layer;
-	struct qp_window *to = &phases.conv.window;
-	double channels = (double)w->y.stride * w->x.stride * w->out.channels;
-
-	to->y = phase_axis(w->y, w->out.height, &to->out.height);
-	to->x = phase_axis(w->x, w->out.width, &to->out.width);
-	double weights = channels * to->y.kernel * to->x.kernel * w->in.channels;
-
-	/* A stride far longer than the kernel would be nearly all zero weights. */
-	if (weights > 64.0 * qp_layer_weight_count(layer) || !fits(weights) ||
-	    !fits(channels * w->batch * to->out.height * to->out.width)) {
-		qp_graph_append(graph, layer);
-		return;
-	}
-	to->out.channels = (int32_t)channels;
-	phases.kernel = QP_CONV;
-	phases.output = qp_graph_add_tensor(graph, w->batch, to->out);
-	split_into_phases(graph, layer, &phases.conv);
-	append_convolution(graph, phases);
-	interleave_phases(graph, layer, &phases);
 }
 
 static bool repeats_evenly(const struct qp_sample *samples, int32_t in, int32_t out)
@@ -323,9 +209,9 @@ void qp_reduce_layer_kinds(struct qp_graph *graph)
 			*layer = enlarge_by_copy(layer);
 
 		if (qp_is_convolution(layer))
-			append_convolution(graph, *layer);
+			qp_append_convolution(graph, *layer);
 		else if (layer->kernel == QP_TRANSPOSE_CONV)
-			append_transposed(graph, layer);
+			qp_append_transposed(graph, layer);
 		else if (layer->kernel == QP_PAD)
 			append_pad(graph, layer);
 		else if (layer->kernel == QP_MEAN)

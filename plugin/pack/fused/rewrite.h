@@ -78,6 +78,10 @@ void qp_fold_layers(struct qp_graph *graph);
  */
 void qp_reduce_layer_kinds(struct qp_graph *graph);
 
+/* Parts of that pass. Each appends the layers that stand for the one given. */
+void qp_append_convolution(struct qp_graph *graph, struct qp_layer layer);
+void qp_append_transposed(struct qp_graph *graph, const struct qp_layer *layer);
+
 /* Removes channels that hold one value whatever the input, or that nothing depends on. */
 void qp_prune_channels(struct qp_graph *graph);
 

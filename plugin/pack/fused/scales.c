@@ -11,8 +11,8 @@
 static struct qp_channel convolved_channel(const struct qp_layer *layer, int32_t c)
 {
 	const struct qp_conv *p = &layer->conv;
-	const int32_t taps = p->window.y.kernel * p->window.x.kernel,
-		      depth = p->window.in.channels / p->groups;
+	const int32_t taps = p->window.y.kernel * p->window.x.kernel;
+	const int32_t depth = p->window.in.channels / p->groups;
 	int64_t positive = 0, negative = 0;
 
 	for (int32_t tap = 0; tap < taps; tap++) {
@@ -37,8 +37,8 @@ static struct qp_channel convolved_channel(const struct qp_layer *layer, int32_t
 static struct qp_channel mean_channel(const struct qp_layer *layer)
 {
 	const struct qp_mean *p = &layer->mean;
-	const int64_t count = qp_layer_window(layer).in.width,
-		      low = count * (INT8_MIN - p->in_zero);
+	const int64_t count = qp_layer_window(layer).in.width;
+	const int64_t low = count * (INT8_MIN - p->in_zero);
 
 	return (struct qp_channel){
 		.bias = (uint32_t)low,

@@ -1,5 +1,4 @@
-/* One layer made ready for one CPU path: its kernel's parameters, and its tables in reading order.
- */
+/* One layer made ready for one CPU path: its kernel's parameters and tables. */
 #ifndef QP_FUSED_TASK_H
 #define QP_FUSED_TASK_H
 
@@ -73,11 +72,6 @@ void qp_plan_depthwise(struct qp_job *job, const struct qp_traits *traits, struc
 void qp_plan_map(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task);
 void qp_plan_pool(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task);
 void qp_plan_resize(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task);
-
-static inline int32_t qp_pieces(int32_t count, int32_t size)
-{
-	return (count + size - 1) / size;
-}
 
 /* What turns the model's encoding into that of the tensor in this role. */
 int32_t qp_encoding(const struct qp_job *job, const struct qp_traits *traits, enum qp_role role);

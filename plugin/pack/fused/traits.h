@@ -3,8 +3,13 @@
 #define QP_FUSED_TRAITS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include <qplug/abi.h>
+
+/* Sizes that stay in the first and second cache of current CPUs. */
+#define QP_NEAR_CACHE_BYTES (24 << 10)
+#define QP_FAR_CACHE_BYTES (256 << 10)
 
 struct qp_traits {
 	/* These must match the header: VEC_BYTES, VEC_FLIP, and whether weights take 16 bits. */
