@@ -15,6 +15,10 @@ struct builder {
 	struct qp_graph *graph;
 	/* The latest result, and an earlier one for a second operand. */
 	int current, earlier;
+	/* The shape that the next layer sees in the latest result. */
+	int32_t shape[4];
+	/* Whether windows must leave the shape as it is. */
+	bool keeps_shape;
 };
 
 int32_t random_between(uint64_t *state, int32_t low, int32_t high)
@@ -76,7 +80,7 @@ static int32_t channel_count(const struct builder *b)
 
 static struct qp_window input_window(const struct builder *b)
 {
-	const int32_t *shape = b->graph->tensors[b->current].shape;
+	const int32_t *shape = b->shape;
 
 	return (struct qp_window){ shape[0],
 		                   { shape[1], shape[2], shape[3] },
@@ -96,15 +100,20 @@ static void add(struct builder *b, struct qp_layer layer, int32_t batch, struct 
 	if (between(b, 0, 1))
 		b->earlier = b->current;
 	b->current = layer.output;
+	memcpy(b->shape, b->graph->tensors[b->current].shape, sizeof(b->shape));
 }
 
 static struct qp_axis axis(const struct builder *b, int32_t in, bool dilates, int32_t *out)
 {
 	struct qp_axis axis = { PICK(b, 1, 3, 3, 3, between(b, 1, 9)), PICK(b, 1, 1, 1, 2, 2, 3),
 		                dilates ? PICK(b, 1, 1, 1, 1, 2, 3) : 1, 0 };
+	if (b->keeps_shape)
+		axis.stride = 1;
+	if (dilates && !between(b, 0, 40))
+		axis.dilation = PICK(b, 100, 3000, 50000);
 	int32_t span = (axis.kernel - 1) * axis.dilation + 1;
 
-	if (span <= in && !between(b, 0, 2)) {
+	if (span <= in && !b->keeps_shape && !between(b, 0, 2)) {
 		*out = (in - span) / axis.stride + 1;
 		return axis;
 	}
@@ -154,11 +163,10 @@ static void add_pad(struct builder *b, int32_t value)
 	add(b, (struct qp_layer){ .kernel = QP_PAD, .pad = pad }, w.batch, w.out);
 }
 
-static void add_convolution(struct builder *b, enum qp_kernel kernel)
+static void add_convolution(struct builder *b, enum qp_kernel kernel, int32_t in_zero)
 {
-	const int32_t in_zero = zero_point(b);
 
-	if (!between(b, 0, 5))
+	if (!b->keeps_shape && !between(b, 0, 5))
 		add_pad(b, PICK(b, in_zero, in_zero, 1));
 	struct qp_conv p = { input_window(b), .groups = 1, .in_zero = in_zero };
 	struct qp_window *w = &p.window;
@@ -166,7 +174,9 @@ static void add_convolution(struct builder *b, enum qp_kernel kernel)
 	w->out.channels = channel_count(b);
 	if (kernel == QP_DEPTHWISE) {
 		p.groups = w->in.channels;
-		w->out.channels = p.groups * (p.groups < 20 ? PICK(b, 1, 1, 1, 2, 3, 8) : 1);
+		w->out.channels =
+			p.groups *
+			(p.groups < 20 && !b->keeps_shape ? PICK(b, 1, 1, 1, 2, 3, 8) : 1);
 	} else if (kernel == QP_CONV && !between(b, 0, 2)) {
 		for (p.groups = between(b, 1, 8); w->in.channels % p.groups;)
 			p.groups--;
@@ -222,14 +232,14 @@ static void add_mean(struct builder *b)
 	add(b, (struct qp_layer){ .kernel = QP_MEAN, .mean = p }, w.batch, out);
 }
 
-/* An earlier result of the same shape, or a constant that broadcasts along some axes. */
+/* An earlier result of the same size, or a constant that broadcasts along some axes. */
 static int second_operand(struct builder *b, const int32_t *shape, int32_t *strides)
 {
 	int32_t own[QP_MAX_RANK];
 	int tensor = b->earlier;
 
 	memcpy(own, shape, sizeof(own));
-	if (memcmp(b->graph->tensors[tensor].shape, shape + 2, 4 * sizeof(*shape)) ||
+	if (b->graph->tensors[tensor].bytes != b->graph->tensors[b->current].bytes ||
 	    !between(b, 0, 3)) {
 		for (int i = 2; i < QP_MAX_RANK; i++)
 			own[i] = between(b, 0, 1) ? own[i] : 1;
@@ -372,6 +382,42 @@ static void add_planes(struct builder *b)
 		    (struct qp_extent){ height, plane / height, 3 });
 }
 
+/* Sees the same bytes in another shape. */
+static void reshape(struct builder *b)
+{
+	int32_t left = (int32_t)b->graph->tensors[b->current].bytes;
+
+	for (int axis = 0; axis < 4; axis++) {
+		int32_t size = axis == 0 ? PICK(b, 1, 1, 1, 2) : PICK(b, 1, between(b, 1, 20));
+
+		while (left % size)
+			size--;
+		b->shape[axis] = size;
+		left /= size;
+	}
+	b->shape[left > 200 ? between(b, 1, 2) : between(b, 1, 3)] *= left;
+}
+
+/* Two windows over one tensor, perhaps seen in two shapes, and their sum. */
+static void add_branches(struct builder *b)
+{
+	const struct builder fork = *b;
+	const int32_t zero = zero_point(b);
+
+	b->keeps_shape = true;
+	add_convolution(b, QP_DEPTHWISE, zero);
+	const int first = b->current;
+
+	*b = fork;
+	b->keeps_shape = true;
+	if (!between(b, 0, 3))
+		reshape(b);
+	add_convolution(b, QP_DEPTHWISE, PICK(b, zero, zero, 1));
+	b->keeps_shape = false;
+	b->earlier = first;
+	add_binary(b, QP_ADD);
+}
+
 static void add_layer(struct builder *b)
 {
 	const enum qp_kernel kernel = PICK(
@@ -380,8 +426,12 @@ static void add_layer(struct builder *b)
 		between(b, QP_ADD, QP_PRELU), between(b, QP_CONV, QP_RESIZE_BILINEAR),
 		between(b, QP_CONV, QP_RESIZE_BILINEAR), between(b, QP_CONV, QP_RESIZE_BILINEAR));
 
-	if (kernel <= QP_FULLY_CONNECTED)
-		add_convolution(b, kernel);
+	if (!between(b, 0, 3))
+		reshape(b);
+	if (!between(b, 0, 9))
+		add_branches(b);
+	else if (kernel <= QP_FULLY_CONNECTED)
+		add_convolution(b, kernel, zero_point(b));
 	else if (kernel == QP_TRANSPOSE_CONV)
 		add_transposed(b);
 	else if (kernel <= QP_MAX_POOL)
@@ -406,10 +456,9 @@ static void add_layer(struct builder *b)
 
 struct qp_graph *random_graph(uint64_t *state)
 {
-	struct builder b = {
-		state, qp_graph_clone(&(struct qp_graph){ .input_count = 1, .output_count = 1 }), 0,
-		0
-	};
+	struct builder b = { .state = state,
+		             .graph = qp_graph_clone(
+				     &(struct qp_graph){ .input_count = 1, .output_count = 1 }) };
 	struct qp_graph *graph = b.graph;
 	const struct qp_extent in = { PICK(&b, 1, between(&b, 1, 12), between(&b, 1, 12)),
 		                      PICK(&b, 1, between(&b, 1, 8), between(&b, 1, 20),
@@ -419,6 +468,7 @@ struct qp_graph *random_graph(uint64_t *state)
 	graph->inputs = qp_allocate(&graph->memory, 2, sizeof(*graph->inputs));
 	graph->outputs = graph->inputs + 1;
 	qp_graph_add_tensor(graph, PICK(&b, 1, 1, 1, 1, 1, 2, 3), in);
+	memcpy(b.shape, graph->tensors[0].shape, sizeof(b.shape));
 	for (int count = between(&b, 1, 4); count > 0 && graph->tensors[b.current].bytes < 40000;
 	     count--)
 		add_layer(&b);

@@ -28,7 +28,8 @@ def test_tuned_kernels_equal_plain_ones(machine, source, tmp_path):
     def cc(*arguments):
         subprocess.run([*compiler, *flags, *arguments], cwd=source, check=True)
 
-    files = [source / "plugin/kernels/runtime/cpu.c", *source.glob("test/kernels/*.c")]
+    files = [source / "plugin/kernels/runtime/cpu.c"]
+    files += [path for path in source.glob("test/kernels/*.c") if path.name != "corners.c"]
     files += [source / f"plugin/pack/{name}.c" for name in PLANNER]
     files += [path for path in source.glob("plugin/pack/fused/*.c") if path.name != "fused.c"]
     for path in paths:

@@ -57,7 +57,7 @@ QP_INLINE vec vec_low_halves(vec a, vec b)
 }
 
 /* With few channels, a depthwise layer gathers its taps instead. */
-#define vec_even_runs(a, b, run_bytes) vec_unavailable((void)(a), b)
+#define vec_even_runs(a, b, run_bytes) vec_unavailable(a, b, b)
 
 #define vec_compact vec_compact
 QP_INLINE vec vec_compact(vec x, int lane_bytes, int pixel_bytes)

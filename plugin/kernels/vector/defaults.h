@@ -17,7 +17,11 @@
 #endif
 
 /* For a primitive that the planner never asks of this path. */
-#define vec_unavailable(...) (__builtin_trap(), __VA_ARGS__)
+QP_INLINE vec vec_unavailable(vec a, vec b, vec c)
+{
+	(void)a, (void)b, (void)c;
+	__builtin_trap();
+}
 
 /* The first `bytes` of a vector. Memory beyond them is not touched. */
 #ifndef vec_load_part
@@ -209,7 +213,7 @@ QP_INLINE vec vec_truncate(vec_f32 x)
 
 /* a * b + c in floats, rounded once, on a path whose traits say that it has floats. */
 #ifndef vec_fma
-#define vec_fma(a, b, c) vec_unavailable((void)(a), (void)(b), c)
+#define vec_fma vec_unavailable
 #endif
 
 /*
@@ -237,12 +241,11 @@ QP_INLINE vec vec_load_words(const uint8_t *from, int words)
 /* These serve layers with few channels, on a path whose traits say that it permutes. */
 #ifndef vec_pick_bytes
 /* Byte `index` of a or, `from_both`, of a and then b. */
-#define vec_pick_bytes(a, b, index, from_both)                                                     \
-	vec_unavailable((void)(a), (void)(b), (void)(from_both), index)
+#define vec_pick_bytes(a, b, index, from_both) vec_unavailable(a, b, (index) + (from_both))
 /* Each lane's bytes as a 4 by 4 matrix, transposed. */
-#define vec_transpose_lanes(x) vec_unavailable(x)
+#define vec_transpose_lanes(x) vec_unavailable(x, x, x)
 /* In each lane, the sums of neighbouring words of a and then of b. */
-#define vec_add_pairs(a, b) vec_unavailable((void)(a), b)
+#define vec_add_pairs(a, b) vec_unavailable(a, b, b)
 #endif
 
 /* table[x] for every byte, from a table of 256. */

@@ -14,6 +14,9 @@ static bool suits_tiles(const struct qp_layer *layer)
 		layer->kernel == QP_DEPTHWISE ? QP_MAX_SPAN_BYTES : 64.0 * layer->conv.groups;
 	const double channel_bytes = 2.0 * w->y.kernel * w->x.kernel * (depth + 16) + 16;
 
+	/* A border surrounds one picture. */
+	if (w->batch > 1 && qp_window_pads(w))
+		return false;
 	return qp_window_suits_border(w) && (w->out.channels + empty) * channel_bytes < INT32_MAX;
 }
 
@@ -127,6 +130,9 @@ bool qp_layer_allows_gaps(const struct qp_graph *graph, const struct qp_layer *l
 		return false;
 	if (graph->tensors[qp_layer_tensor(layer, role)].bytes == (size_t)row_bytes)
 		return true;
+	/* A gap could come between the two of a pair. */
+	if (layer->kernel == QP_SOFTMAX)
+		return false;
 	if (family == QP_FAMILY_MAP) {
 		struct qp_box box = qp_layer_box(graph, layer);
 

@@ -9,7 +9,8 @@
 #include "plugin/pack/manifest.h"
 
 struct path_file {
-	const struct qp_path *path;
+	const char *name;
+	enum qplug_isa number;
 	FILE *file;
 	/* Layers with equal parameters share one compiled body. */
 	json_t *bodies;
@@ -58,7 +59,7 @@ static void write_plain_step(struct writer *writer, struct qp_job *job, int step
 	for (int i = 0; i < writer->path_count; i++)
 		fprintf(writer->plain,
 		        "QP_HIDDEN qp_step qp_%s_step_%d __attribute__((alias(\"step_%d\")));\n",
-		        writer->paths[i].path->name, step, step);
+		        writer->paths[i].name, step, step);
 }
 
 /* Returns the body's number, which is that of the first step to use it. */
@@ -91,7 +92,7 @@ static void write_tuned_step(struct writer *writer, const struct path_file *path
 	fprintf(path->file,
 	        "\nQP_HIDDEN void qp_%s_step_%d(const struct qp_step_io "
 	        "*io)\n{\n\tbody_%zu(&(const struct qp_operands){\n",
-	        path->path->name, step, body);
+	        path->name, step, body);
 	for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++)
 		fprintf(path->file, "\t\t%s,\n", address(writer, job, role, task->offsets[role]));
 	if (task->weights.bytes)
@@ -113,7 +114,7 @@ static void write_step(struct writer *writer, struct qp_job *job)
 		write_plain_step(writer, job, step);
 	for (int i = writer->path_count - 1;
 	     i >= 0 && qp_layer_family(job->layer) != QP_FAMILY_PLAIN; i--) {
-		struct qp_task task = qp_job_plan(job, qp_traits_of(writer->paths[i].path->number));
+		struct qp_task task = qp_job_plan(job, qp_traits_of(writer->paths[i].number));
 
 		write_tuned_step(writer, &writer->paths[i], job, &task, step);
 		shares = task.shares;
@@ -148,9 +149,10 @@ bool qp_fused_write(const struct qp_graph *model, const struct qp_paths *paths,
 		const struct qp_path *path = paths->items[i];
 		const char *header = qp_format(&program->memory, "vector/%s", path->name);
 
-		writer.paths[i] = (struct path_file){
-			path, start_file(program, path->name, header, "tuned/tuned"), json_object()
-		};
+		writer.paths[i] =
+			(struct path_file){ path->name, path->number,
+			                    start_file(program, path->name, header, "tuned/tuned"),
+			                    json_object() };
 	}
 	writer.plain = start_file(program, "plain", "plain/plain", "runtime/step");
 	for (int i = 0; i < graph->layer_count; i++) {

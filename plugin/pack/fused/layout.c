@@ -99,14 +99,25 @@ static void widen_border(struct qp_home *home, const struct qp_window *w)
 		home->pitch = aligned(home->pitch);
 }
 
+/* One reader's tall border and another's wide one can make a huge one together. */
+static bool can_share_border(struct qp_home home, const struct qp_conv *conv)
+{
+	const struct qp_window *w = &conv->window;
+
+	if (home.row_bytes != w->in.width * w->in.channels || home.border_value != conv->in_zero)
+		return false;
+	widen_border(&home, w);
+	return qp_border_is_modest((double)w->in.height * home.row_bytes,
+	                           (double)home.above + w->in.height + home.below,
+	                           home.row_bytes + qp_max(home.left, home.right));
+}
+
 static void serve_convolution(struct qp_graph *graph, struct qp_home *homes, struct qp_layer *layer)
 {
 	const struct qp_window *w = &layer->conv.window;
 	const struct qp_home *home = &homes[layer->inputs[0]];
-	bool border_suits = home->row_bytes == w->in.width * w->in.channels &&
-	                    home->border_value == layer->conv.in_zero;
 
-	if (!home->native || (qp_window_pads(w) && !border_suits))
+	if (!home->native || (qp_window_pads(w) && !can_share_border(*home, &layer->conv)))
 		read_through_copy(graph, homes, layer);
 	if (qp_window_pads(w))
 		widen_border(&homes[layer->inputs[0]], w);

@@ -1,7 +1,5 @@
 #include "plugin/pack/fused/print.h"
 
-#include <assert.h>
-
 /* Every field is an int32_t, or an array or struct of them. Those that are zero are left out. */
 #define FIELD(name) print_field(file, #name, &p->name, sizeof(p->name))
 
@@ -73,31 +71,26 @@ static void print_border(FILE *file, const struct qp_task *task)
 		FIELD(value);
 }
 
-struct kernel {
-	const char *name;
-	void (*print)(FILE *, const struct qp_task *);
-};
-
-static void print_call(FILE *file, const struct kernel *kernel, const struct qp_task *task)
+static void print_call(FILE *file, const char *name, void (*print)(FILE *, const struct qp_task *),
+                       const struct qp_task *task)
 {
-	fprintf(file, "\tstatic const struct qp_tuned_%s %s = {\n", kernel->name, kernel->name);
-	kernel->print(file, task);
-	fprintf(file, "\t};\n\tqp_tuned_%s(&%s, &at);\n", kernel->name, kernel->name);
+	fprintf(file, "\tstatic const struct qp_tuned_%s %s = {\n", name, name);
+	print(file, task);
+	fprintf(file, "\t};\n\tqp_tuned_%s(&%s, &at);\n", name, name);
 }
 
 void qp_task_print(FILE *file, const struct qp_task *task)
 {
-	static const struct kernel border = { "border", print_border };
-	static const struct kernel kernels[] = {
-		[QP_FAMILY_CONV] = { "conv", print_conv },
-		[QP_FAMILY_DEPTHWISE] = { "depthwise", print_depthwise },
-		[QP_FAMILY_MAP] = { "map", print_map },
-		[QP_FAMILY_POOL] = { "pool", print_pool },
-		[QP_FAMILY_RESIZE] = { "resize", print_resize },
-	};
-
 	if (task->border.rows)
-		print_call(file, &border, task);
-	assert(task->family != QP_FAMILY_PLAIN);
-	print_call(file, &kernels[task->family], task);
+		print_call(file, "border", print_border, task);
+	if (task->family == QP_FAMILY_CONV)
+		print_call(file, "conv", print_conv, task);
+	else if (task->family == QP_FAMILY_DEPTHWISE)
+		print_call(file, "depthwise", print_depthwise, task);
+	else if (task->family == QP_FAMILY_MAP)
+		print_call(file, "map", print_map, task);
+	else if (task->family == QP_FAMILY_POOL)
+		print_call(file, "pool", print_pool, task);
+	else
+		print_call(file, "resize", print_resize, task);
 }

@@ -15,7 +15,7 @@ struct interval {
 struct pruner {
 	struct qp_graph *graph;
 	const struct qp_use *uses;
-	/* For each layer that has a window, the values of each output channel. */
+	/* For each layer, the values of each output channel, or NULL if they could be any. */
 	struct interval **values;
 };
 
@@ -40,18 +40,24 @@ static int source_of(const struct pruner *pruner, struct qp_layer *layer)
 	return w && w->out.channels == window_of(layer)->in.channels ? writer : -1;
 }
 
-/* What a layer may see in each input channel, padding included. */
+static struct interval *source_values(const struct pruner *pruner, struct qp_layer *layer)
+{
+	int source = source_of(pruner, layer);
+
+	return source < 0 ? NULL : pruner->values[source];
+}
+
+/* What a convolution may see in each input channel, padding included. */
 static struct interval *input_values(const struct pruner *pruner, struct qp_layer *layer)
 {
 	const struct qp_window *w = window_of(layer);
 	struct interval *values =
 		qp_allocate(&pruner->graph->memory, w->in.channels, sizeof(*values));
-	int source = source_of(pruner, layer);
+	const struct interval *known = source_values(pruner, layer);
 
 	for (int32_t c = 0; c < w->in.channels; c++) {
-		values[c] = source < 0 ? (struct interval){ INT8_MIN, INT8_MAX }
-		                       : pruner->values[source][c];
-		if (qp_is_convolution(layer) && qp_window_pads(w)) {
+		values[c] = known ? known[c] : (struct interval){ INT8_MIN, INT8_MAX };
+		if (qp_window_pads(w)) {
 			values[c].low = qp_clamp(layer->conv.in_zero, INT8_MIN, values[c].low);
 			values[c].high = qp_clamp(layer->conv.in_zero, values[c].high, INT8_MAX);
 		}
@@ -82,18 +88,19 @@ static struct interval convolved_values(const struct qp_layer *layer, const stru
 		                  qp_requantize(high, p->rescales[c], p->out) };
 }
 
+/* A pool stays within its input's values, unless an activation moves them. */
 static struct interval *output_values(const struct pruner *pruner, struct qp_layer *layer)
 {
+	if (is_pool(layer))
+		return layer->pool.out.min == INT8_MIN && layer->pool.out.max == INT8_MAX
+		               ? source_values(pruner, layer)
+		               : NULL;
 	const struct interval *in = input_values(pruner, layer);
-	int32_t channels = window_of(layer)->out.channels;
+	const int32_t channels = layer->conv.window.out.channels;
 	struct interval *out = qp_allocate(&pruner->graph->memory, channels, sizeof(*out));
-	const struct qp_range range = layer->pool.out;
 
 	for (int32_t c = 0; c < channels; c++)
-		out[c] = is_pool(layer)
-		                 ? (struct interval){ qp_clamp(in[c].low, range.min, range.max),
-			                              qp_clamp(in[c].high, range.min, range.max) }
-		                 : convolved_values(layer, in, c);
+		out[c] = convolved_values(layer, in, c);
 	return out;
 }
 

@@ -66,7 +66,8 @@ static inline int8_t qp_conv_weight(const struct qp_layer *layer, int32_t c, int
 	                           k];
 }
 
-/* False if its padding would be far larger than its input: that is left to the plain kernel. */
+/* False where padding would be far larger than the tensor. */
+bool qp_border_is_modest(double bytes, double padded_rows, double padded_row_bytes);
 bool qp_window_suits_border(const struct qp_window *window);
 
 /* Folds padding into convolutions, and chains of tables into one. */

@@ -1,4 +1,5 @@
 /* The table of scales: for each channel, how its sum becomes a byte. */
+#include <assert.h>
 #include <string.h>
 
 #include "plugin/kernels/plain/binary.h"
@@ -155,6 +156,7 @@ struct qp_output qp_plan_scales(struct qp_job *job, const struct qp_traits *trai
 	struct qp_output out = qp_plan_output(job, traits, job->channels[0].staircase.out);
 	uint8_t *methods = qp_allocate(&job->memory, units, 1);
 
+	assert(vector_words > 0);
 	if (traits->floats && !job->float_method)
 		prove_lines(job);
 	for (int32_t unit = 0; unit < units; unit++)
