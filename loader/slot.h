@@ -6,8 +6,8 @@
 #ifndef QP_LOADER_SLOT_H
 #define QP_LOADER_SLOT_H
 
+#include "loader/histogram.h"
 #include "loader/model.h"
-#include "loader/tally/histogram.h"
 
 struct qp_version {
 	struct qplug_model *model;

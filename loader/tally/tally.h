@@ -2,9 +2,9 @@
 #ifndef QP_LOADER_TALLY_TALLY_H
 #define QP_LOADER_TALLY_TALLY_H
 
+#include "loader/histogram.h"
 #include "loader/manifest.h"
 #include "loader/tally/classes.h"
-#include "loader/tally/histogram.h"
 
 /* Positions in `counts`. They are saved, so a change needs a new format number. */
 enum {

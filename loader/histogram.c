@@ -1,4 +1,4 @@
-#include "loader/tally/histogram.h"
+#include "loader/histogram.h"
 
 size_t qp_bucket_index(uint64_t value)
 {

@@ -1,6 +1,6 @@
 /* Counts of whole numbers, in buckets that are at most 1/256 of their values wide. */
-#ifndef QP_LOADER_TALLY_HISTOGRAM_H
-#define QP_LOADER_TALLY_HISTOGRAM_H
+#ifndef QP_LOADER_HISTOGRAM_H
+#define QP_LOADER_HISTOGRAM_H
 
 #include <stddef.h>
 #include <stdint.h>
