@@ -63,12 +63,10 @@ void qp_shape_pad(struct qp_shape shape, int32_t padded[QP_MAX_RANK])
 
 struct qp_view qp_dense_view(struct qp_shape shape)
 {
-	struct qp_view view = { 0 };
+	int32_t padded[QP_MAX_RANK];
 
-	for (int axis = 0; axis < shape.rank; axis++)
-		view.strides[QP_MAX_RANK - shape.rank + axis] =
-			qp_shape_product(shape, axis + 1, shape.rank);
-	return view;
+	qp_shape_pad(shape, padded);
+	return qp_dense_box(padded);
 }
 
 struct qp_extent qp_extent_of(const struct qp_tensor *tensor)
