@@ -213,10 +213,11 @@ static enum qplug_status read_tables(struct reader *reader, uint64_t library, co
 	info->constant_count = word(reader, library + layout->constant_count);
 	info->import_count = word(reader, library + COMMON(imports.count));
 	info->export_count = word(reader, library + COMMON(exports.count));
-	if (info->import_count > QP_MAX_TABLE_ENTRIES || info->export_count > QP_MAX_TABLE_ENTRIES)
+	if (info->import_count > QPLUG_MAX_TABLE_ENTRIES ||
+	    info->export_count > QPLUG_MAX_TABLE_ENTRIES)
 		return QP_FAIL(error, QPLUG_ERROR_UNSUPPORTED, name,
 		               "has %zu exports and %zu imports; the limit is %d of each",
-		               info->export_count, info->import_count, QP_MAX_TABLE_ENTRIES);
+		               info->export_count, info->import_count, QPLUG_MAX_TABLE_ENTRIES);
 	if (!read_exports(reader, layout, library, heap, tables) ||
 	    !read_imports(reader, library, heap, info))
 		return QP_NO_MEMORY(error, name);

@@ -5,8 +5,6 @@
 #include "loader/heap.h"
 #include "loader/image.h"
 
-#define QP_MAX_TABLE_ENTRIES 65536
-
 struct qp_tables {
 	struct qplug_library_info info;
 	const qplug_abi_export *functions; /* only of a loaded library */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "loader/tables.h"
+#include <qplug/abi.h>
 
 /* Failures stay with the stream, for whoever closes it. */
 static void put(FILE *stream, const void *data, size_t bytes)
@@ -64,8 +64,8 @@ bool qp_wire_read(struct qplug_buffer payload, struct qp_heap *heap,
 	bool whole;
 
 	if (!get(&payload, info, sizeof(*info)) || !info->name ||
-	    !get_string(&payload, &info->name) || info->export_count > QP_MAX_TABLE_ENTRIES ||
-	    info->import_count > QP_MAX_TABLE_ENTRIES)
+	    !get_string(&payload, &info->name) || info->export_count > QPLUG_MAX_TABLE_ENTRIES ||
+	    info->import_count > QPLUG_MAX_TABLE_ENTRIES)
 		return false;
 	info->exports = exports = qp_heap_array(heap, info->export_count, sizeof(*exports));
 	info->imports = imports = qp_heap_array(heap, info->import_count, sizeof(*imports));

@@ -11,6 +11,8 @@
 #include "plugin/pack/text.h"
 
 #define KNOWN_ANSWER_SEED 1
+/* More than its key and value take as text. */
+#define KNOWN_ANSWER_BYTES 128
 
 json_t *qp_manifest_shape(const struct qp_tensor *tensor)
 {
@@ -86,9 +88,9 @@ static json_t *known_answer(const struct qp_graph *graph)
 	return answer;
 }
 
-void qp_manifest_finish(json_t *manifest, const struct qp_graph *graph,
+bool qp_manifest_finish(json_t *manifest, const struct qp_graph *graph,
                         const struct qp_paths *paths, const struct qp_program *program,
-                        size_t scratch_bytes)
+                        size_t scratch_bytes, struct qp_problems *problems)
 {
 	const bool staged = !strcmp(json_string_value(json_object_get(manifest, "form")), "staged");
 	json_t *isas = json_array();
@@ -97,9 +99,18 @@ void qp_manifest_finish(json_t *manifest, const struct qp_graph *graph,
 
 	for (int i = 0; i < paths->count; i++)
 		json_array_append_new(isas, json_string(paths->items[i]->name));
-	json_object_update_new(
-		manifest, json_pack("{sI so sO ss so}", "scratch_bytes", (json_int_t)scratch_bytes,
-	                            "isas", isas, staged ? "stages" : "steps", program->steps,
-	                            "constants_sha256", qp_digest_of(constants, constant_bytes).hex,
-	                            "known_answer", known_answer(graph)));
+	json_object_update_new(manifest, json_pack("{sI so sO ss}", "scratch_bytes",
+	                                           (json_int_t)scratch_bytes, "isas", isas,
+	                                           staged ? "stages" : "steps", program->steps,
+	                                           "constants_sha256",
+	                                           qp_digest_of(constants, constant_bytes).hex));
+	/* The known answer runs the whole model, so a refusal comes first. */
+	if (json_dumpb(manifest, NULL, 0, JSON_COMPACT) >
+	    QPLUG_MAX_MANIFEST_BYTES - KNOWN_ANSWER_BYTES)
+		return qp_problem(problems,
+		                  "the manifest would pass its limit of %d MiB; shorten the labels "
+		                  "or the tensors' names",
+		                  QPLUG_MAX_MANIFEST_BYTES >> 20);
+	json_object_set_new(manifest, "known_answer", known_answer(graph));
+	return true;
 }

@@ -9,28 +9,6 @@
 #include "plugin/pack/staged/staged.h"
 #include "plugin/pack/tables.h"
 
-/* Offsets are 32-bit, in push constants and in the anchor note. */
-#define MAX_SCRATCH_BYTES ((size_t)INT32_MAX - 2 * QP_ALIGNMENT)
-/* Leaves room for the code in the largest file that the loader takes. */
-#define MAX_CONSTANT_BYTES ((size_t)960 << 20)
-
-static bool check_sizes(const struct qp_program *program, struct qp_problems *problems)
-{
-	size_t constant_bytes;
-
-	qp_constants_data(program->constants, &constant_bytes);
-	if (program->scratch_bytes > MAX_SCRATCH_BYTES)
-		return qp_problem(problems,
-		                  "the model needs %zu MiB of scratch; the limit is 2 GiB",
-		                  program->scratch_bytes >> 20);
-	if (constant_bytes > MAX_CONSTANT_BYTES)
-		return qp_problem(problems,
-		                  "the plugin would hold %zu MiB of constants; the limit is %zu "
-		                  "MiB, so choose fewer CPU paths with --isa",
-		                  constant_bytes >> 20, MAX_CONSTANT_BYTES >> 20);
-	return true;
-}
-
 static bool choose_paths(const struct qp_pack_options *options, struct qp_paths *paths,
                          struct qp_problems *problems)
 {
@@ -58,7 +36,7 @@ bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options
 		goto done;
 	if (!(options->staged ? qp_staged_write(graph, &program, problems)
 	                      : qp_fused_write(graph, &paths, &program, problems)) ||
-	    !check_sizes(&program, problems))
+	    !qp_program_check(&program, problems))
 		goto done;
 
 	const struct qp_tables tables = {
@@ -70,10 +48,11 @@ bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options
 		.manifest = manifest,
 	};
 
-	qp_manifest_finish(manifest, graph, &paths, &program, tables.scratch_bytes);
+	if (!qp_manifest_finish(manifest, graph, &paths, &program, tables.scratch_bytes, problems))
+		goto done;
 	qp_constants_write(program.constants, qp_program_add_source(&program, "constants.c"));
-	ok = qp_tables_write(&tables, &program, problems) &&
-	     (!options->emit_folder || qp_emit(&program, options->emit_folder, problems)) &&
+	qp_tables_write(&tables, &program);
+	ok = (!options->emit_folder || qp_emit(&program, options->emit_folder, problems)) &&
 	     (options->skip_compiling || qp_compile(&program, options, packed, problems));
 done:
 	json_decref(manifest);

@@ -1,7 +1,15 @@
 #include "plugin/pack/program.h"
 
+#include <qplug/abi.h>
 #include <stdarg.h>
 #include <stdlib.h>
+
+/* Offsets are 32-bit, in push constants and in the anchor note. */
+#define MAX_SCRATCH_BYTES ((size_t)INT32_MAX - 2 * QP_ALIGNMENT)
+/* Leaves room for the code in the largest file that the loader takes. */
+#define MAX_CONSTANT_BYTES ((size_t)960 << 20)
+/* One entry of the table is kept for `infer`. */
+#define MAX_EXPORTS (QPLUG_MAX_TABLE_ENTRIES - 1)
 
 void qp_program_open(struct qp_program *program)
 {
@@ -59,4 +67,26 @@ void qp_program_allow_constants(struct qp_program *program, int export, const ui
 		entry->constants[entry->list_count * count + i] = constants[i];
 	entry->constant_count = count;
 	entry->list_count++;
+}
+
+bool qp_program_check(const struct qp_program *program, struct qp_problems *problems)
+{
+	size_t constant_bytes;
+
+	qp_constants_data(program->constants, &constant_bytes);
+	if (program->scratch_bytes > MAX_SCRATCH_BYTES)
+		return qp_problem(problems,
+		                  "the model needs %zu MiB of scratch; the limit is 2 GiB",
+		                  program->scratch_bytes >> 20);
+	if (constant_bytes > MAX_CONSTANT_BYTES)
+		return qp_problem(problems,
+		                  "the plugin's constants would pass their limit of %zu MiB; "
+		                  "choose fewer CPU paths with --isa",
+		                  MAX_CONSTANT_BYTES >> 20);
+	if (program->export_count > MAX_EXPORTS)
+		return qp_problem(
+			problems,
+			"the plugin would pass its limit of %d steps or stages; split the model",
+			MAX_EXPORTS);
+	return true;
 }

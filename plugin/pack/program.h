@@ -13,6 +13,7 @@
 #include "plugin/kernels/runtime/step.h"
 #include "plugin/pack/constants.h"
 #include "plugin/pack/memory.h"
+#include "plugin/pack/problems.h"
 
 struct qp_source {
 	char *name;
@@ -65,5 +66,8 @@ __attribute__((format(printf, 2, 3))) int qp_program_add_export(struct qp_progra
 /* Lets an export be called with these push constants. It refuses any that were not allowed. */
 void qp_program_allow_constants(struct qp_program *program, int export, const uint32_t *constants,
                                 int count);
+
+/* Whether it is within a plugin's limits so far. Cheap, so a form can ask after every step. */
+bool qp_program_check(const struct qp_program *program, struct qp_problems *problems);
 
 #endif

@@ -144,20 +144,12 @@ static void write_frame(const struct writer *writer)
 	fprintf(out, "\t},\n\t.choice_count = %d,\n};\n", paths->count);
 }
 
-bool qp_tables_write(const struct qp_tables *tables, struct qp_program *program,
-                     struct qp_problems *problems)
+void qp_tables_write(const struct qp_tables *tables, struct qp_program *program)
 {
 	char *manifest = json_dumps(tables->manifest, JSON_COMPACT);
 
 	if (!manifest)
 		qp_out_of_memory();
-	if (strlen(manifest) >= QPLUG_MAX_MANIFEST_BYTES) {
-		free(manifest);
-		return qp_problem(problems,
-		                  "the manifest would pass its limit of %d MiB; shorten the "
-		                  "labels or the tensors' names",
-		                  QPLUG_MAX_MANIFEST_BYTES >> 20);
-	}
 
 	const struct writer writer = { qp_program_add_source(program, "tables.c"), tables, program,
 		                       .has_infer = !tables->options->staged };
@@ -172,5 +164,4 @@ bool qp_tables_write(const struct qp_tables *tables, struct qp_program *program,
 	}
 	write_frame(&writer);
 	free(manifest);
-	return true;
 }

@@ -15,7 +15,6 @@ struct qp_tables {
 };
 
 /* Adds the file to the program. */
-bool qp_tables_write(const struct qp_tables *tables, struct qp_program *program,
-                     struct qp_problems *problems);
+void qp_tables_write(const struct qp_tables *tables, struct qp_program *program);
 
 #endif

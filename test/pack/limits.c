@@ -1,0 +1,75 @@
+/* Models that lower, but whose plugin would pass a limit. */
+#include <criterion/criterion.h>
+#include <qplug/abi.h>
+#include <string.h>
+
+#include "plugin/pack/manifest.h"
+#include "test/pack/model_builder.h"
+
+static struct qp_memory memory;
+static struct qp_problems problems;
+static struct qp_program program;
+
+static void start(void)
+{
+	qp_program_open(&program);
+}
+
+static void release(void)
+{
+	qp_program_close(&program);
+	qp_problems_release(&problems);
+	qp_memory_release(&memory);
+}
+
+TestSuite(limits, .init = start, .fini = release);
+
+static void expect_refusal(bool accepted, const char *words)
+{
+	cr_assert_not(accepted);
+	cr_assert_eq(problems.count, 1);
+	cr_expect(strstr(problems.lines[0], words), "no '%s' in: %s", words, problems.lines[0]);
+}
+
+Test(limits, exports_and_infer_fit_the_loaders_table)
+{
+	while (program.export_count + 1 < QPLUG_MAX_TABLE_ENTRIES)
+		qp_program_add_export(&program, "step");
+	cr_assert(qp_program_check(&program, &problems));
+	qp_program_add_export(&program, "step");
+	expect_refusal(qp_program_check(&program, &problems), "65535 steps");
+}
+
+Test(limits, scratch_stays_below_two_gibibytes)
+{
+	program.scratch_bytes = (size_t)2047 << 20;
+	cr_assert(qp_program_check(&program, &problems));
+	program.scratch_bytes = (size_t)2048 << 20;
+	expect_refusal(qp_program_check(&program, &problems), "2048 MiB of scratch");
+}
+
+Test(limits, a_manifest_is_refused_unrun_or_fits_with_its_known_answer)
+{
+	const struct test_tensor tensors[] = { { LIST(4) }, { LIST(4) } };
+	const struct test_operator relu = { "RELU", LIST(0), LIST(1) };
+	const struct test_model model = { tensors, &relu, COUNT(tensors), 1, LIST(0), LIST(1) };
+	const char *blockers;
+	const struct qp_graph *graph = lower_model(&model, &blockers, &memory);
+	char *name = qp_allocate(&memory, QPLUG_MAX_MANIFEST_BYTES, 1);
+	bool accepted = true;
+
+	for (size_t spare = 400; accepted; spare -= 80) {
+		memset(name, 'a', QPLUG_MAX_MANIFEST_BYTES - spare);
+		json_t *manifest = json_pack("{ss ss}", "form", "fused", "name", name);
+
+		accepted = qp_manifest_finish(manifest, graph, &(struct qp_paths){ 0 }, &program, 0,
+		                              &problems);
+		cr_assert(accepted || spare < 400);
+		cr_assert_eq(json_object_get(manifest, "known_answer") != NULL, accepted);
+		if (accepted)
+			cr_assert_lt(json_dumpb(manifest, NULL, 0, JSON_COMPACT),
+			             QPLUG_MAX_MANIFEST_BYTES);
+		json_decref(manifest);
+	}
+	expect_refusal(accepted, "limit of 16 MiB");
+}
