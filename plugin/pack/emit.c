@@ -71,22 +71,56 @@ static struct qp_text_file makefile(const struct qp_program *program, struct qp_
 	return (struct qp_text_file){ "Makefile", text, strlen(text) };
 }
 
-static bool written_before(const char *folder, struct qp_memory *memory)
+/* NULL unless an earlier call wrote it. */
+static char *own_makefile(const char *folder, struct qp_memory *memory)
 {
 	size_t bytes;
-	const char *text = qp_read_whole(qp_format(memory, "%s/Makefile", folder),
-	                                 MAX_MAKEFILE_BYTES, &bytes, memory);
+	char *text = qp_read_whole(qp_format(memory, "%s/Makefile", folder), MAX_MAKEFILE_BYTES,
+	                           &bytes, memory);
 
-	return text && strncmp(text, SIGNATURE, strlen(SIGNATURE)) == 0;
+	return text && strncmp(text, SIGNATURE, strlen(SIGNATURE)) == 0 ? text : NULL;
+}
+
+static bool is_signed(const char *path)
+{
+	char line[sizeof(QP_SOURCE_SIGNATURE)];
+	FILE *file = fopen(path, "re");
+
+	if (!file)
+		return false;
+	const bool ours = fgets(line, sizeof(line), file) && strcmp(line, QP_SOURCE_SIGNATURE) == 0;
+
+	fclose(file);
+	return ours;
+}
+
+/* Another form or CPU path has other files. A user may have added files to the Makefile. */
+static void remove_earlier_sources(const char *folder, char *text, struct qp_memory *memory)
+{
+	for (const char *word; (word = strsep(&text, " \t\n"));) {
+		const char *suffix = strrchr(word, '.');
+
+		if (!suffix || strcmp(suffix, ".o") != 0 || strchr(word, '/'))
+			continue;
+		const char *source =
+			qp_format(memory, "%s/%.*s.c", folder, (int)(suffix - word), word);
+
+		if (is_signed(source)) {
+			remove(source);
+			remove(qp_format(memory, "%s/%s", folder, word));
+		}
+	}
 }
 
 bool qp_emit(const struct qp_program *program, const char *folder, struct qp_problems *problems)
 {
 	struct qp_memory memory = { 0 };
 	struct file_list files = { 0 };
-	const bool may_replace = written_before(folder, &memory);
+	char *earlier = own_makefile(folder, &memory);
 	bool ok = true;
 
+	if (earlier)
+		remove_earlier_sources(folder, earlier, &memory);
 	append(&files, makefile(program, &memory), &memory);
 	append_sources(&files, program, &memory);
 	for (size_t i = 0; ok && i < files.count; i++) {
@@ -94,7 +128,7 @@ bool qp_emit(const struct qp_program *program, const char *folder, struct qp_pro
 		struct stat status;
 
 		file->path = qp_format(&memory, "%s/%s", folder, file->path);
-		if (!may_replace && lstat(file->path, &status) == 0)
+		if (!earlier && lstat(file->path, &status) == 0)
 			ok = qp_problem(problems,
 			                "%s: exists, and qplug did not write it; give --emit-c "
 			                "another folder",

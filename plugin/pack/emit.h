@@ -28,7 +28,7 @@ const char **qp_emit_units(const struct qp_program *program, struct qp_memory *m
 
 /*
  * Writes the program's files, the kernel sources and a Makefile. It replaces files only in a folder
- * that it has written before.
+ * that it has written before, and there removes the earlier program's.
  */
 bool qp_emit(const struct qp_program *program, const char *folder, struct qp_problems *problems);
 

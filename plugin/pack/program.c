@@ -38,6 +38,7 @@ FILE *qp_program_add_source(struct qp_program *program, const char *format, ...)
 	source->stream = open_memstream(&source->text, &source->bytes);
 	if (!source->stream)
 		qp_out_of_memory();
+	fputs(QP_SOURCE_SIGNATURE, source->stream);
 	*(program->last_source ? &program->last_source->next : &program->sources) = source;
 	program->last_source = source;
 	return source->stream;

@@ -15,6 +15,9 @@
 #include "plugin/pack/memory.h"
 #include "plugin/pack/problems.h"
 
+/* The first line of every file that a form adds. */
+#define QP_SOURCE_SIGNATURE "/* Written by qplug pack, which may replace or remove this file. */\n"
+
 struct qp_source {
 	char *name;
 	FILE *stream;

@@ -33,7 +33,12 @@ expect_equal "$(qplug inspect first.so --json | jq -c '[.name, .version, .isas, 
 	"[\"fashion_small\",6,[\"portable\"],\"$(sha256sum <"$model" | cut -c-64)\"]"
 
 # --emit-c replaces its own files and no others.
-qplug pack "$model" --stages --emit-c 'other place/c/text'
+text='other place/c/text'
+echo 'int mine;' >"$text/mine.c"
+echo 'OBJECTS += mine.o' >>"$text/Makefile"
+qplug pack "$model" --stages --emit-c "$text"
+expect_equal "$(cd "$text" && echo ./*.[co])" \
+	'./constants.c ./mine.c ./stages_0.c ./stages_1.c ./tables.c'
 mkdir mine
 echo precious >mine/tables.c
 expect_error 'mine/tables.c: exists' qplug pack "$model" --stages --emit-c mine
