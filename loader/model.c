@@ -46,18 +46,34 @@ static void plan_sharing(struct qplug_model *model)
 	}
 }
 
+/* Exports come in the order of their first use, which saves a search for each. */
+static enum qplug_status find_export(const struct qplug_library *library, const char *name,
+                                     size_t *first_unused, size_t *ordinal,
+                                     struct qplug_error *error)
+{
+	const struct qplug_library_info *info = &library->tables.info;
+	const char *next =
+		*first_unused < info->export_count ? info->exports[*first_unused].name : NULL;
+
+	if (!next || strcmp(next, name) != 0)
+		return qplug_library_find(library, name, ordinal, error);
+	*ordinal = (*first_unused)++;
+	return QPLUG_OK;
+}
+
 static enum qplug_status find_passes(struct qplug_model *model, struct qplug_error *error)
 {
 	const struct qplug_model_info *info = model->info;
 	struct qplug_library *library = model->library;
 	enum qplug_status status = QPLUG_OK;
+	size_t first_unused = 0;
 
 	model->pass_count = info->staged ? info->stage_count : info->step_count;
 	model->passes = qp_heap_array(&library->heap, model->pass_count, sizeof(*model->passes));
 	if (!model->passes)
 		return QP_NO_MEMORY(error, library->file->name);
 	if (!info->staged)
-		status = qplug_library_find(library, "infer", &model->infer, error);
+		status = find_export(library, "infer", &first_unused, &model->infer, error);
 	for (size_t i = 0; !status && i < model->pass_count; i++) {
 		struct qp_pass *pass = &model->passes[i];
 
@@ -66,10 +82,10 @@ static enum qplug_status find_passes(struct qplug_model *model, struct qplug_err
 			pass->constants = info->stages[i].constants;
 			pass->constant_count = info->stages[i].constant_count;
 		}
-		status = qplug_library_find(library,
-		                            info->staged ? info->stages[i].export_name
-		                                         : info->steps[i].export_name,
-		                            &pass->ordinal, error);
+		status = find_export(library,
+		                     info->staged ? info->stages[i].export_name
+		                                  : info->steps[i].export_name,
+		                     &first_unused, &pass->ordinal, error);
 	}
 	return status;
 }
