@@ -37,8 +37,7 @@ text='other place/c/text'
 echo 'int mine;' >"$text/mine.c"
 echo 'OBJECTS += mine.o' >>"$text/Makefile"
 qplug pack "$model" --stages --emit-c "$text"
-expect_equal "$(cd "$text" && echo ./*.[co])" \
-	'./constants.c ./mine.c ./stages_0.c ./stages_1.c ./tables.c'
+expect_equal "$(cd "$text" && echo ./*.[co])" './constants.c ./mine.c ./stages_0.c ./tables.c'
 mkdir mine
 echo precious >mine/tables.c
 expect_error 'mine/tables.c: exists' qplug pack "$model" --stages --emit-c mine
