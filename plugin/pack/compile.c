@@ -46,12 +46,12 @@ static struct command begin(struct qp_workshop *workshop, const char *compiler, 
 	return command;
 }
 
-static struct qp_job finish(struct command *command, const char *output)
+static struct qp_compile_job finish(struct command *command, const char *output)
 {
 	add(command, "-o");
 	add(command, output);
 	add(command, NULL);
-	return (struct qp_job){ .arguments = command->words };
+	return (struct qp_compile_job){ .arguments = command->words };
 }
 
 static const char *path_of(struct qp_workshop *workshop, const char *name, const char *suffix)
@@ -91,7 +91,7 @@ bool qp_compiler_probe(const char *compiler, struct qp_target *target, struct qp
 	if (ok) {
 		const char *path = path_of(&workshop, "macros", ".h"), *macros;
 		struct command command = begin(&workshop, compiler, "-dM -E -x c /dev/null");
-		struct qp_job job = finish(&command, path);
+		struct qp_compile_job job = finish(&command, path);
 		size_t bytes;
 
 		ok = qp_workshop_run(&workshop, &job, 1, 1, NULL, problems);
@@ -111,7 +111,7 @@ static bool build(struct qp_workshop *workshop, const char **units,
                   struct qp_problems *problems)
 {
 	struct command link = begin(workshop, options->compiler, QP_LINK_FLAGS);
-	struct qp_job *jobs = NULL;
+	struct qp_compile_job *jobs = NULL;
 	int count = 0;
 
 	for (; units[count]; count++) {
@@ -126,7 +126,7 @@ static bool build(struct qp_workshop *workshop, const char **units,
 		add(&link, object);
 	}
 
-	struct qp_job linker = finish(&link, plugin);
+	struct qp_compile_job linker = finish(&link, plugin);
 
 	return qp_workshop_run(workshop, jobs, count, options->jobs, options->progress, problems) &&
 	       qp_workshop_run(workshop, &linker, 1, 1, NULL, problems);

@@ -5,8 +5,8 @@
 #include <string.h>
 
 /* One block for each allocation, so that a sanitizer sees where each ends. */
-struct qp_block {
-	struct qp_block *next;
+struct qp_allocation {
+	struct qp_allocation *next;
 	max_align_t data[];
 };
 
@@ -21,9 +21,9 @@ void *qp_allocate(struct qp_memory *memory, size_t count, size_t size)
 	size_t bytes;
 
 	if (__builtin_mul_overflow(count, size, &bytes) ||
-	    __builtin_add_overflow(bytes, sizeof(struct qp_block), &bytes))
+	    __builtin_add_overflow(bytes, sizeof(struct qp_allocation), &bytes))
 		qp_out_of_memory();
-	struct qp_block *block = calloc(1, bytes);
+	struct qp_allocation *block = calloc(1, bytes);
 	if (!block)
 		qp_out_of_memory();
 	block->next = memory->blocks;
@@ -72,7 +72,7 @@ char *qp_format(struct qp_memory *memory, const char *format, ...)
 void qp_memory_release(struct qp_memory *memory)
 {
 	while (memory->blocks) {
-		struct qp_block *block = memory->blocks;
+		struct qp_allocation *block = memory->blocks;
 
 		memory->blocks = block->next;
 		free(block);

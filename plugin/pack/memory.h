@@ -7,7 +7,7 @@
 
 /* Starts as { 0 }. */
 struct qp_memory {
-	struct qp_block *blocks;
+	struct qp_allocation *blocks;
 };
 
 /* Zeroed, aligned for any standard type, and never NULL. */

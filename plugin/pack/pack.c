@@ -36,7 +36,7 @@ bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options
 		goto done;
 	if (!(options->staged ? qp_staged_write(graph, &program, problems)
 	                      : qp_fused_write(graph, &paths, &program, problems)) ||
-	    !qp_program_check(&program, problems))
+	    !qp_program_check(&program, 0, problems))
 		goto done;
 
 	const struct qp_tables tables = {

@@ -70,7 +70,8 @@ void qp_program_allow_constants(struct qp_program *program, int export, const ui
 	entry->list_count++;
 }
 
-bool qp_program_check(const struct qp_program *program, struct qp_problems *problems)
+bool qp_program_check(const struct qp_program *program, size_t coming_bytes,
+                      struct qp_problems *problems)
 {
 	size_t constant_bytes;
 
@@ -79,7 +80,7 @@ bool qp_program_check(const struct qp_program *program, struct qp_problems *prob
 		return qp_problem(problems,
 		                  "the model needs %zu MiB of scratch; the limit is 2 GiB",
 		                  program->scratch_bytes >> 20);
-	if (constant_bytes > MAX_CONSTANT_BYTES)
+	if (constant_bytes + coming_bytes > MAX_CONSTANT_BYTES)
 		return qp_problem(problems,
 		                  "the plugin's constants would pass their limit of %zu MiB; "
 		                  "choose fewer CPU paths with --isa",

@@ -70,7 +70,8 @@ __attribute__((format(printf, 2, 3))) int qp_program_add_export(struct qp_progra
 void qp_program_allow_constants(struct qp_program *program, int export, const uint32_t *constants,
                                 int count);
 
-/* Whether it is within a plugin's limits so far. Cheap, so a form can ask after every step. */
-bool qp_program_check(const struct qp_program *program, struct qp_problems *problems);
+/* Whether it is within a plugin's limits so far, and would be with that much more constant data. */
+bool qp_program_check(const struct qp_program *program, size_t coming_bytes,
+                      struct qp_problems *problems);
 
 #endif

@@ -89,7 +89,8 @@ void qp_workshop_close(struct qp_workshop *workshop)
 }
 
 /* Each leads a process group, so that the programs that it starts can be stopped with it. */
-static bool start(struct qp_workshop *workshop, struct qp_job *job, struct qp_problems *problems)
+static bool start(struct qp_workshop *workshop, struct qp_compile_job *job,
+                  struct qp_problems *problems)
 {
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
@@ -117,8 +118,8 @@ static bool start(struct qp_workshop *workshop, struct qp_job *job, struct qp_pr
 	                  job->arguments[0], strerror(error));
 }
 
-static bool report_failure(struct qp_workshop *workshop, const struct qp_job *job, int status,
-                           struct qp_problems *problems)
+static bool report_failure(struct qp_workshop *workshop, const struct qp_compile_job *job,
+                           int status, struct qp_problems *problems)
 {
 	static const char *const clues[] = { "undefined", "error" };
 	size_t bytes;
@@ -143,7 +144,7 @@ static bool report_failure(struct qp_workshop *workshop, const struct qp_job *jo
 }
 
 /* Waits for a signal, then adds the jobs that have succeeded to `done`. */
-static bool collect(struct qp_workshop *workshop, struct qp_job *jobs, int count, int *done,
+static bool collect(struct qp_workshop *workshop, struct qp_compile_job *jobs, int count, int *done,
                     struct qp_problems *problems)
 {
 	const int number = sigwaitinfo(&workshop->awaited, NULL);
@@ -153,7 +154,7 @@ static bool collect(struct qp_workshop *workshop, struct qp_job *jobs, int count
 		raise(number);
 		return qp_problem(problems, "interrupted");
 	}
-	for (struct qp_job *job = jobs; job < jobs + count; job++) {
+	for (struct qp_compile_job *job = jobs; job < jobs + count; job++) {
 		int status;
 
 		if (!job->process || waitpid(job->process, &status, WNOHANG) <= 0)
@@ -166,8 +167,8 @@ static bool collect(struct qp_workshop *workshop, struct qp_job *jobs, int count
 	return true;
 }
 
-bool qp_workshop_run(struct qp_workshop *workshop, struct qp_job *jobs, int count, int width,
-                     void (*progress)(int done, int total), struct qp_problems *problems)
+bool qp_workshop_run(struct qp_workshop *workshop, struct qp_compile_job *jobs, int count,
+                     int width, void (*progress)(int done, int total), struct qp_problems *problems)
 {
 	int started = 0, done = 0;
 	bool ok = true;

@@ -7,7 +7,7 @@
 
 #include "plugin/pack/problems.h"
 
-struct qp_job {
+struct qp_compile_job {
 	const char **arguments;
 	/* 0 unless it is running. */
 	pid_t process;
@@ -31,7 +31,8 @@ void qp_workshop_close(struct qp_workshop *workshop);
  * Runs compilers, in order and at most `width` at once, until all have succeeded, one has failed or
  * a signal has come. `progress` may be NULL.
  */
-bool qp_workshop_run(struct qp_workshop *workshop, struct qp_job *jobs, int count, int width,
-                     void (*progress)(int done, int total), struct qp_problems *problems);
+bool qp_workshop_run(struct qp_workshop *workshop, struct qp_compile_job *jobs, int count,
+                     int width, void (*progress)(int done, int total),
+                     struct qp_problems *problems);
 
 #endif

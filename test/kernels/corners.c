@@ -42,7 +42,7 @@ static struct qp_axis three_taps(int32_t dilation)
 static int convolve(int in, struct qp_window window, int32_t live)
 {
 	struct qp_layer layer = { .kernel = QP_CONV,
-		                  .conv = { window, 1, 5, { 0, INT8_MIN, INT8_MAX } } };
+		                  .conv = { window, 1, 5, { 5, INT8_MIN, INT8_MAX } } };
 	const size_t channels = window.out.channels, count = qp_layer_weight_count(&layer);
 	int8_t *weights = qp_allocate(&graph->memory, count, 1);
 	struct qp_rescale *rescales = qp_allocate(&graph->memory, channels, sizeof(*rescales));

@@ -3,6 +3,8 @@
 #include <qplug/abi.h>
 #include <string.h>
 
+#include "plugin/pack/fused/fused.h"
+#include "plugin/pack/fused/rewrite.h"
 #include "plugin/pack/manifest.h"
 #include "test/pack/model_builder.h"
 
@@ -35,17 +37,17 @@ Test(limits, exports_and_infer_fit_the_loaders_table)
 {
 	while (program.export_count + 1 < QPLUG_MAX_TABLE_ENTRIES)
 		qp_program_add_export(&program, "step");
-	cr_assert(qp_program_check(&program, &problems));
+	cr_assert(qp_program_check(&program, 0, &problems));
 	qp_program_add_export(&program, "step");
-	expect_refusal(qp_program_check(&program, &problems), "65535 steps");
+	expect_refusal(qp_program_check(&program, 0, &problems), "65535 steps");
 }
 
 Test(limits, scratch_stays_below_two_gibibytes)
 {
 	program.scratch_bytes = (size_t)2047 << 20;
-	cr_assert(qp_program_check(&program, &problems));
+	cr_assert(qp_program_check(&program, 0, &problems));
 	program.scratch_bytes = (size_t)2048 << 20;
-	expect_refusal(qp_program_check(&program, &problems), "2048 MiB of scratch");
+	expect_refusal(qp_program_check(&program, 0, &problems), "2048 MiB of scratch");
 }
 
 Test(limits, a_manifest_is_refused_unrun_or_fits_with_its_known_answer)
@@ -72,4 +74,37 @@ Test(limits, a_manifest_is_refused_unrun_or_fits_with_its_known_answer)
 		json_decref(manifest);
 	}
 	expect_refusal(accepted, "limit of 16 MiB");
+}
+
+Test(limits, weights_are_refused_before_any_is_packed)
+{
+	/* Dilated, each weight takes a vector of its own on every path. */
+	enum {
+		TAPS = 1 << 19,
+		LAYERS = 16
+	};
+	const struct qp_extent in = { 1, 2 * TAPS, 1 }, out = { 1, 1, 1 };
+	struct qp_graph *graph = qp_graph_clone(&(struct qp_graph){ .output_count = LAYERS });
+	struct qp_layer layer = {
+		.kernel = QP_CONV,
+		.inputs = { qp_graph_add_tensor(graph, 1, in), QP_NO_TENSOR },
+		.conv = { .window = { 1, in, out, { 1, 1, 1, 0 }, { TAPS, 1, 2, 0 } },
+		          .groups = 1,
+		          .weights = qp_allocate(&memory, TAPS, 1),
+		          .bias = &(int32_t){ 0 },
+		          .rescales = &(struct qp_rescale){ 0 } },
+	};
+	struct qp_paths paths;
+	size_t packed;
+
+	graph->outputs = qp_allocate(&memory, LAYERS, sizeof(*graph->outputs));
+	for (int i = 0; i < LAYERS; i++) {
+		graph->outputs[i].tensor = layer.output = qp_graph_add_tensor(graph, 1, out);
+		qp_graph_append(graph, &layer);
+	}
+	qp_paths_choose(&(struct qp_target){ QP_X86_64, .gcc = 12 }, NULL, &paths, &problems);
+	expect_refusal(qp_fused_write(graph, &paths, &program, &problems), "960 MiB");
+	qp_constants_data(program.constants, &packed);
+	cr_expect_lt(packed, TAPS);
+	qp_graph_close(graph);
 }

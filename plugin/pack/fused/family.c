@@ -59,6 +59,11 @@ enum qp_family qp_layer_family(const struct qp_layer *layer)
 	}
 }
 
+bool qp_is_tiled(const struct qp_layer *layer)
+{
+	return qp_is_convolution(layer) && suits_tiles(layer);
+}
+
 int qp_layer_tensor(const struct qp_layer *layer, enum qp_role role)
 {
 	if (role == QP_RESULT)

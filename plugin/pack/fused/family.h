@@ -32,6 +32,9 @@ struct qp_box {
 
 enum qp_family qp_layer_family(const struct qp_layer *layer);
 
+/* Whether it is a convolution of either tuned family. */
+bool qp_is_tiled(const struct qp_layer *layer);
+
 /* QP_NO_TENSOR if the layer has none in that role. */
 int qp_layer_tensor(const struct qp_layer *layer, enum qp_role role);
 

@@ -104,6 +104,20 @@ static void write_tuned_step(struct writer *writer, const struct path_file *path
 	fputs("\t\t.part = io->part, .parts = io->parts,\n\t});\n}\n", path->file);
 }
 
+/* Returns the most threads that the best path has work for. */
+static int32_t write_tuned_steps(struct writer *writer, struct qp_job *job, int step)
+{
+	int32_t shares = 1;
+
+	for (int i = 0; i < writer->path_count; i++) {
+		struct qp_task task = qp_job_plan(job, qp_traits_of(writer->paths[i].number));
+
+		write_tuned_step(writer, &writer->paths[i], job, &task, step);
+		shares = i ? shares : task.shares;
+	}
+	return shares;
+}
+
 static void write_step(struct writer *writer, struct qp_job *job)
 {
 	struct qp_program *program = writer->program;
@@ -112,13 +126,8 @@ static void write_step(struct writer *writer, struct qp_job *job)
 
 	if (qp_layer_family(job->layer) == QP_FAMILY_PLAIN)
 		write_plain_step(writer, job, step);
-	for (int i = writer->path_count - 1;
-	     i >= 0 && qp_layer_family(job->layer) != QP_FAMILY_PLAIN; i--) {
-		struct qp_task task = qp_job_plan(job, qp_traits_of(writer->paths[i].number));
-
-		write_tuned_step(writer, &writer->paths[i], job, &task, step);
-		shares = task.shares;
-	}
+	else
+		shares = write_tuned_steps(writer, job, step);
 	json_array_append_new(program->steps,
 	                      json_pack("{ss s[s] so sI si}", "export", program->exports[step].name,
 	                                "operators", job->layer->operator_name, "shape",
@@ -137,6 +146,22 @@ static FILE *start_file(struct qp_program *program, const char *name, const char
 	return file;
 }
 
+/* Refuses at once what would take long to reach the limit. */
+static bool weights_fit(const struct writer *writer, const struct qp_graph *graph,
+                        const struct qp_layout *layout, struct qp_problems *problems)
+{
+	size_t bytes = 0;
+
+	for (int i = 0; i < graph->layer_count; i++) {
+		for (int j = 0; j < writer->path_count; j++)
+			bytes += qp_layer_weight_bytes(graph, layout, i,
+			                               qp_traits_of(writer->paths[j].number));
+		if (!qp_program_check(writer->program, bytes, problems))
+			return false;
+	}
+	return true;
+}
+
 bool qp_fused_write(const struct qp_graph *model, const struct qp_paths *paths,
                     struct qp_program *program, struct qp_problems *problems)
 {
@@ -144,7 +169,7 @@ bool qp_fused_write(const struct qp_graph *model, const struct qp_paths *paths,
 	struct qp_layout layout;
 	struct qp_graph *graph = qp_fused_graph(model, &layout);
 
-	(void)problems;
+	program->scratch_bytes = layout.scratch_bytes;
 	for (int i = 0; i < paths->count; i++) {
 		const struct qp_path *path = paths->items[i];
 		const char *header = qp_format(&program->memory, "vector/%s", path->name);
@@ -155,15 +180,17 @@ bool qp_fused_write(const struct qp_graph *model, const struct qp_paths *paths,
 			                    json_object() };
 	}
 	writer.plain = start_file(program, "plain", "plain/plain", "runtime/step");
-	for (int i = 0; i < graph->layer_count; i++) {
+	bool fits = weights_fit(&writer, graph, &layout, problems);
+
+	for (int i = 0; fits && i < graph->layer_count; i++) {
 		struct qp_job job = qp_job_open(graph, &layout, i);
 
 		write_step(&writer, &job);
 		qp_job_close(&job);
+		fits = qp_program_check(program, 0, problems);
 	}
 	for (int i = 0; i < paths->count; i++)
 		json_decref(writer.paths[i].bodies);
-	program->scratch_bytes = layout.scratch_bytes;
 	qp_graph_close(graph);
-	return true;
+	return fits;
 }

@@ -16,11 +16,6 @@ int32_t qp_home_lead(const struct qp_home *home)
 	return aligned(home->above * home->pitch + home->left);
 }
 
-static bool convolves(const struct qp_layer *layer)
-{
-	return qp_is_convolution(layer) && qp_layer_family(layer) != QP_FAMILY_PLAIN;
-}
-
 /* Whatever a host or a plain kernel touches stays in the model's encoding. */
 static struct qp_home *first_homes(struct qp_graph *graph)
 {
@@ -51,7 +46,7 @@ static void choose_borders(const struct qp_graph *graph, struct qp_home *homes)
 		const struct qp_window *w = &layer->conv.window;
 		struct qp_home *home = &homes[layer->inputs[0]];
 
-		if (convolves(layer) && qp_window_pads(w) && home->native && !home->row_bytes) {
+		if (qp_is_tiled(layer) && qp_window_pads(w) && home->native && !home->row_bytes) {
 			home->row_bytes = w->in.width * w->in.channels;
 			home->border_value = layer->conv.in_zero;
 		}
@@ -159,7 +154,7 @@ struct qp_layout qp_lay_out(struct qp_graph *graph)
 	struct qp_layer *layers = qp_graph_take_layers(graph, &count);
 
 	for (int i = 0; i < count; i++) {
-		if (convolves(&layers[i]))
+		if (qp_is_tiled(&layers[i]))
 			serve_convolution(graph, homes, &layers[i]);
 		qp_graph_append(graph, &layers[i]);
 	}

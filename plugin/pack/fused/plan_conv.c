@@ -12,6 +12,26 @@ static int32_t panel_count(const struct qp_tuned_conv *p)
 	return p->groups.count * (p->full.count + p->rest.count);
 }
 
+/* Taps that follow on in memory are one run. */
+static bool joins_taps(const struct qp_conv *conv)
+{
+	return conv->groups == 1 && conv->window.x.dilation == 1;
+}
+
+static struct qp_conv_problem problem_of(const struct qp_layer *layer,
+                                         const struct qp_traits *traits)
+{
+	const struct qp_conv *conv = &layer->conv;
+	const struct qp_window *w = &conv->window;
+
+	return (struct qp_conv_problem){
+		.traits = traits,
+		.channels = w->out.channels / conv->groups,
+		.run = w->in.channels / conv->groups * (joins_taps(conv) ? w->x.kernel : 1),
+		.shared = qp_layer_macs(layer) >= MIN_SHARED_MACS,
+	};
+}
+
 static void choose_order(const struct qp_task *task, struct qp_tuned_conv *p)
 {
 	const int32_t panels = panel_count(p);
@@ -90,62 +110,48 @@ static size_t pack_panel(const struct qp_job *job, const struct qp_conv_problem 
 	return next + qp_conv_steps(p) * panel->vectors;
 }
 
-static void pack(struct qp_job *job, const struct qp_conv_problem *problem, struct qp_task *task)
+void qp_pack_conv(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task)
 {
 	struct qp_tuned_conv *p = &task->conv;
 	const int32_t per_group = p->full.count + p->rest.count;
 	const int32_t units = panel_count(p);
-	const size_t unit_words = QP_UNIT_VECTORS * problem->traits->vector_bytes / 4;
+	const size_t unit_words = QP_UNIT_VECTORS * traits->vector_bytes / 4;
+	const struct qp_conv_problem problem = problem_of(job->layer, traits);
 	int32_t *channels = qp_allocate(&job->memory, units * unit_words, sizeof(*channels));
 	size_t next = 0;
 
 	for (size_t i = 0; i < units * unit_words; i++)
 		channels[i] = -1;
-	task->weights =
-		qp_weights_open(job, problem->traits,
-	                        qp_conv_steps(p) * p->groups.count *
-	                                (p->full.count * p->full.vectors + p->rest.vectors));
 	for (int32_t unit = 0; unit < units; unit++) {
 		int32_t panel = unit % per_group;
-		int32_t first = unit / per_group * problem->channels + panel * p->full.channels;
+		int32_t first = unit / per_group * problem.channels + panel * p->full.channels;
 
-		next = pack_panel(job, problem, task, panel < p->full.count ? &p->full : &p->rest,
+		next = pack_panel(job, &problem, task, panel < p->full.count ? &p->full : &p->rest,
 		                  first, next, channels + unit * unit_words);
 	}
-	p->out = qp_plan_scales(job, problem->traits, channels, units, &task->scales);
+	p->out = qp_plan_scales(job, traits, channels, units, &task->scales);
 }
 
 void qp_plan_conv(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task)
 {
 	const struct qp_conv *conv = &job->layer->conv;
+	const struct qp_conv_problem problem = problem_of(job->layer, traits);
 	const struct qp_walk walk = qp_walk_window(job, task);
-	struct qp_conv_problem problem = {
-		.traits = traits,
-		.channels = conv->window.out.channels / conv->groups,
-		.run = conv->window.in.channels / conv->groups,
-		.shared = qp_layer_macs(job->layer) >= MIN_SHARED_MACS,
-	};
-	struct qp_tuned_conv p = {
-		.images = walk.images,
-		.rows = walk.rows,
+	const bool one_row = walk.rows.count == 1;
+	const struct qp_tuned_conv loops = {
+		.images = one_row ? walk.rows : walk.images,
+		.rows = one_row ? walk.images : walk.rows,
 		.columns = walk.columns,
-		.groups = { conv->groups, problem.run, problem.channels },
+		.groups = { conv->groups, conv->window.in.channels / conv->groups,
+		            problem.channels },
 		.tap_rows = walk.tap_rows,
-		.tap_columns = walk.tap_columns,
+		.tap_columns = joins_taps(conv) ? (struct qp_loop){ .count = 1 } : walk.tap_columns,
 	};
+	struct qp_tuned_conv *p = &task->conv;
 
-	/* Taps that follow on in memory are one run. */
-	if (p.tap_columns.in_step == problem.run) {
-		problem.run *= p.tap_columns.count;
-		p.tap_columns = (struct qp_loop){ .count = 1 };
-	}
-	if (p.rows.count == 1) {
-		p.rows = p.images;
-		p.images = walk.rows;
-	}
-	task->conv = qp_choose_conv_tiles(&problem, p);
-	pack(job, &problem, task);
-	choose_order(task, &task->conv);
-	task->shares =
-		task->conv.rows.count * (task->conv.share_panels ? panel_count(&task->conv) : 1);
+	*p = qp_choose_conv_tiles(&problem, loops);
+	task->weights.bytes = qp_weight_bytes(traits) * qp_conv_steps(p) * p->groups.count *
+	                      (p->full.count * p->full.vectors + p->rest.vectors);
+	choose_order(task, p);
+	task->shares = p->rows.count * (p->share_panels ? panel_count(p) : 1);
 }

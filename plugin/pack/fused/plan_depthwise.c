@@ -64,15 +64,14 @@ static void choose_columns(const struct qp_traits *traits, const struct qp_windo
 }
 
 /* A tile reads its weights once for all its rows, so a single row is folded into several. */
-static void fold_row(const struct qp_traits *traits, struct qp_tuned_depthwise *p)
+static void fold_row(struct qp_tuned_depthwise *p)
 {
 	const int32_t width = p->columns.count, channels = p->columns.out_step;
 	int32_t best = width;
 	double least = INFINITY;
 
 	for (int32_t rows = 1; rows <= width && rows <= MAX_FOLDED_ROWS; rows++) {
-		const int32_t units = qp_divide_up(p->span_pixels * channels, traits->vector_bytes);
-		const double cost = (double)qp_divide_up(width / rows, p->span_pixels) * units *
+		const double cost = (double)qp_divide_up(width / rows, p->span_pixels) *
 		                    (rows + qp_divide_up(rows, QP_MAX_TILE_ROWS));
 
 		if (width % rows == 0 && width / rows >= p->span_pixels && cost < least) {
@@ -107,16 +106,20 @@ static int32_t choose_tile_rows(const struct qp_traits *traits, const struct qp_
 	return best;
 }
 
-static void pack(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task,
-                 int32_t units)
+static int32_t unit_count(const struct qp_traits *traits, const struct qp_tuned_depthwise *p)
+{
+	return qp_divide_up(p->span_pixels * p->columns.out_step, traits->vector_bytes);
+}
+
+void qp_pack_depthwise(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task)
 {
 	struct qp_tuned_depthwise *p = &task->depthwise;
+	const int32_t units = unit_count(traits, p);
 	const int32_t bytes = traits->vector_bytes, span = p->span_pixels * p->columns.out_step;
 	const int32_t taps = p->tap_columns.count, words = qp_divide_up(taps, 4);
 	const size_t half_steps = (size_t)p->tap_rows.count * words;
 	int32_t *channels = qp_allocate(&job->memory, (size_t)units * bytes, sizeof(*channels));
 
-	task->weights = qp_weights_open(job, traits, units * half_steps * QP_UNIT_VECTORS);
 	for (int32_t unit = 0; unit < units; unit++) {
 		const int32_t start = qp_piece_start(unit, bytes, span);
 
@@ -157,7 +160,7 @@ void qp_plan_depthwise(struct qp_job *job, const struct qp_traits *traits, struc
 	};
 	choose_columns(traits, w, p);
 	if (w->y.kernel == 1 && p->rows.count == 1)
-		fold_row(traits, p);
+		fold_row(p);
 	if (w->y.kernel == 1) {
 		p->tap_rows.in_step = p->rows.in_step;
 		p->tile_rows = choose_tile_rows(traits, p);
@@ -165,9 +168,8 @@ void qp_plan_depthwise(struct qp_job *job, const struct qp_traits *traits, struc
 		p->stride = w->y.stride;
 		p->tile_rows = choose_tile_rows(traits, p);
 	}
-	const int32_t units = qp_divide_up(p->span_pixels * w->in.channels, traits->vector_bytes);
-
-	pack(job, traits, task, units);
+	task->weights.bytes = qp_weight_bytes(traits) * QP_UNIT_VECTORS * unit_count(traits, p) *
+	                      p->tap_rows.count * qp_divide_up(p->tap_columns.count, 4);
 	task->shares = qp_divide_up(p->columns.count, p->span_pixels) *
 	               qp_divide_up(p->rows.count, p->tile_rows);
 }

@@ -14,13 +14,21 @@ struct qp_graph *qp_fused_graph(const struct qp_graph *graph, struct qp_layout *
 	return fused;
 }
 
-struct qp_job qp_job_open(const struct qp_graph *graph, const struct qp_layout *layout, int layer)
+static struct qp_job bare_job(const struct qp_graph *graph, const struct qp_layout *layout,
+                              int layer)
 {
 	struct qp_job job = { .graph = graph, .layer = &graph->layers[layer] };
 
 	for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++)
 		if (qp_layer_tensor(job.layer, role) != QP_NO_TENSOR)
 			job.homes[role] = &layout->homes[qp_layer_tensor(job.layer, role)];
+	return job;
+}
+
+struct qp_job qp_job_open(const struct qp_graph *graph, const struct qp_layout *layout, int layer)
+{
+	struct qp_job job = bare_job(graph, layout, layer);
+
 	if (job.layer->kernel == QP_ADD || job.layer->kernel == QP_SUB)
 		job.plane = qp_prove_plane(job.layer);
 	qp_find_channels(&job);
@@ -53,7 +61,7 @@ static struct qp_tuned_border plan_border(const struct qp_job *job, const struct
 	};
 }
 
-struct qp_task qp_job_plan(struct qp_job *job, const struct qp_traits *traits)
+static struct qp_task plan(struct qp_job *job, const struct qp_traits *traits)
 {
 	static void (*const planners[])(struct qp_job *, const struct qp_traits *,
 	                                struct qp_task *) = {
@@ -69,6 +77,26 @@ struct qp_task qp_job_plan(struct qp_job *job, const struct qp_traits *traits)
 		planners[task.family](job, traits, &task);
 	task.border.origin = -task.offsets[QP_RESULT];
 	return task;
+}
+
+struct qp_task qp_job_plan(struct qp_job *job, const struct qp_traits *traits)
+{
+	struct qp_task task = plan(job, traits);
+
+	if (qp_is_tiled(job->layer)) {
+		task.weights.data = qp_allocate(&job->memory, task.weights.bytes, 1);
+		(task.family == QP_FAMILY_CONV ? qp_pack_conv : qp_pack_depthwise)(job, traits,
+		                                                                   &task);
+	}
+	return task;
+}
+
+size_t qp_layer_weight_bytes(const struct qp_graph *graph, const struct qp_layout *layout,
+                             int layer, const struct qp_traits *traits)
+{
+	struct qp_job job = bare_job(graph, layout, layer);
+
+	return qp_is_tiled(job.layer) ? plan(&job, traits).weights.bytes : 0;
 }
 
 int32_t qp_encoding(const struct qp_job *job, const struct qp_traits *traits, enum qp_role role)
@@ -99,11 +127,4 @@ struct qp_walk qp_walk_window(const struct qp_job *job, struct qp_task *task)
 		.tap_rows = loop(w.y.kernel, w.y.dilation * in_pitch, 0),
 		.tap_columns = loop(w.x.kernel, w.x.dilation * pixel, 0),
 	};
-}
-
-struct qp_blob qp_weights_open(struct qp_job *job, const struct qp_traits *traits, size_t vectors)
-{
-	size_t bytes = vectors * traits->vector_bytes * (traits->wide_weights ? 2 : 1);
-
-	return (struct qp_blob){ qp_allocate(&job->memory, bytes, 1), bytes };
 }

@@ -62,6 +62,10 @@ struct qp_job qp_job_open(const struct qp_graph *graph, const struct qp_layout *
 void qp_job_close(struct qp_job *job);
 struct qp_task qp_job_plan(struct qp_job *job, const struct qp_traits *traits);
 
+/* The size of a layer's packed weights, found without packing them. */
+size_t qp_layer_weight_bytes(const struct qp_graph *graph, const struct qp_layout *layout,
+                             int layer, const struct qp_traits *traits);
+
 /* Kernels are given the first input in place of a second that the layer lacks. */
 enum qp_role qp_job_role(const struct qp_job *job, enum qp_role role);
 
@@ -72,6 +76,10 @@ void qp_plan_depthwise(struct qp_job *job, const struct qp_traits *traits, struc
 void qp_plan_map(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task);
 void qp_plan_pool(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task);
 void qp_plan_resize(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task);
+
+/* The convolutions' planners only size the weights. These fill them in, and add the scales. */
+void qp_pack_conv(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task);
+void qp_pack_depthwise(struct qp_job *job, const struct qp_traits *traits, struct qp_task *task);
 
 /* What turns the model's encoding into that of the tensor in this role. */
 int32_t qp_encoding(const struct qp_job *job, const struct qp_traits *traits, enum qp_role role);
@@ -104,8 +112,11 @@ struct qp_output qp_plan_one_scale(struct qp_job *job, const struct qp_traits *t
 /* The same bytes as `rescale` gives, in a form that the tuned kernels take. */
 struct qp_rescale qp_tuned_rescale(struct qp_rescale rescale);
 
-/* A table of so many vectors of zero weights, and the way to set byte `byte` of one of them. */
-struct qp_blob qp_weights_open(struct qp_job *job, const struct qp_traits *traits, size_t vectors);
+/* Of one vector of weights. */
+static inline size_t qp_weight_bytes(const struct qp_traits *traits)
+{
+	return (size_t)traits->vector_bytes * (traits->wide_weights ? 2 : 1);
+}
 
 static inline void qp_weights_set(struct qp_blob *weights, const struct qp_traits *traits,
                                   size_t vector, int byte, int8_t weight)
