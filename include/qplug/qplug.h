@@ -72,7 +72,7 @@ const char *qplug_file_sha256(struct qplug_file *file);
 /*
  * Binds a library's import to an ordinary C function. The signature reads "RESULT(ARGUMENT,...)",
  * as in "f32(f32)", over void (as a result), i8 to i64, u8 to u64, f32, f64, size and ptr.
- * float, double and int are also understood.
+ * float, double and int are also understood. The function may not be variadic.
  */
 struct qplug_import {
 	const char *name;
