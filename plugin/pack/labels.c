@@ -25,6 +25,7 @@ struct reader {
 	const char *file;
 	struct line *lines;
 	size_t count;
+	bool has_code_page;
 	struct qp_memory memory;
 	struct qp_problems *problems;
 };
@@ -34,25 +35,56 @@ static bool starts_with(struct qp_label_file file, const char *mark)
 	return file.bytes >= strlen(mark) && memcmp(file.data, mark, strlen(mark)) == 0;
 }
 
-/* A copy that ends in a NUL and holds no other; NULL if the file is not text. */
+/* A copy in UTF-8 that ends in a NUL and holds no other; NULL if the bytes are not such text. */
+static char *to_utf8(const char *encoding, const char *data, size_t bytes, struct qp_memory *memory)
+{
+	size_t room = 3 * bytes;
+	char *text = qp_allocate(memory, room + 1, 1), *end = text;
+	iconv_t converter = iconv_open("UTF-8", encoding);
+
+	if (converter == (iconv_t)-1)
+		return NULL;
+	iconv(converter, (char **)&data, &bytes, &end, &room);
+	iconv_close(converter);
+	return !bytes && text + strlen(text) == end ? text : NULL;
+}
+
+/* Western words are mostly ASCII; in a Cyrillic, Greek or East Asian code page they are not. */
+static bool is_mostly_ascii(struct qp_label_file file)
+{
+	size_t ascii = 0, other = 0;
+
+	for (size_t i = 0; i < file.bytes; i++) {
+		unsigned char byte = (unsigned char)file.data[i];
+
+		ascii += byte > ' ' && byte < 0x80;
+		other += byte >= 0x80;
+	}
+	return ascii >= other;
+}
+
 static char *decode(struct qp_label_file file, struct qp_memory *memory)
 {
-	size_t room = 2 * file.bytes;
-	char *text = qp_allocate(memory, room + 1, 1), *end = text;
+	if (starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff"))
+		return to_utf8("UTF-16", file.data, file.bytes, memory);
+	if (memchr(file.data, '\0', file.bytes))
+		return NULL;
+	return memcpy(qp_allocate(memory, file.bytes + 1, 1), file.data, file.bytes);
+}
 
-	if (starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff")) {
-		iconv_t converter = iconv_open("UTF-8", "UTF-16");
+/* Line by line, so that one stray byte spoils no other label. */
+static char *mend_encoding(struct reader *reader, char *line)
+{
+	json_t *valid = json_string(line);
 
-		if (converter == (iconv_t)-1)
-			return NULL;
-		iconv(converter, (char **)&file.data, &file.bytes, &end, &room);
-		iconv_close(converter);
-		if (file.bytes)
-			return NULL;
-	} else {
-		end = mempcpy(text, file.data, file.bytes);
-	}
-	return text + strlen(text) == end ? text : NULL;
+	json_decref(valid);
+	if (valid)
+		return line;
+	reader->has_code_page = true;
+
+	char *western = to_utf8("WINDOWS-1252", line, strlen(line), &reader->memory);
+
+	return western ? western : line;
 }
 
 static size_t blank_bytes(const char *text)
@@ -106,7 +138,7 @@ static void split(struct reader *reader, char *text)
 		char *next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
 
 		*end = '\0';
-		text = trim(text);
+		text = trim(mend_encoding(reader, text));
 		if (*text) {
 			reader->lines = qp_grow(&reader->memory, reader->lines, reader->count,
 			                        sizeof(struct line));
@@ -164,7 +196,25 @@ static bool check_count(const struct reader *reader, size_t classes)
 	                  classes == 1 ? "" : "es", advice);
 }
 
-json_t *qp_labels_parse(struct qp_label_file file, size_t classes, struct qp_problems *problems)
+static bool check_encoding(const struct reader *reader, struct qp_label_file file,
+                           struct qp_problems *notes)
+{
+	if (!reader->has_code_page)
+		return true;
+	if (!is_mostly_ascii(file))
+		return qp_problem(reader->problems,
+		                  "%s: is not UTF-8 text, and its code page cannot be told; save "
+		                  "the labels as UTF-8",
+		                  file.name);
+	qp_problem(notes,
+	           "%s is not UTF-8, and was read as Windows-1252; if its labels look wrong, "
+	           "save it as UTF-8",
+	           file.name);
+	return true;
+}
+
+json_t *qp_labels_parse(struct qp_label_file file, size_t classes, struct qp_problems *notes,
+                        struct qp_problems *problems)
 {
 	struct reader reader = { .file = file.name, .problems = problems };
 	char *text = decode(file, &reader.memory);
@@ -176,7 +226,8 @@ json_t *qp_labels_parse(struct qp_label_file file, size_t classes, struct qp_pro
 		goto done;
 	}
 	split(&reader, text);
-	if (!check_count(&reader, classes) || (is_numbered(&reader) && !order_by_number(&reader)))
+	if (!check_encoding(&reader, file, notes) || !check_count(&reader, classes) ||
+	    (is_numbered(&reader) && !order_by_number(&reader)))
 		goto done;
 	labels = json_array();
 	for (size_t i = 0; i < reader.count; i++)
@@ -187,13 +238,13 @@ done:
 }
 
 static json_t *read_file(const char *path, size_t classes, struct qp_memory *memory,
-                         struct qp_problems *problems)
+                         struct qp_problems *notes, struct qp_problems *problems)
 {
 	struct qp_label_file file = { .name = path };
 
 	file.data = qp_read_whole(path, QP_MAX_LABEL_BYTES, &file.bytes, memory);
 	if (file.data)
-		return qp_labels_parse(file, classes, problems);
+		return qp_labels_parse(file, classes, notes, problems);
 	if (errno == EFBIG)
 		qp_problem(problems, "%s: is larger than %d MiB, the limit for labels", path,
 		           QP_MAX_LABEL_BYTES >> 20);
@@ -203,7 +254,8 @@ static json_t *read_file(const char *path, size_t classes, struct qp_memory *mem
 }
 
 static json_t *read_zipped(const struct qp_graph *graph, const char *name, size_t classes,
-                           struct qp_memory *memory, struct qp_problems *problems)
+                           struct qp_memory *memory, struct qp_problems *notes,
+                           struct qp_problems *problems)
 {
 	struct qp_label_file file = {
 		.name = qp_format(memory, "the model's own %s (--labels replaces it)", name)
@@ -211,24 +263,9 @@ static json_t *read_zipped(const struct qp_graph *graph, const char *name, size_
 
 	file.data = qp_metadata_unzip(graph, name, QP_MAX_LABEL_BYTES, &file.bytes, memory);
 	if (file.data)
-		return qp_labels_parse(file, classes, problems);
+		return qp_labels_parse(file, classes, notes, problems);
 	qp_problem(problems, "%s: is missing, damaged or too large", file.name);
 	return NULL;
-}
-
-static void note_bad_encoding(const json_t *labels, struct qp_problems *notes)
-{
-	for (size_t i = 0; i < json_array_size(labels); i++) {
-		const char *label = json_string_value(json_array_get(labels, i));
-
-		if (strstr(label, QP_REPLACEMENT)) {
-			qp_problem(notes,
-			           "label %zu is not UTF-8 and will read '%.60s'; save the labels "
-			           "as UTF-8",
-			           i, label);
-			return;
-		}
-	}
 }
 
 bool qp_labels_describe(json_t *manifest, const struct qp_graph *graph, const char *path,
@@ -252,9 +289,9 @@ bool qp_labels_describe(json_t *manifest, const struct qp_graph *graph, const ch
 		                  "one score for each class");
 		return true;
 	}
-	labels = path ? read_file(path, classes, &memory, problems)
-	              : read_zipped(graph, embedded->labels_file, classes, &memory, problems);
+	labels =
+		path ? read_file(path, classes, &memory, notes, problems)
+		     : read_zipped(graph, embedded->labels_file, classes, &memory, notes, problems);
 	qp_memory_release(&memory);
-	note_bad_encoding(labels, notes);
 	return labels && json_object_set_new(manifest, "labels", labels) == 0;
 }

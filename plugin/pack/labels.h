@@ -16,7 +16,8 @@ struct qp_label_file {
 };
 
 /* A new list of exactly `classes` strings, or NULL. */
-json_t *qp_labels_parse(struct qp_label_file file, size_t classes, struct qp_problems *problems);
+json_t *qp_labels_parse(struct qp_label_file file, size_t classes, struct qp_problems *notes,
+                        struct qp_problems *problems);
 
 /* Sets the manifest's `labels` from the file at `path`, or else from the model, if it has any. */
 bool qp_labels_describe(json_t *manifest, const struct qp_graph *graph, const char *path,

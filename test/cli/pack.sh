@@ -51,10 +51,11 @@ text='"; */ $(touch hacked) `touch hacked` <script> ??/ %n \ '$'\e[2J\t猫'
 } >"\$(touch hacked).txt"
 expect_status 0 qplug pack "$model" --isa portable --abi 2 --name "$text"$'\n#error\xff' \
 	--labels ./*hacked*.txt --mean 10 --std 240 --resize pad -o "-a \"b\".so"
-expect_match 'label 1 is not UTF-8' stderr
+expect_match 'txt is not UTF-8, and was read as Windows-1252' stderr
 qplug inspect './-a "b".so' --json >text.json
 expect_equal "$(jq -r .name text.json)" "$text"$'\n#error\xef\xbf\xbd'
 expect_equal "$(jq -r '.labels[0]' text.json)" "$text"
+expect_equal "$(jq -r '.labels[1]' text.json)" café
 expect_equal "$(jq -c '[.version, .picture.mean[0] + 0, .picture.resize]' text.json)" '[2,10,"pad"]'
 qplug verify './-a "b".so' "$model" >/dev/null
 [[ ! -e hacked ]] || fail 'text was run as a command'

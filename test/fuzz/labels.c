@@ -11,13 +11,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void parse(const uint8_t *data, size_t size, size_t classes)
 {
-	struct qp_problems problems = { 0 };
+	struct qp_problems notes = { 0 }, problems = { 0 };
 	json_t *labels = qp_labels_parse((struct qp_label_file){ "fuzz", (const char *)data, size },
-	                                 classes, &problems);
+	                                 classes, &notes, &problems);
 
 	if (labels ? json_array_size(labels) != classes || problems.count : problems.count != 1)
 		__builtin_trap();
 	json_decref(labels);
+	qp_problems_release(&notes);
 	qp_problems_release(&problems);
 }
 

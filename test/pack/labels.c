@@ -7,15 +7,16 @@
 /* `expected` is the labels as JSON, or a part of the refusal. */
 static void expect_labels(const char *data, size_t bytes, size_t classes, const char *expected)
 {
-	struct qp_problems problems = { 0 };
-	json_t *labels =
-		qp_labels_parse((struct qp_label_file){ "f", data, bytes }, classes, &problems);
+	struct qp_problems notes = { 0 }, problems = { 0 };
+	json_t *labels = qp_labels_parse((struct qp_label_file){ "f", data, bytes }, classes,
+	                                 &notes, &problems);
 	char *text = json_dumps(labels, JSON_COMPACT);
 	const char *actual = labels ? text : problems.lines[0];
 
 	cr_expect(strstr(actual, expected), "got %s, expected %s", actual, expected);
 	free(text);
 	json_decref(labels);
+	qp_problems_release(&notes);
 	qp_problems_release(&problems);
 }
 
@@ -57,9 +58,20 @@ Test(labels, other_numbers_are_text)
 	EXPECT("0.5 l\n1.5 l\n", 2, "[\"0.5 l\",\"1.5 l\"]");
 }
 
-Test(labels, bytes_that_are_not_utf8_change_only_the_text)
+Test(labels, windows_1252_reads_as_its_utf8_twin)
 {
-	EXPECT("caf\xe9\n\xf0\x9f\x90\x88\xed\xa0\n", 2, "[\"caf\uFFFD\",\"🐈\uFFFD\uFFFD\"]");
+	EXPECT("caf\xe9\xa0\r\nb\x9cuf \x80\r\n", 2, "[\"café\",\"bœuf €\"]");
+}
+
+Test(labels, a_stray_byte_changes_only_its_own_label)
+{
+	EXPECT("big cat\x81\ncafé\n", 2, "[\"big cat\uFFFD\",\"café\"]");
+}
+
+Test(labels, other_code_pages_are_not_guessed_at)
+{
+	EXPECT("\xea\xee\xf2\n\xef\xb8\xf1\n", 2, "is not UTF-8 text"); /* Windows-1251 */
+	EXPECT("\x82\xcb\x82\xb1\n\x8c\xa2\n", 2, "is not UTF-8 text"); /* Shift JIS */
 }
 
 Test(labels, refusals_name_the_cause)
