@@ -59,6 +59,24 @@ def test_pixels_give_the_answers_of_the_command(small, source, plugins):
     assert small.sha256.startswith(expected["plugin"])
 
 
+def test_floats_that_the_input_cannot_hold_are_pointed_out(small, batch):
+    with pytest.raises(qplug.Error, match="NaN"):
+        small.run(np.where(batch == 5, np.nan, 0.5))
+    with pytest.warns(UserWarning, match="outside 0 to 1"):
+        (scores,) = small.run(np.full(batch.shape, 200.0))
+    np.testing.assert_array_equal(scores, small.run(np.full_like(batch, 127))[0])
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_photograph_is_turned_upright(small, source, plugins, tmp_path, orientation):
+    path = source / f"test/cli/pictures/orientation/{orientation}.jpg"
+    command = ["qplug", "run", plugins / "fashion_small.so", path, "--save-input", "seen.npy"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    expected = np.load(tmp_path / "seen.npy")
+    np.testing.assert_array_equal(small.prepare(Image.open(path)), expected)
+    np.testing.assert_array_equal(small.prepare([Image.open(path)] * 2), expected.repeat(2, 0))
+
+
 def test_wrong_arrays_are_refused(small, batch):
     for wrong, message in [
         (batch.view(np.uint8), "uint8, expected int8.*run_pixels"),
@@ -79,6 +97,8 @@ def test_wrong_arrays_are_refused(small, batch):
         (np.zeros(9, np.uint8), "height, width"),
         (np.zeros((0, 9), np.uint8), "0"),
         (Image.new("P", (9, 9)), "mode is P"),
+        ([Image.new("HSV", (9, 9))], "mode is HSV"),
+        ([Image.new("L", (9, 9)), Image.new("L", (9, 8))], "differ in size"),
     ]:
         with pytest.raises(qplug.Error, match=message):
             small.run_pixels(wrong)

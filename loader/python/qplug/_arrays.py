@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -13,6 +14,8 @@ from . import _native
 from ._native import Error
 
 Array: TypeAlias = NDArray[Any]
+
+_EXIF_ORIENTATION = 0x0112
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,26 +82,56 @@ def _batch_size(tensor: Tensor, shape: tuple[int, ...]) -> int | None:
     raise Error(f"'{tensor.name}' has shape {shape}, expected {tensor.shape} or a batch ({batch})")
 
 
+def _quantize(tensor: Tensor, array: Array) -> Array:
+    values = np.require(array, np.float32, ("C", "A"))
+    if np.isnan(values).any():
+        raise Error(f"'{tensor.name}' holds a NaN, expected numbers")
+    raw = np.iinfo(tensor.dtype)
+    low, high = ((end - tensor.zero_point) * tensor.scale for end in (raw.min, raw.max))
+    outside = (values < low - tensor.scale) | (values > high + tensor.scale)
+    if np.count_nonzero(outside) > values.size / 2:
+        warnings.warn(
+            f"most values of '{tensor.name}' lie outside {low:.4g} to {high:.4g}, its range, "
+            "and saturate; check their scale",
+            stacklevel=5,
+        )
+    result = np.empty(array.shape, tensor.dtype)
+    _native.quantize(tensor.dtype.kind == "i", tensor.scale, tensor.zero_point, values, result)
+    return result
+
+
 def _convert(tensor: Tensor, array: Array) -> Array:
     real = array.dtype.kind == "f"
     if real and tensor.scale and tensor.dtype.itemsize == 1:
-        values = np.require(array, np.float32, ("C", "A"))
-        result = np.empty(array.shape, tensor.dtype)
-        _native.quantize(tensor.dtype.kind == "i", tensor.scale, tensor.zero_point, values, result)
-        return result
+        return _quantize(tensor, array)
     if (real and tensor.dtype.kind == "f") or np.can_cast(array.dtype, tensor.dtype, "equiv"):
         return array.astype(tensor.dtype)
     advice = "; pixels go to run_pixels()" if array.dtype == np.uint8 else ""
     raise Error(f"'{tensor.name}' is {array.dtype}, expected {tensor.dtype}{advice}")
 
 
+def _upright(picture: Any) -> Any:
+    """A Pillow image as `qplug run` would see its file. Anything else is left as it is."""
+    if not hasattr(picture, "getexif"):
+        return picture
+    # As arrays, other modes would pass palette indices or other colours for grey or RGB.
+    if picture.mode not in ("L", "RGB"):
+        raise Error(f"the picture's mode is {picture.mode}; convert() it to 'L' or 'RGB'")
+    if picture.getexif().get(_EXIF_ORIENTATION, 1) == 1:
+        return picture
+    from PIL import ImageOps  # Only those who pass its images have Pillow.
+
+    return ImageOps.exif_transpose(picture)
+
+
 def conform_pixels(pixels: ArrayLike) -> Array:
     """Contiguous bytes with a last axis for the channels."""
-    # As arrays, other Pillow images would pass palette indices or other colours for grey or RGB.
-    mode = getattr(pixels, "mode", None)
-    if isinstance(mode, str) and mode not in ("L", "RGB"):
-        raise Error(f"the picture's mode is {mode}; convert() it to 'L' or 'RGB'")
-    array = np.asarray(pixels, order="C")
+    if isinstance(pixels, list | tuple) and any(hasattr(item, "getexif") for item in pixels):
+        pictures = list(map(conform_pixels, pixels))
+        if len({picture.shape for picture in pictures}) > 1:
+            raise Error("the pictures of a batch differ in size or mode; prepare() each alone")
+        return np.stack(pictures)
+    array = np.asarray(_upright(pixels), order="C")
     if array.dtype != np.uint8:
         raise Error(f"the pixels are {array.dtype}, expected uint8")
     return array[..., np.newaxis] if array.ndim == 2 else array
