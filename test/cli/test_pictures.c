@@ -122,6 +122,36 @@ Test(pictures, a_jpeg_that_ends_early_with_its_end_marker_is_refused)
 	expect_refusal(bytes, size, "premature end");
 }
 
+Test(pictures, a_jpeg_may_end_in_padding_but_not_in_coded_data)
+{
+	uint8_t bytes[4096];
+	struct qp_picture picture;
+	size_t end = read_file("jpeg/baseline.jpg", bytes) - 2;
+
+	memset(bytes + end, 0, 40);
+	memcpy(bytes + end + 40, (uint8_t[]){ 0xff, 0xd9 }, 2);
+	cr_assert_null(decode(bytes, end + 42, 1, &picture));
+	free(picture.pixels);
+	for (uint8_t i = 0; i < 40; i++)
+		bytes[end + i] = i;
+	expect_refusal(bytes, end + 42, "extraneous bytes");
+}
+
+Test(pictures, too_much_png_metadata_names_the_limit)
+{
+	static const char text[] = "\0\0\0\3tEXtk\0vCRC.";
+	enum {
+		HEAD = 33,
+		CHUNKS = 1001
+	};
+	static uint8_t bytes[HEAD + CHUNKS * sizeof text];
+
+	read_file("colour/plain.png", bytes);
+	for (size_t i = 0; i < CHUNKS; i++)
+		memcpy(bytes + HEAD + i * (sizeof text - 1), text, sizeof text - 1);
+	expect_refusal(bytes, sizeof bytes, "64 MiB in 1000 chunks");
+}
+
 Test(pictures, a_png_with_a_changed_byte_is_refused)
 {
 	uint8_t bytes[4096];

@@ -12,6 +12,7 @@ enum {
 	MAX_REDUCTION = 8,
 	/* Each scan costs a pass over the picture, and may take only a few bytes of the file. */
 	MAX_SCANS = 500,
+	MAX_STRAY_BYTES = 8,
 	/* libjpeg's fast Huffman decoder runs only while some kilobytes lie ahead in the buffer. */
 	BUFFER_BYTES = 128 << 10,
 };
@@ -35,12 +36,27 @@ static _Noreturn void on_error(j_common_ptr common)
 	longjmp(reader->failure, 1);
 }
 
+/*
+ * Damage inside a scan mostly shows only as coded data that is left over when the pixels are done.
+ * Cameras leave bytes there too, but just a few, or one value repeated.
+ */
+static bool skipped_coded_data(const struct reader *reader)
+{
+	const JOCTET *end = reader->jpeg.src->next_input_byte;
+
+	return reader->jpeg.input_scan_number > 0 &&
+	       reader->errors.msg_parm.i[0] > MAX_STRAY_BYTES &&
+	       end - reader->buffer >= MAX_STRAY_BYTES &&
+	       memcmp(end - MAX_STRAY_BYTES, end - MAX_STRAY_BYTES + 1, MAX_STRAY_BYTES - 1) != 0;
+}
+
 /* After most warnings libjpeg goes on with invented pixels. */
 static void on_message(j_common_ptr common, int level)
 {
 	int code = common->err->msg_code;
-	bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_NOT_SEQUENTIAL ||
-	                code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM;
+	bool harmless =
+		(code == JWRN_EXTRANEOUS_DATA && !skipped_coded_data((struct reader *)common)) ||
+		code == JWRN_NOT_SEQUENTIAL || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM;
 
 	if (level < 0 && !harmless)
 		on_error(common);

@@ -13,6 +13,13 @@ static bool check(struct qp_decoding *decoding, int error)
 	/* spng takes an end of file inside a checksum for a chunk to discard, and goes on. */
 	if (feof(decoding->file) || ferror(decoding->file))
 		return qp_picture_is_cut(decoding);
+	/* The count is spng's own, and it reports an empty chunk in the same way. */
+	if (error == SPNG_ECHUNK_LIMITS)
+		return qp_refuse(
+			decoding->problem,
+			"the PNG's metadata has an empty chunk, or passes the limit of %d MiB "
+			"in 1000 chunks; save it without metadata",
+			MAX_METADATA_BYTES >> 20);
 	return !error || qp_picture_is_damaged(decoding, spng_strerror(error));
 }
 
