@@ -1,9 +1,9 @@
 #include "loader/cli/table.h"
+#include "loader/clock.h"
 
 #include <inttypes.h>
 #include <qplug/qplug.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
 	KEY_LAYERS = 256,
@@ -87,14 +87,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	}
 }
 
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
-
 static bool record(void *context, size_t index, uint64_t nanoseconds, const void *const *data)
 {
 	struct timings *timings = context;
@@ -107,10 +99,10 @@ static bool record(void *context, size_t index, uint64_t nanoseconds, const void
 static enum qplug_status run_whole(struct qplug_model *model, const struct qplug_io *io,
                                    struct timings *timings, struct qplug_error *error)
 {
-	const uint64_t start = now_ns();
+	const uint64_t start = qp_now_ns();
 	const enum qplug_status status = qplug_model_run(model, io, error);
 
-	record(timings, 0, now_ns() - start, NULL);
+	record(timings, 0, qp_now_ns() - start, NULL);
 	return status;
 }
 
@@ -131,7 +123,7 @@ static int compare_times(const void *left, const void *right)
 static int measure(struct qplug_model *model, const struct qplug_io *io, timed_run run,
                    double seconds, struct timings *timings)
 {
-	const uint64_t warm = now_ns() + (uint64_t)(seconds * 1e8);
+	const uint64_t warm = qp_now_ns() + (uint64_t)(seconds * 1e8);
 	const uint64_t end = warm + (uint64_t)(seconds * 1e9);
 	struct qplug_error error;
 
@@ -143,7 +135,7 @@ static int measure(struct qplug_model *model, const struct qplug_io *io, timed_r
 		if (run(model, io, timings, &error))
 			return qp_fail("%s", error.message);
 
-		const uint64_t now = now_ns();
+		const uint64_t now = qp_now_ns();
 		if (warming)
 			warming = now < warm;
 		else if (++timings->runs >= MIN_RUNS && now >= end)
@@ -265,22 +257,22 @@ static void print_json(const struct options *options, const struct qplug_model *
 
 static void print_layers(const struct results *results)
 {
-	struct qp_table table = { .columns = "lrrrrll" };
+	struct qp_text_table table = { .columns = "lrrrrll" };
 
-	qp_table_headings(&table, "export|us|share|MACs|GMAC/s|result|operators");
+	qp_text_table_headings(&table, "export|us|share|MACs|GMAC/s|result|operators");
 	for (size_t i = 0; i < results->layer_count; i++) {
 		const struct layer *layer = &results->layers[i];
 
-		qp_table_cell(&table, "%s", layer->export_name);
-		qp_table_cell(&table, "%.2f", layer->microseconds);
-		qp_table_cell(&table, "%.1f%%", 100 * layer->share);
-		qp_table_cell(&table, layer->macs ? "%" PRIu64 : "-", layer->macs);
-		qp_table_cell(&table, layer->macs ? "%.1f" : "-",
-		              gmacs_per_second(layer->macs, layer->microseconds));
-		qp_table_shape(&table, layer->shape, layer->rank);
-		qp_table_list(&table, layer->operators, layer->operator_count, " + ");
+		qp_text_table_cell(&table, "%s", layer->export_name);
+		qp_text_table_cell(&table, "%.2f", layer->microseconds);
+		qp_text_table_cell(&table, "%.1f%%", 100 * layer->share);
+		qp_text_table_cell(&table, layer->macs ? "%" PRIu64 : "-", layer->macs);
+		qp_text_table_cell(&table, layer->macs ? "%.1f" : "-",
+		                   gmacs_per_second(layer->macs, layer->microseconds));
+		qp_text_table_shape(&table, layer->shape, layer->rank);
+		qp_text_table_list(&table, layer->operators, layer->operator_count, " + ");
 	}
-	qp_table_print(&table);
+	qp_text_table_print(&table);
 	putchar('\n');
 }
 

@@ -3,8 +3,10 @@
 #include "loader/cli/cli.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
 	KEY_JSON = 256
@@ -35,18 +37,18 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	}
 }
 
-static bool has_magic(const struct qplug_file *file, size_t offset, const char magic[4])
-{
-	const char *bytes = qplug_file_bytes(file);
-
-	return qplug_file_size(file) >= offset + 4 && memcmp(bytes + offset, magic, 4) == 0;
-}
-
 /* The name decides only for a file that is neither kind: it picks who explains the damage. */
-static bool is_model(const struct qplug_file *file)
+static bool is_model(const char *path)
 {
-	return has_magic(file, 4, "TFL3") ||
-	       (!has_magic(file, 0, ELFMAG) && qp_has_suffix(qplug_file_name(file), ".tflite"));
+	char head[8] = "";
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0)
+		return false;
+	bool readable = pread(fd, head, sizeof head, 0) >= 0;
+	close(fd);
+	return readable && (memcmp(head + 4, "TFL3", 4) == 0 ||
+	                    (memcmp(head, ELFMAG, SELFMAG) != 0 && qp_has_suffix(path, ".tflite")));
 }
 
 static int inspect_model(const struct options *options)
@@ -96,11 +98,12 @@ int qp_command_inspect(int argc, char **argv)
 	struct qplug_file *file;
 
 	qp_parse_arguments(&argp, argc, argv, &options);
+	if (is_model(options.path))
+		return inspect_model(&options);
 	if (qplug_file_open(options.path, &file, &error))
 		return qp_fail("%s", error.message);
 
-	const int status =
-		is_model(file) ? inspect_model(&options) : inspect_library(file, options.json);
+	const int status = inspect_library(file, options.json);
 	qplug_file_close(file);
 	return status;
 }

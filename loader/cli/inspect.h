@@ -2,6 +2,8 @@
 #ifndef QP_CLI_INSPECT_H
 #define QP_CLI_INSPECT_H
 
+#include "loader/cli/table.h"
+
 #include <qplug/qplug.h>
 
 /* Describes a .tflite file, and returns the exit status. */
@@ -9,5 +11,20 @@ int qp_inspect_model(const char *path, bool json);
 
 void qp_print_library_tables(struct qplug_file *file, const struct qplug_description *description);
 void qp_print_library_json(struct qplug_file *file, const struct qplug_description *description);
+
+/* An input or output, of a plugin or of a model. */
+struct qp_tensor_row {
+	const char *kind;
+	size_t index;
+	const char *type;
+	const uint32_t *shape;
+	uint32_t rank;
+	float scale;
+	int32_t zero_point;
+	const char *name;
+};
+
+struct qp_text_table qp_start_tensor_table(void);
+void qp_add_tensor_row(struct qp_text_table *table, const struct qp_tensor_row *row);
 
 #endif

@@ -50,78 +50,69 @@ static void print_json(const struct qp_summary *model)
 	                        "blockers", blockers));
 }
 
-static void add_shape(struct qp_table *table, const struct qp_tensor *tensor)
-{
-	qp_table_shape(table, (const uint32_t *)tensor->shape, (uint32_t)tensor->rank);
-}
-
-static void add_ports(struct qp_table *table, const char *kind,
+static void add_ports(struct qp_text_table *table, const char *kind,
                       const struct qp_summary_tensor *ports, int count)
 {
 	for (int i = 0; i < count; i++) {
 		const struct qp_tensor *tensor = &ports[i].tensor;
+		const struct qp_tensor_row row = { kind,
+			                           (size_t)i,
+			                           ports[i].type,
+			                           (const uint32_t *)tensor->shape,
+			                           (uint32_t)tensor->rank,
+			                           tensor->scale,
+			                           tensor->zero_point,
+			                           tensor->name };
 
-		qp_table_cell(table, "%s %d", kind, i);
-		qp_table_cell(table, "%s", ports[i].type);
-		add_shape(table, tensor);
-		qp_table_cell(table, tensor->scale ? "%g" : "-", tensor->scale);
-		qp_table_cell(table, tensor->scale ? "%" PRId32 : "-", tensor->zero_point);
-		qp_table_cell(table, "%s", tensor->name);
+		qp_add_tensor_row(table, &row);
 	}
 }
 
 static void print_layers(const struct qp_summary *model)
 {
-	struct qp_table table = { .columns = "rllr" };
+	struct qp_text_table table = { .columns = "rllr" };
 
-	qp_table_headings(&table, "#|operator|result|MACs");
+	qp_text_table_headings(&table, "#|operator|result|MACs");
 	for (int i = 0; i < model->layer_count; i++) {
 		const struct qp_summary_layer *layer = &model->layers[i];
 
-		qp_table_cell(&table, "%d", i);
-		qp_table_cell(&table, "%s", layer->operator_name);
+		qp_text_table_cell(&table, "%d", i);
+		qp_text_table_cell(&table, "%s", layer->operator_name);
 		if (layer->result)
-			add_shape(&table, layer->result);
+			qp_text_table_shape(&table, (const uint32_t *)layer->result->shape,
+			                    (uint32_t)layer->result->rank);
 		else
-			qp_table_cell(&table, "-");
-		qp_table_cell(&table, layer->macs ? "%" PRIu64 : "-", layer->macs);
+			qp_text_table_cell(&table, "-");
+		qp_text_table_cell(&table, layer->macs ? "%" PRIu64 : "-", layer->macs);
 	}
-	qp_table_print(&table);
+	qp_text_table_print(&table);
 }
 
 /* Last, so that a long list of layers does not push it off the screen. */
 static void print_verdict(const char *path, const struct qp_summary *model)
 {
-	struct qp_table table = { .columns = "ll" };
+	struct qp_text_table table = { .columns = "ll" };
 
-	qp_table_cell(&table, "file");
-	qp_table_cell(&table, "%s, %zu bytes", path, model->graph.file_bytes);
-	qp_table_cell(&table, "sha256");
-	qp_table_cell(&table, "%s", digest_of(model).hex);
-	qp_table_cell(&table, "quantization");
-	qp_table_cell(&table, model->weight_scales ? "%s, weights scaled %s" : "%s", model->scheme,
-	              model->weight_scales);
-	qp_table_cell(&table, "MACs");
-	qp_table_cell(&table, "%" PRIu64, model->macs);
-	qp_table_cell(&table, "packs");
-	qp_table_cell(&table, model->problems.count ? "no" : "yes");
-	for (int i = 0; i < model->problems.count; i++) {
-		qp_table_cell(&table, "blocker");
-		qp_table_cell(&table, "%s", model->problems.lines[i]);
-	}
-	qp_table_print(&table);
+	QP_FACT(&table, "file", "%s, %zu bytes", path, model->graph.file_bytes);
+	QP_FACT(&table, "sha256", "%s", digest_of(model).hex);
+	QP_FACT(&table, "quantization", model->weight_scales ? "%s, weights scaled %s" : "%s",
+	        model->scheme, model->weight_scales);
+	QP_FACT(&table, "MACs", "%" PRIu64, model->macs);
+	QP_FACT(&table, "packs", model->problems.count ? "no" : "yes");
+	for (int i = 0; i < model->problems.count; i++)
+		QP_FACT(&table, "blocker", "%s", model->problems.lines[i]);
+	qp_text_table_print(&table);
 }
 
 static void print_tables(const char *path, const struct qp_summary *model)
 {
-	struct qp_table ports = { .columns = "lllrrl" };
+	struct qp_text_table ports = qp_start_tensor_table();
 
 	print_layers(model);
 	putchar('\n');
-	qp_table_headings(&ports, "tensor|type|shape|scale|zero point|name");
 	add_ports(&ports, "input", model->inputs, model->input_count);
 	add_ports(&ports, "output", model->outputs, model->output_count);
-	qp_table_print(&ports);
+	qp_text_table_print(&ports);
 	putchar('\n');
 	print_verdict(path, model);
 }

@@ -1,4 +1,5 @@
 #include "loader/cli/cli.h"
+#include "loader/clock.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -6,7 +7,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -49,10 +49,8 @@ void qp_note(const char *format, ...)
 void qp_progress(uint64_t samples)
 {
 	static int64_t start_ms, next_ms;
-	struct timespec now;
+	int64_t now_ms = (int64_t)(qp_now_ns() / 1000000);
 
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 	if (!next_ms) {
 		start_ms = now_ms;
 		next_ms = isatty(STDERR_FILENO) ? now_ms + PROGRESS_DELAY_MS : INT64_MAX;

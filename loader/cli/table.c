@@ -9,7 +9,7 @@ enum {
 	GAP = 2
 };
 
-void qp_table_cell(struct qp_table *table, const char *format, ...)
+void qp_text_table_cell(struct qp_text_table *table, const char *format, ...)
 {
 	va_list arguments;
 
@@ -26,17 +26,17 @@ void qp_table_cell(struct qp_table *table, const char *format, ...)
 	free(text);
 }
 
-void qp_table_headings(struct qp_table *table, const char *headings)
+void qp_text_table_headings(struct qp_text_table *table, const char *headings)
 {
 	while (*headings) {
 		const int length = (int)strcspn(headings, "|");
 
-		qp_table_cell(table, "%.*s", length, headings);
+		qp_text_table_cell(table, "%.*s", length, headings);
 		headings += length + (headings[length] == '|');
 	}
 }
 
-void qp_table_shape(struct qp_table *table, const uint32_t *shape, uint32_t rank)
+void qp_text_table_shape(struct qp_text_table *table, const uint32_t *shape, uint32_t rank)
 {
 	char *text = NULL;
 	size_t length;
@@ -45,12 +45,12 @@ void qp_table_shape(struct qp_table *table, const uint32_t *shape, uint32_t rank
 	for (uint32_t i = 0; i < rank; i++)
 		fprintf(stream, "%s%" PRIu32, i ? "x" : "", shape[i]);
 	fclose(stream);
-	qp_table_cell(table, "%s", rank ? (char *)qp_allocated(text) : "scalar");
+	qp_text_table_cell(table, "%s", rank ? (char *)qp_allocated(text) : "scalar");
 	free(text);
 }
 
-void qp_table_list(struct qp_table *table, const char *const *items, size_t count,
-                   const char *separator)
+void qp_text_table_list(struct qp_text_table *table, const char *const *items, size_t count,
+                        const char *separator)
 {
 	char *text = NULL;
 	size_t length;
@@ -59,7 +59,7 @@ void qp_table_list(struct qp_table *table, const char *const *items, size_t coun
 	for (size_t i = 0; i < count; i++)
 		fprintf(stream, "%s%s", i ? separator : "", items[i]);
 	fclose(stream);
-	qp_table_cell(table, "%s", (char *)qp_allocated(text));
+	qp_text_table_cell(table, "%s", (char *)qp_allocated(text));
 	free(text);
 }
 
@@ -73,7 +73,7 @@ static int text_width(const char *text)
 	return width;
 }
 
-void qp_table_print(struct qp_table *table)
+void qp_text_table_print(struct qp_text_table *table)
 {
 	const size_t columns = strlen(table->columns);
 	int *widths = qp_allocated(calloc(columns, sizeof *widths));
@@ -102,5 +102,5 @@ void qp_table_print(struct qp_table *table)
 	}
 	free(widths);
 	free(table->cells);
-	*table = (struct qp_table){ .columns = table->columns };
+	*table = (struct qp_text_table){ .columns = table->columns };
 }

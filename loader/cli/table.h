@@ -4,7 +4,7 @@
 
 #include "loader/cli/cli.h"
 
-struct qp_table {
+struct qp_text_table {
 	/* A letter for each column: 'l' or 'r', the side that it is aligned to. */
 	const char *columns;
 	char **cells;
@@ -12,14 +12,17 @@ struct qp_table {
 };
 
 /* Cells fill the table row by row. */
-void qp_table_cell(struct qp_table *table, const char *format, ...) QP_PRINTF(2, 3);
+void qp_text_table_cell(struct qp_text_table *table, const char *format, ...) QP_PRINTF(2, 3);
+/* A row of two cells: a name, and what a format says of it. */
+#define QP_FACT(table, name, ...)                                                                  \
+	(qp_text_table_cell(table, name), qp_text_table_cell(table, __VA_ARGS__))
 /* One row of headings, separated by '|'. */
-void qp_table_headings(struct qp_table *table, const char *headings);
+void qp_text_table_headings(struct qp_text_table *table, const char *headings);
 /* A cell such as "1x96x96x3". */
-void qp_table_shape(struct qp_table *table, const uint32_t *shape, uint32_t rank);
-void qp_table_list(struct qp_table *table, const char *const *items, size_t count,
-                   const char *separator);
+void qp_text_table_shape(struct qp_text_table *table, const uint32_t *shape, uint32_t rank);
+void qp_text_table_list(struct qp_text_table *table, const char *const *items, size_t count,
+                        const char *separator);
 /* Prints the table and empties it. */
-void qp_table_print(struct qp_table *table);
+void qp_text_table_print(struct qp_text_table *table);
 
 #endif

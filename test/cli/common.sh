@@ -2,7 +2,7 @@
 # Sourced by each end-to-end test, which then runs in an empty temporary folder with qplug on PATH.
 # By hand: srcdir=$PWD builddir=$PWD/build bash test/cli/NAME.sh
 
-set -euo pipefail
+set -Eeuo pipefail
 : "${srcdir:?}" "${builddir:?}"
 export PATH="$builddir:$PATH" LC_ALL=C
 
@@ -18,7 +18,8 @@ clean_up() {
 	rm -rf "$work"
 }
 trap clean_up EXIT
-trap 'echo "FAIL: ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+# A subshell's failure counts only if it reaches the test itself.
+trap '((BASH_SUBSHELL)) || echo "FAIL: ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
 cd "$work"
 
 fail() {

@@ -19,6 +19,8 @@ expect_equal "$(jq -r .source_sha256 stdout)  -" "$(sha256sum <"$model")"
 
 head -c 100000 "$model" >cut.tflite
 expect_error '^qplug.*cut.tflite: the model is cut short' qplug inspect cut.tflite
+truncate -s 2G cut.tflite
+expect_error 'cut.tflite: .*limit of 256 MiB' qplug inspect cut.tflite
 echo '<!DOCTYPE html>' >page.tflite
 expect_error 'page.tflite: not a TFLite model: it is a web page' qplug inspect page.tflite
 

@@ -1,9 +1,9 @@
 #include "loader/cli/ab/ab.h"
 #include "loader/cli/ab/report.h"
 #include "loader/cli/ab/truth.h"
+#include "loader/clock.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 /* One model's buffers for one sample. */
 struct side {
@@ -62,14 +62,6 @@ static void close_contest(struct contest *contest)
 	}
 }
 
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 static int run_timed(struct qplug_model *model, struct side *side, const void *const *inputs,
                      size_t index, uint64_t *nanoseconds)
 {
@@ -80,11 +72,11 @@ static int run_timed(struct qplug_model *model, struct side *side, const void *c
 
 	qp_sample_inputs(model, inputs, index, side->inputs);
 
-	uint64_t start_ns = now_ns();
+	uint64_t start_ns = qp_now_ns();
 
 	if (qplug_model_run(model, &io, &error))
 		return qp_fail("%s", error.message);
-	*nanoseconds = now_ns() - start_ns;
+	*nanoseconds = qp_now_ns() - start_ns;
 	return 0;
 }
 
