@@ -90,6 +90,8 @@ bool qp_output_replaces(const struct stat *file);
 struct qp_output *qp_output_open(const char *path);
 /* Writes need no checks: the commit reports any that failed. */
 FILE *qp_output_stream(const struct qp_output *output);
+/* Whether what is written arrives at once, and so cannot be discarded. */
+bool qp_output_is_direct(const struct qp_output *output);
 /* Puts the file in place and frees `output`. Returns 0 on success. */
 int qp_output_commit(struct qp_output *output);
 /* Leaves whatever was at the path, and frees `output`, which may be NULL. */

@@ -168,6 +168,11 @@ FILE *qp_output_stream(const struct qp_output *output)
 	return output->stream;
 }
 
+bool qp_output_is_direct(const struct qp_output *output)
+{
+	return !output->temporary;
+}
+
 static void release(struct qp_output *output)
 {
 	if (unfinished == output)

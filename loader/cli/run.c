@@ -275,6 +275,13 @@ static int serve(struct run *run)
 	return qp_source_aborted(run->source) ? EXIT_FAILURE : 0;
 }
 
+/* Without printed results, only its place says which input a row belongs to. */
+static bool rows_would_mislead(const struct run *run)
+{
+	return !run->results && qp_source_has_gap(run->source) &&
+	       !qp_tensor_file_is_direct(run->output);
+}
+
 int qp_command_run(int argc, char **argv)
 {
 	static char buffer[1 << 16];
@@ -289,6 +296,12 @@ int qp_command_run(int argc, char **argv)
 
 	if (status == 0)
 		status = qp_source_status(run.source);
+	if (keep && rows_would_mislead(&run)) {
+		qp_fail("%s: not written, since its rows would not line up with the inputs; remove "
+		        "the bad ones, or add --json, which names each row",
+		        options.output);
+		keep = false;
+	}
 	status |= qp_tensor_file_close(run.output, keep);
 	status |= qp_tensor_file_close(run.saved_input, keep);
 	status |= qp_dump_close(run.dump, keep);

@@ -148,6 +148,11 @@ int qp_tensor_file_write(struct qp_tensor_file *file, const void *const *data, s
 	return 0;
 }
 
+bool qp_tensor_file_is_direct(const struct qp_tensor_file *file)
+{
+	return qp_output_is_direct(file->output);
+}
+
 int qp_tensor_file_close(struct qp_tensor_file *file, bool keep)
 {
 	int status = 0;

@@ -22,5 +22,7 @@ struct qp_tensor_file *qp_tensor_file_open(const char *path, const struct qplug_
 int qp_tensor_file_write(struct qp_tensor_file *file, const void *const *data, size_t samples);
 /* Puts the file in place if `keep`, and frees it. Returns 0 on success, and for NULL. */
 int qp_tensor_file_close(struct qp_tensor_file *file, bool keep);
+/* As qp_output_is_direct(). */
+bool qp_tensor_file_is_direct(const struct qp_tensor_file *file);
 
 #endif

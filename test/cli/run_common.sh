@@ -12,9 +12,9 @@ samples() {
 	head -c $(($1 * 784)) <(seq 1 $(($1 * 784)) | sed 's/7/\xc7/g; s/3/\x83/g; s/1/\x7f/g')
 }
 
-# npy_header TYPE SHAPE
+# npy_header TYPE SHAPE [FORTRAN_ORDER]
 npy_header() {
-	printf '\x93NUMPY\1\0\166\0%-117s\n' "{'descr': '$1', 'fortran_order': False, 'shape': ($2), }"
+	printf '\x93NUMPY\1\0\166\0%-117s\n' "{'descr': '$1', 'fortran_order': ${3:-False}, 'shape': ($2), }"
 }
 
 # field FILTER: of each line that the last expect_ command printed, joined by commas.

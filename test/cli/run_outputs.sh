@@ -48,6 +48,15 @@ expect_error 'standard output' bash -c 'qplug --help >/dev/full'
 expect_error 'old.bin: cannot write: File too large' bash -c 'ulimit -f 512; qplug run model.so in.bin in.bin in.bin --save-input old.bin -o /dev/null'
 expect_nothing_changed
 
+# Rows after a bad input are written only beside the lines that name them.
+expect_status 1 qplug run model.so in.bin missing.bin in.bin -o old.bin
+expect_match 'old.bin: not written, since its rows would not line up' stderr
+expect_nothing_changed
+expect_error 'missing.bin' qplug run model.so in.bin missing.bin in.bin -o named.bin --json
+expect_same named.bin <(cat expected.bin expected.bin)
+expect_error 'missing.bin' qplug run model.so in.bin missing.bin -o first.bin
+expect_same first.bin expected.bin
+
 # A closed pipe ends an endless run without a word, whether or not its signal is ignored.
 for handling in default ignore; do
 	if env --$handling-signal=PIPE qplug run model.so - --json -o old.bin </dev/zero 2>stderr | head -1 >stdout; then

@@ -58,6 +58,16 @@ expect_error 'this is .npy data, expected raw samples' qplug run model.so - <thr
 { npy_header '|u1' '3, 28, 28' && cat three.bin; } >unsigned.npy
 expect_error 'holds uint8, expected int8' qplug run model.so unsigned.npy
 
+# In Fortran order, byte i + 3y + 84x of the data is row y and column x of sample i.
+{ npy_header '|i1' '3, 28, 28' True && cat three.bin; } >fortran.npy
+qplug run model.so fortran.npy --save-input turned.bin >stdout
+expect_same <(od -An -v -tu1 -w1 turned.bin) <(od -An -v -tu1 -w1 three.bin | awk '{ byte[NR - 1] = $0 }
+	END { for (i = 0; i < 3; i++) for (y = 0; y < 28; y++) for (x = 0; x < 28; x++)
+		print byte[i + 3 * y + 84 * x] }')
+head -c -1 fortran.npy >cut.npy
+expect_error 'the array is cut short' qplug run model.so cut.npy
+expect_equal "$(cat stdout)" ''
+
 # floats BYTES: a sample in which every value is that float.
 floats() {
 	local i

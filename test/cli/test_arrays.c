@@ -76,7 +76,7 @@ Test(arrays, only_axes_of_length_one_may_differ)
 	cr_assert(strstr(problem.text, "shape (3, 2), expected (1, 2, 3, 1)"), "%s", problem.text);
 }
 
-Test(arrays, other_types_and_orders_are_refused)
+Test(arrays, other_types_are_refused)
 {
 	static const char *const wrong[] = {
 		"|u1", "<i2", "<i8", "|b1", "<c8", "|O", "<U1", "<f16"
@@ -85,7 +85,6 @@ Test(arrays, other_types_and_orders_are_refused)
 	for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
 		cr_assert(!fit(&input, wrong[i], false, "2, 3") && strstr(problem.text, "holds"),
 		          "%s", wrong[i]);
-	cr_assert(!fit(&input, "|i1", true, "2, 3") && strstr(problem.text, "Fortran"));
 }
 
 Test(arrays, floats_of_each_width_and_byte_order_are_quantized)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from picture_forms import FAMILIES, saved, turned, write_family
 from PIL import Image, ImageOps
+from tflite_model import Operator, Tensor, serialize
 
 
 @pytest.fixture
@@ -111,6 +112,16 @@ def test_floats_are_quantized(qplug, given, small, tmp_path, dtype, version):
     np.testing.assert_array_equal(given(small, tmp_path / "real.npy"), expected.clip(-128, 127))
 
 
+@pytest.mark.parametrize("dtype", ["i1", ">f4"])
+@pytest.mark.parametrize("shape", [(28, 28), (1, 28, 28, 1), (3, 28, 28), (5000, 1, 28, 28, 1)])
+def test_fortran_order_reads_as_c_order(given, small, tmp_path, shape, dtype):
+    array = np.random.default_rng(1).uniform(0, 100 if dtype == "i1" else 1, shape).astype(dtype)
+    np.save(tmp_path / "c.npy", array)
+    np.save(tmp_path / "f.npy", np.asfortranarray(array))
+    expected = given(small, tmp_path / "c.npy").copy()
+    np.testing.assert_array_equal(given(small, tmp_path / "f.npy"), expected)
+
+
 @pytest.mark.parametrize(
     ("array", "words"),
     [
@@ -118,7 +129,6 @@ def test_floats_are_quantized(qplug, given, small, tmp_path, dtype, version):
         (np.zeros((28, 28), bool), "holds '|b1'"),
         (np.zeros((28, 28), object), "holds '|O'"),
         (np.zeros((28, 28), "i1,i1"), "holds 'records'"),
-        (np.zeros((28, 28), np.int8).T, "Fortran order"),
         (np.zeros((28, 28, 3), np.int8), "shape (28, 28, 3)"),
         (np.zeros((0, 28, 28), np.int8), "no samples"),
     ],
@@ -175,3 +185,30 @@ def test_ten_times_the_pictures_need_much_the_same_memory(qplug, small, source, 
                 (folder / f"{i}.png").hardlink_to(original)
         peaks.append(peak_kib(qplug, small, folder, end))
     assert peaks[1] - peaks[0] < 4096
+
+
+def test_a_picture_among_a_tensor_models_inputs_stops_nothing(qplug, packed, models, tmp_path):
+    plugin = packed(models / "toycar_float_io.tflite", "--isa", "portable")
+    for name in "a.bin", "z.bin":
+        (tmp_path / name).write_bytes((models / "expected/toycar_float_io.in.bin").read_bytes())
+    Image.new("L", (9, 9)).save(tmp_path / "plot.png")
+    done = qplug("run", plugin, tmp_path, "--json", "-o", tmp_path / ".out.bin", status=1)
+    assert f"plot.png: {plugin} takes no pictures" in done.stderr.decode()
+    expected = (models / "expected/toycar_float_io.out.bin").read_bytes()
+    assert (tmp_path / ".out.bin").read_bytes() == expected * 2
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
+def test_a_model_with_channels_first_gets_planes(qplug, packed, tmp_path, dtype):
+    planes = Tensor((1, 3, 6, 8), dtype, scales=[1.0] if dtype == "int8" else [])
+    result = Tensor(planes.shape, scales=[1.0])
+    model = tmp_path / "planes.tflite"
+    model.write_bytes(serialize([planes], [Operator("QUANTIZE", [planes], [result])], [result]))
+    plugin = packed(model, "--isa", "portable", "--mean", "100,110,120", "--std", "1")
+    pixels = np.random.default_rng(1).integers(0, 220, (6, 8, 3), np.uint8)
+    Image.fromarray(pixels).save(tmp_path / "in.png")
+    files = "-o", tmp_path / "out.npy", "--save-input", tmp_path / "seen.png"
+    qplug("run", plugin, tmp_path / "in.png", *files)
+    expected = (pixels - np.array([100, 110, 120])).transpose(2, 0, 1)
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy")[0], expected)
+    np.testing.assert_array_equal(Image.open(tmp_path / "seen.png"), pixels)

@@ -72,22 +72,10 @@ static bool type_fits(const struct qp_npy *npy, const struct qplug_tensor *input
 	                 input->scale != 0 ? " (raw values) or float32 (real values)" : "");
 }
 
-static bool order_fits(const struct qp_npy *npy, struct qp_problem *problem)
-{
-	uint32_t long_axes = 0;
-
-	for (uint32_t i = 0; i < npy->rank; i++)
-		long_axes += npy->shape[i] > 1;
-	return !npy->fortran_order || long_axes < 2 ||
-	       qp_refuse(problem, "the array is in Fortran order; "
-	                          "save numpy.ascontiguousarray(array) instead");
-}
-
 bool qp_array_fits(const struct qp_npy *npy, const struct qplug_tensor *input, uint64_t *samples,
                    struct qp_problem *problem)
 {
-	return shape_fits(npy, input, samples, problem) && type_fits(npy, input, problem) &&
-	       order_fits(npy, problem);
+	return shape_fits(npy, input, samples, problem) && type_fits(npy, input, problem);
 }
 
 void qp_input_range(const struct qplug_tensor *input, double range[2])

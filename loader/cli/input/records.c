@@ -10,6 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#define CUT_ARRAY "the array is cut short; save it again"
+#define LONG_ARRAY "more data follows the array; save one array to a file"
+
 /* Four times the usual, so that a fast writer and this reader wake each other less often. */
 enum {
 	PIPE_BYTES = 256 << 10
@@ -40,8 +43,9 @@ bool qp_records_open(struct qp_records *records, const char *path, struct qp_pro
 	return true;
 }
 
-bool qp_records_read_npy(struct qp_records *records, struct qp_npy *npy, struct qp_problem *problem)
+bool qp_records_read_npy(struct qp_records *records, struct qp_problem *problem)
 {
+	struct qp_npy *npy = &records->npy;
 	uint8_t head[QP_NPY_MAX_HEADER_BYTES];
 	ssize_t bytes = read(records->fd, head, sizeof head);
 
@@ -98,8 +102,80 @@ static bool check_start(const struct qp_records *records, struct qp_problem *pro
 	                 qp_format_name(format));
 }
 
+/* `stored` holds `count` samples with the first axis running fastest, and the samples faster still.
+ */
+static void transpose(struct qp_records *records, const uint8_t *stored, size_t count)
+{
+	const struct qp_npy *npy = &records->npy;
+	uint32_t first_axis = records->expected > 1;
+
+	for (size_t element = 0; element < records->record_bytes / npy->item_bytes; element++) {
+		size_t place = 0, rest = element;
+
+		for (uint32_t axis = first_axis; axis < npy->rank; axis++) {
+			place = place * npy->shape[axis] + rest % npy->shape[axis];
+			rest /= npy->shape[axis];
+		}
+		for (size_t sample = 0; sample < count; sample++, stored += npy->item_bytes)
+			memcpy(records->buffer + sample * records->record_bytes +
+			               place * npy->item_bytes,
+			       stored, npy->item_bytes);
+	}
+}
+
+/* Every sample reaches the end of such a file, so a cut one has none that is whole. */
+static bool check_fortran_size(const struct qp_records *records, struct qp_problem *problem)
+{
+	struct stat status;
+
+	if (fstat(records->fd, &status))
+		return cannot_read(problem);
+
+	uint64_t bytes = (uint64_t)status.st_size - records->npy.data_offset;
+
+	if (bytes / records->record_bytes < records->expected)
+		return qp_refuse(problem, CUT_ARRAY);
+	return bytes == records->expected * records->record_bytes || qp_refuse(problem, LONG_ARRAY);
+}
+
+static bool read_fortran_order(struct qp_records *records, struct qp_problem *problem)
+{
+	records->first += records->count;
+	records->count = 0;
+
+	uint64_t remaining = records->expected - records->first;
+	size_t count = remaining < records->capacity ? (size_t)remaining : records->capacity;
+
+	if (count == 0)
+		return true;
+	if (!check_fortran_size(records, problem))
+		return false;
+
+	/* Some of the samples have a run of bytes for each element; all of them are one run. */
+	size_t item_bytes = records->npy.item_bytes;
+	size_t runs = count == records->expected ? 1 : records->record_bytes / item_bytes;
+	size_t run_bytes = count * records->record_bytes / runs;
+	uint8_t *stored = qp_allocated(malloc(runs * run_bytes));
+	ssize_t bytes = (ssize_t)run_bytes;
+
+	for (size_t run = 0; run < runs && bytes == (ssize_t)run_bytes; run++)
+		bytes = pread(records->fd, stored + run * run_bytes, run_bytes,
+		              (off_t)(records->npy.data_offset +
+		                      (run * records->expected + records->first) * item_bytes));
+	if (bytes == (ssize_t)run_bytes) {
+		transpose(records, stored, count);
+		records->count = count;
+	}
+	free(stored);
+	return records->count > 0 ||
+	       (bytes < 0 ? cannot_read(problem) : qp_refuse(problem, CUT_ARRAY));
+}
+
 bool qp_records_read(struct qp_records *records, struct qp_problem *problem)
 {
+	if (records->npy.fortran_order)
+		return read_fortran_order(records, problem);
+
 	size_t used_bytes = records->count * records->record_bytes;
 	bool ended = false;
 
@@ -122,7 +198,7 @@ bool qp_records_read(struct qp_records *records, struct qp_problem *problem)
 
 	uint64_t remaining = records->expected - records->first;
 	if (remaining == 0 && records->filled_bytes > 0)
-		return qp_refuse(problem, "more data follows the array; save one array to a file");
+		return qp_refuse(problem, LONG_ARRAY);
 	if (remaining == QP_RECORDS_UNTIL_END && !check_start(records, problem))
 		return false;
 	if (ended)

@@ -12,6 +12,7 @@ struct qp_records {
 	size_t record_bytes;
 	size_t capacity; /* in records */
 	uint64_t expected;
+	struct qp_npy npy; /* the header, if the file has one */
 	uint8_t *buffer;
 	size_t filled_bytes;
 	uint64_t first; /* the number of the record at the start of the buffer */
@@ -20,9 +21,8 @@ struct qp_records {
 
 /* "-" is standard input. Close it even if this fails. */
 bool qp_records_open(struct qp_records *records, const char *path, struct qp_problem *problem);
-/* Leaves the file at its first element. */
-bool qp_records_read_npy(struct qp_records *records, struct qp_npy *npy,
-                         struct qp_problem *problem);
+/* Sets `npy`. The records are then the array's samples, each in C order. */
+bool qp_records_read_npy(struct qp_records *records, struct qp_problem *problem);
 void qp_records_start(struct qp_records *records, size_t record_bytes, size_t capacity,
                       uint64_t expected);
 /* Sets `count`: 0 at the end or on a stop. Fails, after all whole records, if the end is amiss. */

@@ -37,7 +37,7 @@ struct qp_source {
 	struct qp_batch batch;
 
 	uint64_t delivered, dropped;
-	bool ended, aborted;
+	bool ended, aborted, has_gap, misfit_told;
 };
 
 static void add_model(struct qp_source *source, size_t m, const struct qplug_model_info *info)
@@ -119,11 +119,12 @@ static bool start_records(struct qp_source *source, struct qp_problem *problem)
 	if (!qp_records_open(&source->records, source->file.path, problem))
 		return false;
 	if (source->file.kind == QP_INPUT_ARRAY) {
-		if (!qp_records_read_npy(&source->records, &preparation->npy, problem) ||
-		    !qp_all_take_array(source->signatures, models, &preparation->npy, &expected,
+		if (!qp_records_read_npy(&source->records, problem) ||
+		    !qp_all_take_array(source->signatures, models, &source->records.npy, &expected,
 		                       problem))
 			return false;
 		preparation->form = QP_FORM_ARRAY;
+		preparation->npy = source->records.npy;
 		preparation->record_bytes =
 			source->signatures->inputs->elements * preparation->npy.item_bytes;
 	} else {
@@ -134,9 +135,12 @@ static bool start_records(struct qp_source *source, struct qp_problem *problem)
 			return false;
 	}
 
-	size_t capacity =
-		batch_capacity(source, RECORD_BYTES_PER_THREAD / preparation->record_bytes,
-	                       preparation->record_bytes + source->tensor_bytes);
+	/* In Fortran order each batch costs a read for each element, so batches are long. */
+	size_t per_thread = source->records.npy.fortran_order
+	                            ? MAX_BATCH_SAMPLES
+	                            : RECORD_BYTES_PER_THREAD / preparation->record_bytes;
+	size_t capacity = batch_capacity(source, per_thread,
+	                                 preparation->record_bytes + source->tensor_bytes);
 	qp_records_start(&source->records, preparation->record_bytes, capacity, expected);
 	preparation->records = source->records.buffer;
 	source->range_noted = false;
@@ -243,6 +247,28 @@ static const char *find_misfit(const struct qp_source *source, const struct qp_s
 	return NULL;
 }
 
+/* Said once. Arrays may follow a folder's pictures, but a stream would go on as it is. */
+static void drop_batch(struct qp_source *source, const struct qplug_model *model,
+                       const char *misfit)
+{
+	bool pictures = source->preparation.form == QP_FORM_PICTURE;
+
+	if (!pictures || !source->misfit_told) {
+		char *problem = qp_text("%s%s: %s", qplug_file_name(qplug_model_file(model)),
+		                        pictures ? " takes no pictures" : "", misfit);
+
+		drop(source, source->preparation.samples->path, problem);
+		free(problem);
+	} else {
+		source->dropped++;
+	}
+	source->misfit_told = true;
+	if (pictures)
+		source->dropped += source->count - 1;
+	else
+		source->ended = true;
+}
+
 static void report_outcome(struct qp_source *source, size_t index)
 {
 	const struct qp_outcome *outcome = &source->preparation.outcomes[index];
@@ -281,6 +307,7 @@ static size_t convert_batch(struct qp_source *source)
 
 	for (size_t i = 0; i < source->count; i++) {
 		report_outcome(source, i);
+		source->has_gap |= preparation->outcomes[i].good && source->dropped;
 		if (preparation->outcomes[i].good && good++ < i)
 			qp_move_sample(preparation, good - 1, i);
 	}
@@ -300,14 +327,13 @@ const struct qp_batch *qp_source_prepare(struct qp_source *source,
 		target->info = qplug_model_info(models[m]);
 		const char *misfit = find_misfit(source, &source->signatures[m], target->info);
 		if (misfit) {
-			/* The same would be said of every sample that follows. */
-			drop(source, preparation->samples->path, misfit);
-			source->ended = true;
+			drop_batch(source, models[m], misfit);
 			return &source->batch;
 		}
 		if (in_place)
 			target->tensors[0] = source->records.buffer;
 	}
+	source->has_gap |= in_place && source->dropped;
 	source->batch.count = in_place ? source->count : convert_batch(source);
 	source->delivered += source->batch.count;
 	return &source->batch;
@@ -320,10 +346,15 @@ uint64_t qp_source_dropped(const struct qp_source *source)
 
 int qp_source_status(const struct qp_source *source)
 {
-	if (source->dropped > 1)
+	if (source->dropped > 1 && (source->delivered || !source->misfit_told))
 		qp_note("%" PRIu64 " bad inputs were left out, and %" PRIu64 " samples were read",
 		        source->dropped, source->delivered);
 	return source->dropped ? EXIT_FAILURE : 0;
+}
+
+bool qp_source_has_gap(const struct qp_source *source)
+{
+	return source->has_gap;
 }
 
 bool qp_source_aborted(const struct qp_source *source)

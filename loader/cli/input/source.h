@@ -2,7 +2,7 @@
  * Samples from INPUT arguments, a batch at a time, in input order and in constant memory:
  *
  *	while (qp_source_read(source)) {
- *		const struct qp_batch *batch = qp_source_prepare(source, models, model_count);
+ *		const struct qp_batch *batch = qp_source_prepare(source, models);
  *		... run batch->count samples from batch->inputs[m] through each models[m] ...
  *	}
  *	status = qp_source_status(source);
@@ -83,6 +83,8 @@ const struct qp_batch *qp_source_prepare(struct qp_source *source,
 uint64_t qp_source_dropped(const struct qp_source *source);
 /* After the last read: 0, or EXIT_FAILURE if an input was bad or empty. */
 int qp_source_status(const struct qp_source *source);
+/* Whether a sample came after a bad input, so that its place no longer tells which it is. */
+bool qp_source_has_gap(const struct qp_source *source);
 /* Whether the results must not be written, because an input turned out to be an output's target. */
 bool qp_source_aborted(const struct qp_source *source);
 void qp_source_close(struct qp_source *source);
