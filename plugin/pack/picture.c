@@ -3,8 +3,9 @@
 #include <math.h>
 
 #define RANGE_TOLERANCE 0.02
-#define ADVICE                                                                                     \
-	"pack it with --mean and --std, as in training (--mean 127.5 --std 127.5 gives -1..1)"
+#define ADVICE "pack it with the --mean and --std used in training"
+/* A picture with fewer shades than this is lost, whatever the model. */
+#define FEWEST_SHADES 16
 
 struct geometry {
 	int width, height, channels;
@@ -106,19 +107,45 @@ static bool set_normalization(json_t *picture, const struct qp_normalization *va
 	return true;
 }
 
-/* The usual slip is to give the two in 0..1 units. */
+static struct range pixel_range(const struct qp_normalization *values)
+{
+	return (struct range){ -values->mean[0] / values->std[0],
+		               (UINT8_MAX - values->mean[0]) / values->std[0] };
+}
+
+static double overlap(struct range a, struct range b)
+{
+	return fmin(a.high, b.high) - fmax(a.low, b.low);
+}
+
+/* The usual slips: values in 0..1 units, or values for a model with another range. */
+static bool keeps_shades(const struct qp_normalization *values, struct range range)
+{
+	const struct range pixels = pixel_range(values);
+	const double widest = fmax(pixels.high - pixels.low, range.high - range.low);
+
+	return range.low == range.high ||
+	       overlap(pixels, range) / widest * UINT8_MAX >= FEWEST_SHADES;
+}
+
 static void note_clipping(const struct qp_normalization *values, struct range range,
                           struct qp_problems *notes)
 {
-	const double low = -values->mean[0] / values->std[0];
-	const double high = (UINT8_MAX - values->mean[0]) / values->std[0];
+	const struct range pixels = pixel_range(values);
 
-	if (range.low < range.high &&
-	    fmin(high, range.high) - fmax(low, range.low) < (high - low) / 2)
+	if (range.low < range.high && overlap(pixels, range) < (pixels.high - pixels.low) / 2)
 		qp_problem(notes,
 		           "most pixels will be clipped: this mean and std give %.3g..%.3g, and "
-		           "the input holds %.3g..%.3g; both are in 0..255 units",
-		           low, high, range.low, range.high);
+		           "the input holds %.3g..%.3g",
+		           pixels.low, pixels.high, range.low, range.high);
+}
+
+/* The values that turn p into the byte p - 128. */
+static struct qp_normalization filling(struct range range)
+{
+	const double std = UINT8_MAX / (range.high - range.low);
+
+	return (struct qp_normalization){ { (float)(0 - range.low * std) }, { (float)std }, 1, 1 };
 }
 
 /* Says how pixels become values, or returns why that is not known. */
@@ -129,25 +156,24 @@ static json_t *choose_values(json_t *picture, const struct qp_graph *graph, int 
 	const struct range range = find_range(graph);
 
 	if (embedded->damaged || stored->mean_count || stored->std_count) {
-		if (!set_normalization(picture, stored, channels))
+		if (!set_normalization(picture, stored, channels) || !keeps_shades(stored, range))
 			return json_string("the model's metadata gives no usable mean and "
 			                   "standard deviation; " ADVICE);
 		note_clipping(stored, range, notes);
 		return NULL;
 	}
+	if (range.low == range.high)
+		return json_string("nothing in the model says how pixels become values; " ADVICE);
+
+	const struct qp_normalization values = filling(range);
+
 	if (!is_usual(range))
 		return json_sprintf("the input's range, %.3g..%.3g, does not say how pixels become "
-		                    "values; " ADVICE,
-		                    range.low, range.high);
-	if (graph->tensors[graph->inputs[0].tensor].type == QP_FLOAT32) {
-		/* The values that the model's own QUANTIZE turns into p - 128. */
-		const double std = UINT8_MAX / (range.high - range.low);
-		const struct qp_normalization values = {
-			{ (float)(0 - range.low * std) }, { (float)std }, 1, 1
-		};
-
+		                    "values; " ADVICE
+		                    " (--mean %.4g --std %.4g would fill that range)",
+		                    range.low, range.high, values.mean[0], values.std[0]);
+	if (graph->tensors[graph->inputs[0].tensor].type == QP_FLOAT32)
 		set_normalization(picture, &values, channels);
-	}
 	return NULL;
 }
 
@@ -178,7 +204,16 @@ bool qp_picture_describe(json_t *manifest, const struct qp_graph *graph,
 		if (!set_normalization(picture, given, geometry.channels))
 			return qp_problem(problems, "the model takes grey pictures; give --mean "
 			                            "and --std one value each");
-		note_clipping(given, find_range(graph), notes);
+		const struct range range = find_range(graph), pixels = pixel_range(given);
+
+		if (!keeps_shades(given, range))
+			return qp_problem(
+				problems,
+				"--mean and --std turn pixels into %.3g..%.3g, but the input holds "
+			        "%.3g..%.3g, which would leave a picture almost no shades; give "
+			        "the values used in training, in 0..255 units",
+				pixels.low, pixels.high, range.low, range.high);
+		note_clipping(given, range, notes);
 		return true;
 	}
 

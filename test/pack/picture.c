@@ -72,7 +72,7 @@ Test(picture, only_the_usual_ranges_are_assumed)
 	expect_picture(ranged(QP_FLOAT32, 1 / 255.F, -128), none, "\"mean\":[0.0],\"std\":[255.0]");
 	expect_picture(ranged(QP_FLOAT32, 1 / 128.F, 0), none, "\"mean\":[128.0],\"std\":[128.0]");
 	expect_picture(ranged(QP_INT8, 1.03F / 255, -128), none, "range, 0..1.03, does not say");
-	expect_picture(ranged(QP_INT8, 1, 0), none, "--mean and --std");
+	expect_picture(ranged(QP_INT8, 1, 0), none, "--mean 128 --std 1 would fill");
 	expect_picture(ranged(QP_FLOAT32, 0.02F, -20), none, "range, -2.16..2.94, does not say");
 }
 
@@ -86,7 +86,11 @@ Test(picture, options)
 	options.normalization = (struct qp_normalization){ { 1, 2, 3 }, { 60 }, 3, 1 };
 	expect_picture(input, options, "grey pictures");
 	options.normalization = (struct qp_normalization){ { 0.485F }, { 0.229F }, 1, 1 };
-	expect_picture(input, options, "0..255 units");
+	expect_picture(input, options, "almost no shades");
+	options.normalization = (struct qp_normalization){ { 127.5F }, { 127.5F }, 1, 1 };
+	expect_picture(ranged(QP_INT8, 1, 0), options, "almost no shades");
+	options.normalization = (struct qp_normalization){ { 120 }, { 15 }, 1, 1 };
+	expect_picture(input, options, "most pixels will be clipped");
 	options.normalization = (struct qp_normalization){ 0 };
 	expect_picture(input, options, "--resize has no effect");
 }
