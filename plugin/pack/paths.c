@@ -1,15 +1,19 @@
 #include "plugin/pack/paths.h"
 
+#include <limits.h>
 #include <string.h>
+
+#define NO_VERSION INT_MAX
 
 /* Best first within each architecture. */
 static const struct qp_path table[QP_PATH_COUNT] = {
-	{ "avx512vnni", QPLUG_ISA_AVX512VNNI, QP_X86_64, .gcc = 8, .clang = 9 },
+	{ "avx512vnni", QPLUG_ISA_AVX512VNNI, QP_X86_64, .gcc = 10, .clang = 9 },
 	{ "avxvnni", QPLUG_ISA_AVXVNNI, QP_X86_64, .gcc = 11, .clang = 12 },
-	{ "avx2", QPLUG_ISA_AVX2, QP_X86_64, .gcc = 8, .clang = 9 },
-	{ "neondot", QPLUG_ISA_NEONDOT, QP_AARCH64, .gcc = 8, .clang = 9 },
-	{ "neon", QPLUG_ISA_NEON, QP_AARCH64, .gcc = 8, .clang = 9 },
-	{ "rvv", QPLUG_ISA_RVV, QP_RISCV64, .gcc = 14, .clang = 19 },
+	{ "avx2", QPLUG_ISA_AVX2, QP_X86_64, .gcc = 10, .clang = 9 },
+	{ "neondot", QPLUG_ISA_NEONDOT, QP_AARCH64, .gcc = 10, .clang = 9 },
+	{ "neon", QPLUG_ISA_NEON, QP_AARCH64, .gcc = 10, .clang = 9 },
+	/* gcc 14 crashes on fixed-size vectors in a function that turns the extension on. */
+	{ "rvv", QPLUG_ISA_RVV, QP_RISCV64, .gcc = NO_VERSION, .clang = 19 },
 	{ "portable", QPLUG_ISA_PORTABLE, QP_ANY_ARCHITECTURE, .gcc = 0, .clang = 0 },
 };
 
@@ -38,6 +42,10 @@ static bool want(const struct qp_target *target, const char *name, size_t length
 			                  "the CPU path %s is for another architecture than the "
 			                  "compiler's; name a cross compiler with --cc",
 			                  path->name);
+		if (!can_build(target, path) && path->gcc == NO_VERSION)
+			return qp_problem(problems,
+			                  "the CPU path %s needs clang %d; name it with --cc",
+			                  path->name, path->clang);
 		if (!can_build(target, path))
 			return qp_problem(problems,
 			                  "the CPU path %s needs gcc %d or clang %d; name one "

@@ -26,7 +26,7 @@ counts='[.samples, .disagreements, .a_correct, .b_correct, .only_a, .only_b, .ve
 expect_status 0 qplug ab good.so poor.so data --json
 expect_report "$counts" '[20,8,20,12,8,0,"a"]'
 expect_report '.p_value * 128 * 1e9 | round' 1000000000
-expect_report '.classes[0] | [.label, .samples, .a_recall, .b_recall, .b_precision * 9]' '["a",5,1,0.6,3]'
+expect_report '.classes[0] | [.label, .samples, .a_recall * 5, .b_recall * 5, (.b_precision * 9e9 | round)]' '["a",5,5,3,3000000000]'
 expect_report '.latency_ratio | 0 < .low and .low <= .value and .value <= .high' true
 expect_equal "$(wc -l <stdout)" 9
 expect_equal "$(head -n 1 stdout | jq -c '[.input, .truth.label, .a.label, .b.label]')" \

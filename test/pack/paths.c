@@ -33,7 +33,7 @@ Test(paths, a_plugin_holds_what_its_compiler_can_build)
 	expect_choice((struct qp_target){ QP_X86_64, .clang = 11 }, NULL,
 	              "avx512vnni avx2 portable");
 	expect_choice((struct qp_target){ QP_AARCH64, .gcc = 12 }, NULL, "neondot neon portable");
-	expect_choice((struct qp_target){ QP_RISCV64, .gcc = 13 }, NULL, "portable");
+	expect_choice((struct qp_target){ QP_RISCV64, .gcc = 14 }, NULL, "portable");
 	expect_choice((struct qp_target){ QP_RISCV64, .clang = 19 }, NULL, "rvv portable");
 }
 

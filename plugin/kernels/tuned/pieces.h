@@ -4,25 +4,28 @@
 
 #include <stdint.h>
 
-#define QP_FOLDED static inline __attribute__((always_inline))
+/* In a kernel, a CPU path's header has defined this. */
+#ifndef QP_INLINE
+#define QP_INLINE static inline
+#endif
 
-QP_FOLDED int32_t qp_min(int32_t a, int32_t b)
+QP_INLINE int32_t qp_min(int32_t a, int32_t b)
 {
 	return a < b ? a : b;
 }
 
-QP_FOLDED int32_t qp_max(int32_t a, int32_t b)
+QP_INLINE int32_t qp_max(int32_t a, int32_t b)
 {
 	return a > b ? a : b;
 }
 
-QP_FOLDED int32_t qp_divide_up(int32_t count, int32_t size)
+QP_INLINE int32_t qp_divide_up(int32_t count, int32_t size)
 {
 	return (count + size - 1) / size;
 }
 
 /* Where piece `index` of `size` starts, if the last steps back to end at `total`. */
-QP_FOLDED int32_t qp_piece_start(int32_t index, int32_t size, int32_t total)
+QP_INLINE int32_t qp_piece_start(int32_t index, int32_t size, int32_t total)
 {
 	return total % size ? qp_min(index * size, qp_max(total - size, 0)) : index * size;
 }
