@@ -210,8 +210,8 @@ bool qp_picture_describe(json_t *manifest, const struct qp_graph *graph,
 			return qp_problem(
 				problems,
 				"--mean and --std turn pixels into %.3g..%.3g, but the input holds "
-			        "%.3g..%.3g, which would leave a picture almost no shades; give "
-			        "the values used in training, in 0..255 units",
+				"%.3g..%.3g, which would leave a picture almost no shades; give "
+				"the values used in training, in 0..255 units",
 				pixels.low, pixels.high, range.low, range.high);
 		note_clipping(given, range, notes);
 		return true;

@@ -15,14 +15,18 @@ struct qp_graph *qp_fused_graph(const struct qp_graph *graph, struct qp_layout *
 }
 
 static struct qp_job bare_job(const struct qp_graph *graph, const struct qp_layout *layout,
-                              int layer)
+                              int index)
 {
-	struct qp_job job = { .graph = graph, .layer = &graph->layers[layer] };
+	const struct qp_layer *layer = &graph->layers[index];
+	const int second = qp_layer_tensor(layer, QP_SECOND);
 
-	for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++)
-		if (qp_layer_tensor(job.layer, role) != QP_NO_TENSOR)
-			job.homes[role] = &layout->homes[qp_layer_tensor(job.layer, role)];
-	return job;
+	return (struct qp_job){
+		.graph = graph,
+		.layer = layer,
+		.homes = { [QP_FIRST] = &layout->homes[layer->inputs[0]],
+		           [QP_SECOND] = second == QP_NO_TENSOR ? NULL : &layout->homes[second],
+		           [QP_RESULT] = &layout->homes[layer->output] },
+	};
 }
 
 struct qp_job qp_job_open(const struct qp_graph *graph, const struct qp_layout *layout, int layer)
