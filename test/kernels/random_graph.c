@@ -17,8 +17,8 @@ struct builder {
 	int current, earlier;
 	/* The shape that the next layer sees in the latest result. */
 	int32_t shape[4];
-	/* Whether windows must leave the shape as it is. */
-	bool keeps_shape;
+	/* While branches are built, windows keep the shape and the sum takes both. */
+	bool branching;
 };
 
 int32_t random_between(uint64_t *state, int32_t low, int32_t high)
@@ -107,13 +107,13 @@ static struct qp_axis axis(const struct builder *b, int32_t in, bool dilates, in
 {
 	struct qp_axis axis = { PICK(b, 1, 3, 3, 3, between(b, 1, 9)), PICK(b, 1, 1, 1, 2, 2, 3),
 		                dilates ? PICK(b, 1, 1, 1, 1, 2, 3) : 1, 0 };
-	if (b->keeps_shape)
+	if (b->branching)
 		axis.stride = 1;
 	if (dilates && !between(b, 0, 40))
 		axis.dilation = PICK(b, 100, 3000, 50000);
 	int32_t span = (axis.kernel - 1) * axis.dilation + 1;
 
-	if (span <= in && !b->keeps_shape && !between(b, 0, 2)) {
+	if (span <= in && !b->branching && !between(b, 0, 2)) {
 		*out = (in - span) / axis.stride + 1;
 		return axis;
 	}
@@ -166,7 +166,7 @@ static void add_pad(struct builder *b, int32_t value)
 static void add_convolution(struct builder *b, enum qp_kernel kernel, int32_t in_zero)
 {
 
-	if (!b->keeps_shape && !between(b, 0, 5))
+	if (!b->branching && !between(b, 0, 5))
 		add_pad(b, PICK(b, in_zero, in_zero, 1));
 	struct qp_conv p = { input_window(b), .groups = 1, .in_zero = in_zero };
 	struct qp_window *w = &p.window;
@@ -175,8 +175,7 @@ static void add_convolution(struct builder *b, enum qp_kernel kernel, int32_t in
 	if (kernel == QP_DEPTHWISE) {
 		p.groups = w->in.channels;
 		w->out.channels =
-			p.groups *
-			(p.groups < 20 && !b->keeps_shape ? PICK(b, 1, 1, 1, 2, 3, 8) : 1);
+			p.groups * (p.groups < 20 && !b->branching ? PICK(b, 1, 1, 1, 2, 3, 8) : 1);
 	} else if (kernel == QP_CONV && !between(b, 0, 2)) {
 		for (p.groups = between(b, 1, 8); w->in.channels % p.groups;)
 			p.groups--;
@@ -240,7 +239,7 @@ static int second_operand(struct builder *b, const int32_t *shape, int32_t *stri
 
 	memcpy(own, shape, sizeof(own));
 	if (b->graph->tensors[tensor].bytes != b->graph->tensors[b->current].bytes ||
-	    !between(b, 0, 3)) {
+	    (!b->branching && !between(b, 0, 3))) {
 		for (int i = 2; i < QP_MAX_RANK; i++)
 			own[i] = between(b, 0, 1) ? own[i] : 1;
 		tensor = qp_graph_add_tensor(b->graph, own[2],
@@ -404,18 +403,18 @@ static void add_branches(struct builder *b)
 	const struct builder fork = *b;
 	const int32_t zero = zero_point(b);
 
-	b->keeps_shape = true;
+	b->branching = true;
 	add_convolution(b, QP_DEPTHWISE, zero);
 	const int first = b->current;
 
 	*b = fork;
-	b->keeps_shape = true;
+	b->branching = true;
 	if (!between(b, 0, 3))
 		reshape(b);
 	add_convolution(b, QP_DEPTHWISE, PICK(b, zero, zero, 1));
-	b->keeps_shape = false;
 	b->earlier = first;
 	add_binary(b, QP_ADD);
+	b->branching = false;
 }
 
 static void add_layer(struct builder *b)
