@@ -15,5 +15,7 @@ id_of() {
 
 # expect_report FILTER EXPECTED [FILE]: applies the filter to the last line.
 expect_report() {
-	expect_equal "$(tail -n 1 "${3:-stdout}" | jq -c "$1")" "$2"
+	# From 1.7 on, jq prints a number as it was written unless it has been through arithmetic.
+	local plain='walk(if type == "number" then . + 0 else . end)'
+	expect_equal "$(tail -n 1 "${3:-stdout}" | jq -c "$plain | $1")" "$2"
 }
