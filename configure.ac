@@ -25,6 +25,8 @@ AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([LOADER], [libelf libffi jansson nettle])
 PKG_CHECK_MODULES([JSON], [jansson])
 PKG_CHECK_MODULES([BASE64], [nettle])
+AC_CHECK_LIB([unistring], [u8_strmbtouc], [AC_SUBST([UNISTRING_LIBS], [-lunistring])],
+  [AC_MSG_ERROR([libunistring is missing; run ./bootstrap deps])])
 AC_CHECK_LIB([pthreadpool], [pthreadpool_create], [LOADER_LIBS="$LOADER_LIBS -lpthreadpool"],
   [AC_MSG_ERROR([pthreadpool is missing; run ./bootstrap deps])])
 

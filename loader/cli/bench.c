@@ -1,5 +1,5 @@
+#include "loader/base/clock.h"
 #include "loader/cli/table.h"
-#include "loader/clock.h"
 
 #include <inttypes.h>
 #include <qplug/qplug.h>

@@ -1,5 +1,5 @@
+#include "loader/base/clock.h"
 #include "loader/cli/cli.h"
-#include "loader/clock.h"
 
 #include <errno.h>
 #include <inttypes.h>

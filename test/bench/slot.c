@@ -11,7 +11,7 @@
 
 #include <qplug/qplug.h>
 
-#include "loader/clock.h"
+#include "loader/base/clock.h"
 
 #define ROUNDS 3001
 #define TURN_NS 100000

@@ -2,32 +2,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "loader/tables.h"
-#include "loader/wire.h"
+#include "loader/elf/tables.h"
+#include "loader/library/serialize.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static volatile size_t sink;
 
 /* Writing reads every string. What was written must read back; a part of it must not. */
-static void send_and_receive(const struct qplug_library_info *info, struct qp_heap *heap)
+static void send_and_receive(const struct qplug_library_info *info, struct qp_arena *arena)
 {
 	struct qplug_library_info received;
 	char *bytes;
 	size_t size;
 	FILE *stream = open_memstream(&bytes, &size);
 
-	qp_wire_write(stream, info);
+	qp_info_serialize(stream, info);
 	if (fclose(stream) != 0 ||
-	    !qp_wire_read((struct qplug_buffer){ bytes, size }, heap, &received) ||
-	    qp_wire_read((struct qplug_buffer){ bytes, size - 1 }, heap, &received))
+	    !qp_info_deserialize((struct qplug_buffer){ bytes, size }, arena, &received) ||
+	    qp_info_deserialize((struct qplug_buffer){ bytes, size - 1 }, arena, &received))
 		abort();
 	free(bytes);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct qp_heap heap = { 0 };
+	struct qp_arena arena = { 0 };
 	struct qp_tables tables = { 0 };
 	struct qp_anchored anchored;
 	struct qplug_error error;
@@ -39,8 +39,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		sink = strlen(image.manifest);
 	if (!qp_image_follow_anchor(&image, &anchored, &error) && anchored.constant_bytes)
 		sink = ((const uint8_t *)anchored.constants)[anchored.constant_bytes - 1];
-	if (!qp_tables_from_image(&tables, &heap, &image, &error))
-		send_and_receive(&tables.info, &heap);
-	qp_heap_free(&heap);
+	if (!qp_tables_from_image(&tables, &arena, &image, &error))
+		send_and_receive(&tables.info, &arena);
+	qp_arena_free(&arena);
 	return 0;
 }

@@ -1,5 +1,5 @@
 /* The manifest's parser, and what trusts it, on buffers of exactly the sizes that it gives. */
-#include "loader/manifest.h"
+#include "loader/library/manifest.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,8 +46,8 @@ static void check_stage(const struct qplug_model_info *info, const struct qplug_
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *text = strndup((const char *)data, size);
-	struct qp_manifest manifest;
-	const struct qplug_model_info *info = &manifest.info;
+	struct qp_parsed_manifest manifest;
+	const struct qplug_model_info *info = &manifest.keys.info;
 	struct qplug_error error;
 
 	if (qp_manifest_parse(&manifest, "fuzzed", text, &error) == QPLUG_OK &&

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "loader/image.h"
+#include "loader/elf/image.h"
 #include "test/loader/expect.h"
 
 static char folder[] = "/tmp/qplug-test-XXXXXX";

@@ -7,8 +7,8 @@
 
 #include <jansson.h>
 
-#include "loader/digest.h"
-#include "loader/image.h"
+#include "loader/elf/image.h"
+#include <internal/sha256.h>
 
 #define SEED 5
 
@@ -58,20 +58,19 @@ static void write_manifest(char *room, const struct settings *settings, const ch
 {
 	json_t *manifest = parse(base_manifest);
 	json_t *replaced = parse(changes ? changes : "{}");
-	char digest[QP_DIGEST_DIGITS + 1];
 	uint8_t input[INPUT_BYTES];
 	uint8_t output[OUTPUT_BYTES];
 	uint32_t state = SEED;
 	const char *key;
 	json_t *value;
 
-	qp_sha256(settings, sizeof(*settings), digest);
-	json_object_set_new(manifest, "constants_sha256", json_string(digest));
+	json_object_set_new(manifest, "constants_sha256",
+	                    json_string(qp_sha256_of(settings, sizeof(*settings)).hex));
 	qplug_known_input(&state, false, input, sizeof(input));
 	expected_output(input, settings->addend, output);
-	qp_sha256(output, sizeof(output), digest);
 	json_object_set_new(manifest, "known_answer",
-	                    json_pack("{si,ss}", "seed", SEED, "sha256", digest));
+	                    json_pack("{si,ss}", "seed", SEED, "sha256",
+	                              qp_sha256_of(output, sizeof(output)).hex));
 	json_object_foreach(replaced, key, value) {
 		if (json_is_null(value))
 			json_object_del(manifest, key);

@@ -1,7 +1,7 @@
+#include "loader/base/clock.h"
 #include "loader/cli/ab/ab.h"
 #include "loader/cli/ab/report.h"
 #include "loader/cli/ab/truth.h"
-#include "loader/clock.h"
 
 #include <stdlib.h>
 

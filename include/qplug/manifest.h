@@ -1,0 +1,85 @@
+/* What a model takes and gives: its manifest, checked. */
+#ifndef QPLUG_MANIFEST_H
+#define QPLUG_MANIFEST_H
+
+#include <qplug/tensor.h>
+
+QPLUG_BEGIN
+
+enum qplug_resize {
+	QPLUG_RESIZE_CROP,
+	QPLUG_RESIZE_SQUASH,
+	QPLUG_RESIZE_PAD,
+};
+
+/* How pixels become the model's only input, which has width * height * channels elements. */
+struct qplug_picture {
+	uint32_t width;
+	uint32_t height;
+	uint32_t channels; /* 1 or 3 */
+	bool channels_first;
+	enum qplug_resize resize;
+	/* If so, pixel p stands for (p - mean) / std. If not, it is the int8 p - 128 or uint8 p. */
+	bool normalized;
+	float mean[3];
+	float std[3];
+};
+
+/* A step of a fused plugin. */
+struct qplug_step {
+	const char *export_name;
+	size_t operator_count;
+	const char *const *operators;
+	uint32_t rank; /* of the result */
+	uint32_t shape[QPLUG_MAX_RANK];
+	uint64_t macs;
+	uint32_t rows; /* the most workgroups that have work */
+	uint64_t reserved[2];
+};
+
+struct qplug_stage_tensor {
+	struct qplug_tensor tensor;
+	uint32_t binding;
+	size_t offset;
+	int32_t index; /* in the source model; -1 if it has no such tensor */
+	uint64_t reserved[2];
+};
+
+/* A stage of a staged plugin. */
+struct qplug_stage {
+	const char *export_name;
+	size_t constant_count;
+	const uint32_t *constants;
+	int32_t operator_index;
+	const char *kind;
+	const char *role;
+	size_t tensor_count;
+	const struct qplug_stage_tensor *tensors; /* what it writes */
+	uint64_t reserved[2];
+};
+
+struct qplug_model_info {
+	const char *name;
+	const char *manifest; /* the JSON text */
+	const char *source_sha256;
+	size_t input_count;
+	const struct qplug_tensor *inputs;
+	size_t output_count;
+	const struct qplug_tensor *outputs;
+	size_t scratch_bytes;
+	size_t isa_count;
+	const char *const *isas; /* the CPU paths held, best first */
+	size_t label_count;      /* 0, or the first output's element count */
+	const char *const *labels;
+	const struct qplug_picture *picture; /* or NULL, and then no_picture says why */
+	const char *no_picture;
+	bool staged;
+	size_t step_count; /* 0 if staged */
+	const struct qplug_step *steps;
+	size_t stage_count; /* 0 unless staged */
+	const struct qplug_stage *stages;
+};
+
+QPLUG_END
+
+#endif

@@ -1,0 +1,121 @@
+/* A place where models replace each other while calls go on. */
+#ifndef QPLUG_SLOT_H
+#define QPLUG_SLOT_H
+
+#include <qplug/model.h>
+#include <qplug/picture.h>
+
+QPLUG_BEGIN
+
+struct qplug_slot;
+
+struct qplug_slot_options {
+	struct qplug_options load; /* for every version; imports and constants do not apply */
+	/* Callers pass only pixels, so versions may differ in their inputs. */
+	bool pixels;
+	/* Callers read each answer as its own model describes it, so outputs may differ too. */
+	bool any_outputs;
+	uint64_t reserved[4];
+};
+
+/* How a candidate is exercised: in shadow on every call, or answering a share of them. */
+struct qplug_share {
+	bool shadow;
+	double percent;
+};
+
+/* One sample: pixels if set, else one buffer for each input. */
+struct qplug_request {
+	const struct qplug_pixels *pixels;
+	const struct qplug_buffer *inputs;
+	size_t input_count;
+	/* Calls with the same key go to the same side of a split. With no key, each is drawn anew.
+	 */
+	const void *key;
+	size_t key_bytes;
+	uint64_t reserved[4];
+};
+
+struct qplug_answer {
+	uint64_t version;          /* counts from 1, in the order in which the slot took them */
+	const char *sha256;        /* of that version's file */
+	struct qplug_model *model; /* lent, like the outputs */
+	const struct qplug_buffer *outputs;
+	uint64_t nanoseconds; /* the model's time; always measured beside a shadow, else it may be 0
+	                       */
+	uint64_t reserved[2];
+};
+
+struct qplug_reply {
+	struct qplug_answer answer;
+	struct qplug_answer shadow; /* version is 0 if none ran */
+	bool from_candidate;
+	bool agreed;   /* with a shadow: the same best class, or else the same values */
+	bool withdrew; /* the candidate failed on this call; the slot's statistics say how */
+	void *internal[4];
+	uint64_t reserved[2];
+};
+
+enum qplug_role {
+	QPLUG_INCUMBENT,
+	QPLUG_CANDIDATE,
+	QPLUG_PREVIOUS,  /* what a rollback returns to */
+	QPLUG_WITHDRAWN, /* the last candidate to be withdrawn */
+};
+
+struct qplug_version_stats {
+	uint64_t version;
+	char sha256[65];
+	uint64_t calls; /* released or failed, shadow calls included */
+	uint64_t errors;
+	uint64_t shadow_calls;
+	uint64_t agreements;
+	uint64_t p50_ns; /* within 0.4%, over every call at first and later one in eight */
+	uint64_t p90_ns;
+	uint64_t p99_ns;
+	struct qplug_error last_error;
+	uint64_t reserved[8];
+};
+
+/* Serves the file as version 1. Like any plain load, it makes no trial. */
+enum qplug_status qplug_slot_open(struct qplug_file *file, const struct qplug_slot_options *options,
+                                  struct qplug_slot **slot, struct qplug_error *error);
+/* Every reply must have been released. */
+void qplug_slot_close(struct qplug_slot *slot);
+
+/*
+ * Never waits for a load, a trial or an unload. On success the reply's versions stay loaded, even
+ * across swaps, until qplug_reply_release(). On failure there is nothing to release.
+ */
+enum qplug_status qplug_slot_call(struct qplug_slot *slot, const struct qplug_request *request,
+                                  struct qplug_reply *reply, struct qplug_error *error);
+/* Harmless on a zeroed or released reply. */
+void qplug_reply_release(struct qplug_reply *reply);
+
+/*
+ * Both check the file, compare it with what callers pass and read, try it in the helper and load
+ * it, and only then switch. On failure nothing changes. A swap leaves any candidate in place;
+ * staging replaces it. A version without a role is unloaded by the first of these calls, or of the
+ * four below, that finds no reply holding it.
+ */
+enum qplug_status qplug_slot_swap(struct qplug_slot *slot, struct qplug_file *file,
+                                  struct qplug_error *error);
+enum qplug_status qplug_slot_stage(struct qplug_slot *slot, struct qplug_file *file,
+                                   struct qplug_share share, struct qplug_error *error);
+/* Changes the candidate's share. Raising the percentage moves no key back to the incumbent. */
+enum qplug_status qplug_slot_share(struct qplug_slot *slot, struct qplug_share share,
+                                   struct qplug_error *error);
+enum qplug_status qplug_slot_promote(struct qplug_slot *slot, struct qplug_error *error);
+enum qplug_status qplug_slot_withdraw(struct qplug_slot *slot, struct qplug_error *error);
+/* Undoes the last swap or promotion. */
+enum qplug_status qplug_slot_rollback(struct qplug_slot *slot, struct qplug_error *error);
+
+/* False if no version has that role. */
+bool qplug_slot_stats(struct qplug_slot *slot, enum qplug_role role,
+                      struct qplug_version_stats *stats);
+/* The model in that role, or NULL. It outlives any swap; close it with qplug_model_close(). */
+struct qplug_model *qplug_slot_model(struct qplug_slot *slot, enum qplug_role role);
+
+QPLUG_END
+
+#endif

@@ -1,0 +1,123 @@
+/* Counting how two models compare. */
+#ifndef QPLUG_TALLY_H
+#define QPLUG_TALLY_H
+
+#include <qplug/manifest.h>
+
+QPLUG_BEGIN
+
+/*
+ * A tally compares two models, A and B, on the same samples. It holds only counts, so it does not
+ * grow with their number, and tallies of parts merge into exactly the tally of the whole. Calls
+ * that change a tally must not overlap any other call on it. Arrays of two hold A, then B.
+ *
+ * If both models are classifiers, classes are matched by label. They are numbered as in A, and
+ * those that only B has follow.
+ */
+struct qplug_tally;
+
+#define QPLUG_NO_CLASS SIZE_MAX
+
+/* One sample. */
+struct qplug_pair {
+	const struct qplug_buffer *outputs[2]; /* one for each of that model's outputs */
+	uint64_t nanoseconds[2];               /* 0 if not measured */
+	bool labelled;
+	size_t truth; /* if labelled: its class */
+	uint64_t reserved[4];
+};
+
+struct qplug_outcome {
+	/* Classifiers chose other classes; other models differ by over half a quantization step. */
+	bool disagreed;
+	size_t classes[2]; /* or QPLUG_NO_CLASS */
+	double difference; /* the largest between corresponding real values */
+	uint64_t reserved[4];
+};
+
+/* With its 95% interval. Each is NaN if the samples are too few to give it. */
+struct qplug_estimate {
+	double value;
+	double low;
+	double high;
+};
+
+enum qplug_verdict {
+	QPLUG_VERDICT_UNDECIDED,
+	QPLUG_VERDICT_A, /* A is more accurate, with p below 0.05 */
+	QPLUG_VERDICT_B,
+};
+
+struct qplug_tally_summary {
+	uint64_t samples;
+	uint64_t disagreements;
+	uint64_t identical; /* samples whose difference is 0 */
+	struct qplug_estimate agreement;
+	double largest_difference;
+
+	size_t class_count; /* 0 unless both are classifiers */
+	uint64_t labelled;
+	uint64_t correct[2];
+	uint64_t only[2];                  /* samples that only this model got right */
+	struct qplug_estimate accuracy[2]; /* Clopper-Pearson, like agreement */
+	double chance[2];                  /* the accuracy of answers that ignore the input */
+	bool at_chance[2];                 /* the accuracy cannot be told from that */
+	double p_value;                    /* McNemar's exact test, two-sided */
+	enum qplug_verdict verdict;
+
+	uint64_t timed;
+	double p50_ns[2]; /* within 0.3%, or NaN */
+	double p99_ns[2];
+	struct qplug_estimate latency_ratio; /* the median of B's time over A's, likewise */
+	uint64_t reserved[48];
+};
+
+struct qplug_tally_class {
+	const char *label; /* or NULL */
+	bool known[2];     /* whether the model has this class */
+	uint64_t samples;  /* those labelled with it */
+	uint64_t correct[2];
+	double precision[2]; /* among labelled samples; NaN if the model never chose it */
+	double recall[2];    /* NaN if it has no samples */
+	uint64_t reserved[12];
+};
+
+/* Copies what it needs. Refuses models whose outputs cannot be compared, and says why. */
+enum qplug_status qplug_tally_open(const struct qplug_model_info *a,
+                                   const struct qplug_model_info *b, struct qplug_tally **tally,
+                                   struct qplug_error *error);
+void qplug_tally_close(struct qplug_tally *tally);
+
+/*
+ * The class with that label, or else with that label but for ASCII case, spaces and punctuation,
+ * or else with that decimal index. A name that could mean two classes is refused.
+ */
+enum qplug_status qplug_tally_find_class(const struct qplug_tally *tally, const char *name,
+                                         size_t *index, struct qplug_error *error);
+/* The outcome may be NULL. */
+enum qplug_status qplug_tally_add(struct qplug_tally *tally, const struct qplug_pair *pair,
+                                  struct qplug_outcome *outcome, struct qplug_error *error);
+/* Both must be tallies of the same two models, in the same order. */
+enum qplug_status qplug_tally_merge(struct qplug_tally *tally, const struct qplug_tally *other,
+                                    struct qplug_error *error);
+
+void qplug_tally_summarize(const struct qplug_tally *tally, struct qplug_tally_summary *summary);
+/* False past the last class. */
+bool qplug_tally_class(const struct qplug_tally *tally, size_t index,
+                       struct qplug_tally_class *result);
+/* The time of side 0 (A) or 1 (B) that this share of the timed samples kept within, or NaN. */
+double qplug_tally_latency_ns(const struct qplug_tally *tally, unsigned side, double share);
+/* "undecided", "a" or "b". */
+const char *qplug_verdict_name(enum qplug_verdict verdict);
+
+/*
+ * Writes the tally as JSON, without a NUL, if it fits. Returns its size either way, or 0 if memory
+ * ran out. Equal tallies give equal bytes.
+ */
+size_t qplug_tally_save(const struct qplug_tally *tally, void *bytes, size_t capacity);
+enum qplug_status qplug_tally_load(const void *bytes, size_t size, struct qplug_tally **tally,
+                                   struct qplug_error *error);
+
+QPLUG_END
+
+#endif

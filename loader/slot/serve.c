@@ -1,0 +1,222 @@
+/* Calling a slot. A call that succeeds takes the lock twice: to choose, and on release. */
+#include <string.h>
+
+#include "loader/answer/agree.h"
+#include "loader/base/clock.h"
+#include "loader/base/error.h"
+#include "loader/slot/slot.h"
+
+/* Reading the clock costs as much as all the rest, so later calls are timed only as a sample. */
+#define ALWAYS_TIMED_CALLS 4096
+#define SAMPLED_ONE_IN 8
+
+/* The indices of a reply's internal words. */
+enum {
+	SLOT,
+	ANSWERED,
+	SHADOWED,
+	SAMPLED
+};
+
+/* The versions that a call holds. */
+struct choice {
+	struct qp_version *incumbent;
+	struct qp_version *candidate; /* NULL unless it takes part */
+	bool shadow;
+	bool sampled;
+	bool timed;
+};
+
+/* SplitMix64's finalizer: spreads counts and weak hashes evenly. */
+static uint64_t mix(uint64_t value)
+{
+	value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+	value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
+	return value ^ value >> 31;
+}
+
+/* FNV-1a, unsalted so that a key falls on the same side in every process. */
+static uint64_t hash(const uint8_t *key, size_t bytes)
+{
+	uint64_t value = UINT64_C(0xcbf29ce484222325);
+
+	for (size_t i = 0; i < bytes; i++)
+		value = (value ^ key[i]) * UINT64_C(0x100000001b3);
+	return value;
+}
+
+static struct choice choose(struct qplug_slot *slot, const struct qplug_request *request)
+{
+	const uint64_t key = request->key ? hash(request->key, request->key_bytes) : 0;
+	struct choice choice = { 0 };
+	uint64_t started;
+
+	pthread_mutex_lock(&slot->lock);
+	choice.incumbent = slot->roles[QPLUG_INCUMBENT];
+	choice.incumbent->holds++;
+	if (slot->roles[QPLUG_CANDIDATE]) {
+		const uint64_t draw = mix(request->key ? key : ++slot->draws);
+
+		choice.shadow = slot->share.shadow;
+		if (choice.shadow || (double)(draw >> 32) * 0x1p-32 * 100 < slot->share.percent) {
+			choice.candidate = slot->roles[QPLUG_CANDIDATE];
+			choice.candidate->holds++;
+		}
+	}
+	started = (choice.candidate ? choice.candidate : choice.incumbent)->started++;
+	pthread_mutex_unlock(&slot->lock);
+
+	choice.sampled = !choice.shadow && started >= ALWAYS_TIMED_CALLS;
+	choice.timed = !choice.sampled || mix(started) % SAMPLED_ONE_IN == 0;
+	return choice;
+}
+
+/* On success the answer holds one of the version's workspaces. */
+static enum qplug_status run(struct qp_version *version, const struct qplug_request *request,
+                             bool timed, struct qplug_answer *answer, struct qplug_error *error)
+{
+	const struct qplug_model_info *info = version->model->info;
+	const char *name = version->model->library->file->name;
+	struct qplug_buffer *outputs = qp_blocks_take(&version->workspaces);
+	struct qplug_io io = { request->inputs, request->input_count, outputs, info->output_count };
+	struct qplug_buffer prepared = { .bytes = info->inputs[0].bytes };
+	enum qplug_status status = QPLUG_OK;
+	uint64_t start_ns;
+
+	if (!outputs)
+		return QP_NO_MEMORY(error, name);
+	prepared.data =
+		qp_sample_buffers(info->outputs, info->output_count,
+	                          (char *)outputs + qp_workspace_header_bytes(info), outputs);
+	if (request->pixels) {
+		io.inputs = &prepared;
+		io.input_count = 1;
+		status = qplug_picture_prepare(info, request->pixels, prepared.data, error);
+	} else if (io.input_count && io.inputs[0].bytes != prepared.bytes) {
+		status = QP_FAIL(error, QPLUG_ERROR_ARGUMENT, name,
+		                 "input 0 is %zu bytes, expected %zu", io.inputs[0].bytes,
+		                 prepared.bytes);
+	}
+	start_ns = timed ? qp_now_ns() : 0;
+	if (!status)
+		status = qplug_model_run(version->model, &io, error);
+	if (status) {
+		qp_blocks_return(outputs);
+		return status;
+	}
+	*answer = (struct qplug_answer){ .version = version->stats.version,
+		                         .sha256 = version->stats.sha256,
+		                         .model = version->model,
+		                         .outputs = outputs,
+		                         .nanoseconds = timed ? qp_now_ns() - start_ns : 0 };
+	return QPLUG_OK;
+}
+
+/* Lets go of a version that gave no answer, and charges it with the failure if there is one. */
+static bool dismiss(struct qplug_slot *slot, struct qp_version *version,
+                    const struct qplug_error *failure)
+{
+	bool withdrawn;
+
+	if (!version)
+		return false;
+	pthread_mutex_lock(&slot->lock);
+	if (failure) {
+		version->stats.calls++;
+		version->stats.errors++;
+		version->stats.last_error = *failure;
+	}
+	withdrawn = failure && slot->roles[QPLUG_CANDIDATE] == version;
+	if (withdrawn)
+		qp_slot_move(slot, QPLUG_CANDIDATE, QPLUG_WITHDRAWN);
+	version->holds--;
+	pthread_mutex_unlock(&slot->lock);
+	return withdrawn;
+}
+
+/* A request that the incumbent refuses too is the caller's fault, and counts against no version. */
+static enum qplug_status serve(struct qplug_slot *slot, struct choice choice,
+                               const struct qplug_request *request, struct qplug_reply *reply,
+                               struct qplug_error *error)
+{
+	const bool candidate_first = choice.candidate && !choice.shadow;
+	struct qplug_error failure; /* the candidate's */
+	enum qplug_status status;
+
+	if (candidate_first &&
+	    !run(choice.candidate, request, choice.timed, &reply->answer, &failure)) {
+		reply->from_candidate = true;
+		reply->internal[ANSWERED] = choice.candidate;
+		dismiss(slot, choice.incumbent, NULL);
+		return QPLUG_OK;
+	}
+	status = run(choice.incumbent, request, choice.timed, &reply->answer, error);
+	if (status) {
+		const bool both_failed = candidate_first && failure.status != QPLUG_ERROR_ARGUMENT;
+
+		dismiss(slot, choice.incumbent, status == QPLUG_ERROR_ARGUMENT ? NULL : error);
+		reply->withdrew = dismiss(slot, choice.candidate, both_failed ? &failure : NULL);
+		return status;
+	}
+	reply->internal[ANSWERED] = choice.incumbent;
+	if (choice.shadow && !run(choice.candidate, request, true, &reply->shadow, &failure)) {
+		reply->internal[SHADOWED] = choice.candidate;
+		reply->agreed =
+			qp_answers_agree(choice.incumbent->model->info, reply->answer.outputs,
+		                         choice.candidate->model->info, reply->shadow.outputs);
+	} else if (choice.candidate) {
+		reply->withdrew = dismiss(slot, choice.candidate, &failure);
+	}
+	return QPLUG_OK;
+}
+
+enum qplug_status qplug_slot_call(struct qplug_slot *slot, const struct qplug_request *request,
+                                  struct qplug_reply *reply, struct qplug_error *error)
+{
+	struct qplug_error unwanted;
+	struct choice choice;
+	enum qplug_status status;
+
+	memset(reply, 0, sizeof(*reply));
+	if (slot->options.pixels && !request->pixels)
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
+		               "the slot was opened for pixels, and was given tensors");
+	choice = choose(slot, request);
+	status = serve(slot, choice, request, reply, error ? error : &unwanted);
+	if (!status) {
+		reply->internal[SLOT] = slot;
+		reply->internal[SAMPLED] = choice.sampled ? slot : NULL;
+	}
+	return status;
+}
+
+/* With the lock held. A call of weight 1 was timed, even if a coarse clock made it 0. */
+static void settle(struct qp_version *version, const struct qplug_answer *answer, uint64_t weight)
+{
+	qp_blocks_return((void *)answer->outputs);
+	if (answer->nanoseconds || weight == 1) {
+		version->latency_counts[qp_bucket_index(answer->nanoseconds)] += weight;
+		version->timed_calls += weight;
+	}
+	version->stats.calls++;
+	version->holds--;
+}
+
+void qplug_reply_release(struct qplug_reply *reply)
+{
+	struct qplug_slot *slot = reply->internal[SLOT];
+	struct qp_version *shadowed = reply->internal[SHADOWED];
+
+	if (!slot)
+		return;
+	pthread_mutex_lock(&slot->lock);
+	settle(reply->internal[ANSWERED], &reply->answer,
+	       reply->internal[SAMPLED] ? SAMPLED_ONE_IN : 1);
+	if (shadowed) {
+		shadowed->stats.shadow_calls++;
+		shadowed->stats.agreements += reply->agreed;
+		settle(shadowed, &reply->shadow, 1);
+	}
+	pthread_mutex_unlock(&slot->lock);
+	reply->internal[SLOT] = NULL;
+}
