@@ -156,7 +156,7 @@ Test(model, damaged_manifests_are_refused)
 		{ "{'scratch_bytes': -4}", "`scratch_bytes`" },
 		{ "{'isas': []}", "at least one CPU path" },
 		{ "{'known_answer': null}", "`seed`" },
-		{ STAGES("'binding': 3, 'offset': 0"), "`binding`" },
+		{ STAGES("'binding': 3, 'offset': 0"), "inside their bindings" },
 		{ STAGES("'binding': 2, 'offset': 1"), "inside their bindings" },
 	};
 	struct qplug_model *model;
