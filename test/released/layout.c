@@ -1,0 +1,38 @@
+/*
+ * Programs built against libqplug.so.1 rely on these sizes. A new member takes the place of
+ * `reserved` words; any other change raises the soname, in loader/local.am.
+ */
+#include <criterion/criterion.h>
+
+#include <qplug/qplug.h>
+
+#define EXPECT_SIZE(type, bytes) cr_expect_eq(sizeof(struct type), bytes, #type " changed size")
+
+Test(released, structs_keep_their_sizes)
+{
+	EXPECT_SIZE(qplug_answer, 56);
+	EXPECT_SIZE(qplug_buffer, 16);
+	EXPECT_SIZE(qplug_dispatch, 56);
+	EXPECT_SIZE(qplug_error, 1024);
+	EXPECT_SIZE(qplug_estimate, 24);
+	EXPECT_SIZE(qplug_export, 56);
+	EXPECT_SIZE(qplug_import, 24);
+	EXPECT_SIZE(qplug_import_name, 16);
+	EXPECT_SIZE(qplug_io, 32);
+	EXPECT_SIZE(qplug_options, 128);
+	EXPECT_SIZE(qplug_outcome, 64);
+	EXPECT_SIZE(qplug_pair, 80);
+	EXPECT_SIZE(qplug_pixels, 32);
+	EXPECT_SIZE(qplug_reply, 168);
+	EXPECT_SIZE(qplug_request, 72);
+	EXPECT_SIZE(qplug_score, 24);
+	EXPECT_SIZE(qplug_share, 16);
+	EXPECT_SIZE(qplug_slot_options, 168);
+	EXPECT_SIZE(qplug_stage, 80);
+	EXPECT_SIZE(qplug_stage_tensor, 176);
+	EXPECT_SIZE(qplug_step, 96);
+	EXPECT_SIZE(qplug_tally_class, 168);
+	EXPECT_SIZE(qplug_tally_summary, 640);
+	EXPECT_SIZE(qplug_tensor, 136);
+	EXPECT_SIZE(qplug_version_stats, 1224);
+}
