@@ -96,7 +96,8 @@ void qplug_reply_release(struct qplug_reply *reply);
  * Both check the file, compare it with what callers pass and read, try it in the helper and load
  * it, and only then switch. On failure nothing changes. A swap leaves any candidate in place;
  * staging replaces it. A version without a role is unloaded by the first of these calls, or of the
- * four below, that finds no reply holding it.
+ * four below, that finds no reply holding it. A file that already has the role keeps it, with its
+ * number and its statistics, so repeating a swap changes nothing.
  */
 enum qplug_status qplug_slot_swap(struct qplug_slot *slot, struct qplug_file *file,
                                   struct qplug_error *error);

@@ -59,7 +59,7 @@ static enum qplug_status seal(const char *name, const void *memory, int fd, uint
 	if (!file)
 		return QP_NO_MEMORY(error, name);
 	atomic_init(&file->holds, 1);
-	pthread_mutex_init(&file->lock, NULL);
+	qp_lock_open(&file->lock);
 	memcpy(file->name, name, name_bytes);
 	file->handle_fd = -1;
 	file->bytes = MAP_FAILED;
@@ -128,7 +128,7 @@ void qplug_file_close(struct qplug_file *file)
 		munmap(file->bytes, file->size);
 	if (file->fd >= 0)
 		close(file->fd);
-	pthread_mutex_destroy(&file->lock);
+	qp_lock_close(&file->lock);
 	free(file);
 }
 
@@ -149,10 +149,10 @@ size_t qplug_file_size(const struct qplug_file *file)
 
 const char *qplug_file_sha256(struct qplug_file *file)
 {
-	pthread_mutex_lock(&file->lock);
+	qp_lock(&file->lock);
 	if (!file->sha256.hex[0])
 		file->sha256 = qp_sha256_of(file->bytes, file->size);
-	pthread_mutex_unlock(&file->lock);
+	qp_unlock(&file->lock);
 	return file->sha256.hex;
 }
 
@@ -166,12 +166,15 @@ static bool name_taken(const char *path)
 	return handle != NULL;
 }
 
-/* Debuggers hang on /proc/self, and getpid() is wrong in a PID namespace with the outer /proc. */
+/*
+ * Debuggers hang on a name with `self` in it, and getpid() is wrong in a PID namespace with the
+ * outer /proc. The process's own entry has no descriptors once its main thread has ended.
+ */
 static bool name_sealed_copy(struct qplug_file *file, char path[PATH_MAX])
 {
-	char process[32] = "";
+	char thread[64] = "";
 
-	if (readlink("/proc/self", process, sizeof(process) - 1) < 0)
+	if (readlink("/proc/thread-self", thread, sizeof(thread) - 1) < 0)
 		return false;
 	do {
 		const int taken = file->handle_fd;
@@ -181,7 +184,7 @@ static bool name_sealed_copy(struct qplug_file *file, char path[PATH_MAX])
 			close(taken);
 		if (file->handle_fd < 0)
 			return false;
-		(void)snprintf(path, PATH_MAX, "/proc/%s/fd/%d", process, file->handle_fd);
+		(void)snprintf(path, PATH_MAX, "/proc/%s/fd/%d", thread, file->handle_fd);
 	} while (name_taken(path)); /* A library that refuses to unload keeps its name. */
 	return true;
 }
@@ -212,10 +215,10 @@ enum qplug_status qp_file_link(struct qplug_file *file, bool by_path, qplug_abi_
 {
 	enum qplug_status status = QPLUG_OK;
 
-	pthread_mutex_lock(&file->lock);
+	qp_lock(&file->lock);
 	if (!file->handle)
 		status = open_handle(file, by_path, error);
-	pthread_mutex_unlock(&file->lock);
+	qp_unlock(&file->lock);
 	if (status)
 		return status;
 	*query = (qplug_abi_query)dlsym(file->handle, QPLUG_ABI_QUERY_SYMBOL);

@@ -1,12 +1,13 @@
 #ifndef QP_LOADER_ELF_FILE_H
 #define QP_LOADER_ELF_FILE_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include <qplug/qplug.h>
 
 #include <internal/sha256.h>
+
+#include "loader/base/lock.h"
 
 struct qplug_file {
 	atomic_uint holds;
@@ -14,7 +15,7 @@ struct qplug_file {
 	void *bytes;
 	size_t size;
 
-	pthread_mutex_t lock; /* guards what is made on first use: */
+	struct qp_lock lock; /* guards what is made on first use: */
 	struct qp_sha256 sha256;
 	void *handle;
 	int handle_fd; /* the descriptor that the dynamic linker knows the file by */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "loader/base/error.h"
+#include "loader/library/denormals.h"
 
 struct grid_run {
 	qplug_abi_export function;
@@ -13,6 +14,7 @@ struct grid_run {
 	uint64_t workgroups;
 	char *local_memory; /* a block for each worker */
 	uint32_t local_bytes;
+	bool flush_denormals;
 	atomic_int result;
 };
 
@@ -30,7 +32,11 @@ static void work(void *context, size_t worker)
 			run->local_bytes ? run->local_memory + worker * run->local_bytes : NULL,
 		.local_memory_size = run->local_bytes,
 	};
+	const bool flush = run->flush_denormals;
+	femode_t mode;
 
+	if (flush)
+		qp_flush_denormals(&mode);
 	for (uint64_t i = worker * run->workgroups / workers; i < end && !run->result; i++) {
 		int result;
 
@@ -41,6 +47,8 @@ static void work(void *context, size_t worker)
 		if (result)
 			run->result = result;
 	}
+	if (flush)
+		fesetmode(&mode);
 }
 
 enum qplug_status qp_export_status(const struct qplug_library *library, size_t ordinal, int result,
@@ -68,6 +76,7 @@ enum qplug_status qp_dispatch(const struct qplug_library *library, struct qp_gri
 		.workgroups = (uint64_t)state->workgroup_count_x * state->workgroup_count_y *
 		              state->workgroup_count_z,
 		.local_bytes = export->local_memory_bytes,
+		.flush_denormals = grid->flush_denormals,
 	};
 
 	state->max_concurrency = (uint8_t)(run.workgroups < threads ? run.workgroups : threads);
@@ -82,11 +91,7 @@ enum qplug_status qp_dispatch(const struct qplug_library *library, struct qp_gri
 		if (!run.local_memory)
 			return QP_NO_MEMORY(error, library->file->name);
 	}
-	if (grid->pool || grid->pool_flags)
-		pthreadpool_parallelize_1d(grid->pool, work, &run, state->max_concurrency,
-		                           grid->pool_flags);
-	else
-		work(&run, 0);
+	qp_threads_run(grid->pool, work, &run, state->max_concurrency, grid->more_follows);
 	free(run.local_memory);
 	return qp_export_status(library, grid->ordinal, run.result, error);
 }
@@ -140,7 +145,7 @@ enum qplug_status qplug_library_dispatch(struct qplug_library *library,
 	uint32_t counts[3];
 	struct qp_grid grid = {
 		.ordinal = dispatch->ordinal,
-		.pool_flags = PTHREADPOOL_FLAG_DISABLE_DENORMALS | PTHREADPOOL_FLAG_YIELD_WORKERS,
+		.flush_denormals = true,
 	};
 	enum qplug_status status;
 
@@ -166,6 +171,6 @@ enum qplug_status qplug_library_dispatch(struct qplug_library *library,
 	if (counts[0] * counts[1] * counts[2] > 1)
 		grid.pool = qp_threads_take(&library->threads);
 	status = qp_dispatch(library, &grid, error);
-	qp_threads_return(&library->threads, grid.pool);
+	qp_threads_return(grid.pool);
 	return status;
 }

@@ -6,8 +6,9 @@
 struct qp_grid {
 	_Alignas(QPLUG_ABI_STATE_ALIGNMENT) struct qplug_abi_dispatch state;
 	size_t ordinal;
-	pthreadpool_t pool; /* NULL for the calling thread alone */
-	uint32_t pool_flags;
+	struct qp_threads *pool; /* NULL for the calling thread alone */
+	bool more_follows;
+	bool flush_denormals;
 };
 
 /* QPLUG_OK if the export returned 0. */

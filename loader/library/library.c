@@ -39,6 +39,7 @@ const void *qp_library_path(const struct qplug_library *library, const char *isa
 	return NULL;
 }
 
+/* `isa` is NULL if any path would have done. */
 static enum qplug_status refuse_path(const struct qplug_library *library, const char *isa,
                                      struct qplug_error *error)
 {
@@ -48,12 +49,17 @@ static enum qplug_status refuse_path(const struct qplug_library *library, const 
 	for (size_t i = 0; i < info->isa_count; i++) {
 		const size_t used = strlen(held);
 
-		if (strcmp(info->isas[i], isa) == 0)
+		if (isa && strcmp(info->isas[i], isa) == 0)
 			return QP_FAIL(error, QPLUG_ERROR_UNSUPPORTED, library->file->name,
 			               "this CPU cannot run the path `%s`", isa);
 		(void)snprintf(held + used, sizeof(held) - used, "%s%s", i ? ", " : "",
 		               info->isas[i]);
 	}
+	if (!isa)
+		return QP_FAIL(error, QPLUG_ERROR_UNSUPPORTED, library->file->name,
+		               "this CPU can run none of the plugin's CPU paths (%s); pack it "
+		               "again with `portable` in --isa, or with no --isa",
+		               held);
 	return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, library->file->name,
 	               "has no CPU path `%s`; it holds %s", isa,
 	               info->isa_count ? held : "none that can be chosen");
@@ -93,6 +99,8 @@ static enum qplug_status negotiate(struct qplug_library *library, const uint32_t
 		if (header)
 			return qp_refuse_version(name, header->version, error);
 	}
+	if (library->manifest.json)
+		return refuse_path(library, NULL, error);
 	return QP_FAIL(error, QPLUG_ERROR_UNSUPPORTED, name,
 	               "its query gives nothing for header version 2, 5 or 6 on this CPU");
 }
@@ -166,9 +174,7 @@ static enum qplug_status supply(struct qplug_library *library, const struct qplu
 		               options->constant_count, info->constant_count);
 	if (info->constant_count == 0)
 		library->environment.current.constants = NULL;
-	library->threads.count = options->threads > QPLUG_MAX_THREADS
-	                                 ? QPLUG_MAX_THREADS
-	                                 : options->threads + !options->threads;
+	library->threads.count = qp_threads_count(options->threads);
 	return qp_imports_bind(&library->environment, &library->arena, name, info, options, error);
 }
 

@@ -77,7 +77,7 @@ static void work(void *context, size_t worker)
 	}
 }
 
-enum qplug_status qp_run_steps_in_parallel(const struct qplug_model *model, pthreadpool_t pool,
+enum qplug_status qp_run_steps_in_parallel(const struct qplug_model *model, struct qp_threads *pool,
                                            const struct qplug_abi_dispatch *bindings,
                                            struct qplug_error *error)
 {
@@ -85,7 +85,7 @@ enum qplug_status qp_run_steps_in_parallel(const struct qplug_model *model, pthr
 		                  .bindings = bindings,
 		                  .count = model->library->threads.count };
 
-	pthreadpool_parallelize_1d(pool, work, &run, run.count, PTHREADPOOL_FLAG_YIELD_WORKERS);
+	qp_threads_run(pool, work, &run, pool->count, false);
 	return qp_export_status(model->library, model->passes[run.failed_pass].ordinal, run.result,
 	                        error);
 }

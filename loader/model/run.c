@@ -12,7 +12,7 @@ struct call {
 	struct qplug_error *error;
 	size_t samples;
 	size_t scratch; /* that binding's number */
-	pthreadpool_t pool;
+	struct qp_threads *pool;
 	void *pointers[QPLUG_ABI_MAX_BINDINGS];
 	size_t lengths[QPLUG_ABI_MAX_BINDINGS];
 };
@@ -74,7 +74,7 @@ static enum qplug_status begin(struct call *call, struct qplug_model *model,
 
 static void end(struct call *call)
 {
-	qp_threads_return(&call->model->library->threads, call->pool);
+	qp_threads_return(call->pool);
 	qp_blocks_return(call->pointers[call->scratch]);
 }
 
@@ -96,7 +96,7 @@ static enum qplug_status run_pass(const struct call *call, const struct qp_pass 
 		.state = one_workgroup(call),
 		.ordinal = pass->ordinal,
 		.pool = shared ? call->pool : NULL,
-		.pool_flags = shared && last ? PTHREADPOOL_FLAG_YIELD_WORKERS : 0,
+		.more_follows = !last,
 	};
 
 	grid.state.workgroup_count_x = shared ? pass->workgroups : 1;

@@ -51,7 +51,7 @@ static struct choice choose(struct qplug_slot *slot, const struct qplug_request 
 	struct choice choice = { 0 };
 	uint64_t started;
 
-	pthread_mutex_lock(&slot->lock);
+	qp_lock(&slot->lock);
 	choice.incumbent = slot->roles[QPLUG_INCUMBENT];
 	choice.incumbent->holds++;
 	if (slot->roles[QPLUG_CANDIDATE]) {
@@ -64,7 +64,7 @@ static struct choice choose(struct qplug_slot *slot, const struct qplug_request 
 		}
 	}
 	started = (choice.candidate ? choice.candidate : choice.incumbent)->started++;
-	pthread_mutex_unlock(&slot->lock);
+	qp_unlock(&slot->lock);
 
 	choice.sampled = !choice.shadow && started >= ALWAYS_TIMED_CALLS;
 	choice.timed = !choice.sampled || mix(started) % SAMPLED_ONE_IN == 0;
@@ -120,7 +120,7 @@ static bool dismiss(struct qplug_slot *slot, struct qp_version *version,
 
 	if (!version)
 		return false;
-	pthread_mutex_lock(&slot->lock);
+	qp_lock(&slot->lock);
 	if (failure) {
 		version->stats.calls++;
 		version->stats.errors++;
@@ -130,7 +130,7 @@ static bool dismiss(struct qplug_slot *slot, struct qp_version *version,
 	if (withdrawn)
 		qp_slot_move(slot, QPLUG_CANDIDATE, QPLUG_WITHDRAWN);
 	version->holds--;
-	pthread_mutex_unlock(&slot->lock);
+	qp_unlock(&slot->lock);
 	return withdrawn;
 }
 
@@ -209,7 +209,7 @@ void qplug_reply_release(struct qplug_reply *reply)
 
 	if (!slot)
 		return;
-	pthread_mutex_lock(&slot->lock);
+	qp_lock(&slot->lock);
 	settle(reply->internal[ANSWERED], &reply->answer,
 	       reply->internal[SAMPLED] ? SAMPLED_ONE_IN : 1);
 	if (shadowed) {
@@ -217,6 +217,6 @@ void qplug_reply_release(struct qplug_reply *reply)
 		shadowed->stats.agreements += reply->agreed;
 		settle(shadowed, &reply->shadow, 1);
 	}
-	pthread_mutex_unlock(&slot->lock);
+	qp_unlock(&slot->lock);
 	reply->internal[SLOT] = NULL;
 }

@@ -90,7 +90,7 @@ static void unlock_and_unload(struct qplug_slot *slot)
 		version->next_retired = idle;
 		idle = version;
 	}
-	pthread_mutex_unlock(&slot->lock);
+	qp_unlock(&slot->lock);
 	while (idle) {
 		struct qp_version *next = idle->next_retired;
 
@@ -117,7 +117,7 @@ enum qplug_status qplug_slot_open(struct qplug_file *file, const struct qplug_sl
 	*slot = NULL;
 	if (!opened)
 		return QP_NO_MEMORY(error, file->name);
-	pthread_mutex_init(&opened->lock, NULL);
+	qp_lock_open(&opened->lock);
 	if (options)
 		opened->options = *options;
 	opened->options.load = (struct qplug_options){
@@ -147,11 +147,11 @@ void qplug_slot_close(struct qplug_slot *slot)
 {
 	if (!slot)
 		return;
-	pthread_mutex_lock(&slot->lock);
+	qp_lock(&slot->lock);
 	for (enum qplug_role role = 0; role <= QPLUG_WITHDRAWN; role++)
 		retire(slot, role);
 	unlock_and_unload(slot);
-	pthread_mutex_destroy(&slot->lock);
+	qp_lock_close(&slot->lock);
 	free((char *)slot->options.load.isa);
 	free((char *)slot->options.load.helper);
 	free(slot);
@@ -183,19 +183,48 @@ static enum qplug_status admit(struct qplug_slot *slot, struct qplug_file *file,
 	return status;
 }
 
+/* With the lock held. */
+static bool has_role(const struct qplug_slot *slot, const char *sha256, enum qplug_role role)
+{
+	return slot->roles[role] && strcmp(slot->roles[role]->stats.sha256, sha256) == 0;
+}
+
+/* Gives the file that role, unless it has it already. The share is for a candidate. */
+static enum qplug_status offer(struct qplug_slot *slot, struct qplug_file *file,
+                               enum qplug_role role, struct qplug_share share,
+                               struct qplug_error *error)
+{
+	const char *sha256 = qplug_file_sha256(file);
+	struct qp_version *version = NULL;
+
+	qp_lock(&slot->lock);
+	if (!has_role(slot, sha256, role)) {
+		qp_unlock(&slot->lock);
+
+		const enum qplug_status status = admit(slot, file, &version, error);
+
+		if (status)
+			return status;
+		qp_lock(&slot->lock);
+	}
+	/* Another thread may have offered the same file meanwhile. */
+	if (version && !has_role(slot, sha256, role)) {
+		if (role == QPLUG_INCUMBENT)
+			qp_slot_move(slot, QPLUG_INCUMBENT, QPLUG_PREVIOUS);
+		install(slot, version, role);
+		version = NULL;
+	}
+	if (role == QPLUG_CANDIDATE)
+		slot->share = share;
+	unlock_and_unload(slot);
+	unload(version);
+	return QPLUG_OK;
+}
+
 enum qplug_status qplug_slot_swap(struct qplug_slot *slot, struct qplug_file *file,
                                   struct qplug_error *error)
 {
-	struct qp_version *version;
-	const enum qplug_status status = admit(slot, file, &version, error);
-
-	if (status)
-		return status;
-	pthread_mutex_lock(&slot->lock);
-	qp_slot_move(slot, QPLUG_INCUMBENT, QPLUG_PREVIOUS);
-	install(slot, version, QPLUG_INCUMBENT);
-	unlock_and_unload(slot);
-	return QPLUG_OK;
+	return offer(slot, file, QPLUG_INCUMBENT, (struct qplug_share){ 0 }, error);
 }
 
 static enum qplug_status check_share(struct qplug_share share, struct qplug_error *error)
@@ -209,28 +238,19 @@ static enum qplug_status check_share(struct qplug_share share, struct qplug_erro
 enum qplug_status qplug_slot_stage(struct qplug_slot *slot, struct qplug_file *file,
                                    struct qplug_share share, struct qplug_error *error)
 {
-	struct qp_version *version;
-	enum qplug_status status = check_share(share, error);
+	const enum qplug_status status = check_share(share, error);
 
-	if (!status)
-		status = admit(slot, file, &version, error);
-	if (status)
-		return status;
-	pthread_mutex_lock(&slot->lock);
-	install(slot, version, QPLUG_CANDIDATE);
-	slot->share = share;
-	unlock_and_unload(slot);
-	return QPLUG_OK;
+	return status ? status : offer(slot, file, QPLUG_CANDIDATE, share, error);
 }
 
 /* On success the lock is held. */
 static enum qplug_status lock_with(struct qplug_slot *slot, enum qplug_role role,
                                    struct qplug_error *error)
 {
-	pthread_mutex_lock(&slot->lock);
+	qp_lock(&slot->lock);
 	if (slot->roles[role])
 		return QPLUG_OK;
-	pthread_mutex_unlock(&slot->lock);
+	qp_unlock(&slot->lock);
 	return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL, "the slot has no %s",
 	               role == QPLUG_CANDIDATE ? "candidate" : "previous version");
 }
@@ -252,7 +272,9 @@ static enum qplug_status change_role(struct qplug_slot *slot, enum qplug_role fr
 
 	if (status)
 		return status;
-	if (from == QPLUG_CANDIDATE && to == QPLUG_INCUMBENT)
+	/* Promoting a copy of the incumbent must not make it what a rollback returns to. */
+	if (from == QPLUG_CANDIDATE && to == QPLUG_INCUMBENT &&
+	    !has_role(slot, slot->roles[from]->stats.sha256, to))
 		qp_slot_move(slot, QPLUG_INCUMBENT, QPLUG_PREVIOUS);
 	qp_slot_move(slot, from, to);
 	unlock_and_unload(slot);
@@ -290,7 +312,7 @@ bool qplug_slot_stats(struct qplug_slot *slot, enum qplug_role role,
 	stats->p50_ns = percentile_ns(slot->roles[role], 50);
 	stats->p90_ns = percentile_ns(slot->roles[role], 90);
 	stats->p99_ns = percentile_ns(slot->roles[role], 99);
-	pthread_mutex_unlock(&slot->lock);
+	qp_unlock(&slot->lock);
 	return true;
 }
 
@@ -301,6 +323,6 @@ struct qplug_model *qplug_slot_model(struct qplug_slot *slot, enum qplug_role ro
 	if (role > QPLUG_WITHDRAWN || lock_with(slot, role, NULL))
 		return NULL;
 	model = qp_model_hold(slot->roles[role]->model);
-	pthread_mutex_unlock(&slot->lock);
+	qp_unlock(&slot->lock);
 	return model;
 }

@@ -25,7 +25,7 @@ struct qp_version {
 struct qplug_slot {
 	struct qplug_slot_options options;
 
-	pthread_mutex_t lock;
+	struct qp_lock lock;
 	struct qp_version *roles[QPLUG_WITHDRAWN + 1];
 	struct qp_version *retired;
 	struct qplug_share share;

@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <qplug/qplug.h>
 
@@ -111,6 +112,25 @@ static void *find_slowest_call(void *result)
 	return NULL;
 }
 
+/* Swapping in the file that serves would change nothing, so each copy ends in other bytes. */
+static struct qplug_file *numbered_copy(const char *path, unsigned number)
+{
+	struct qplug_file *file;
+
+	must(qplug_file_open(path, &file, &error));
+
+	const size_t size = qplug_file_size(file);
+	char *bytes = malloc(size + sizeof(number));
+
+	if (!bytes)
+		errx(EXIT_FAILURE, "out of memory");
+	memcpy(mempcpy(bytes, qplug_file_bytes(file), size), &number, sizeof(number));
+	qplug_file_close(file);
+	must(qplug_file_from_memory(path, bytes, size + sizeof(number), &file, &error));
+	free(bytes);
+	return file;
+}
+
 /* Swaps if there is a path. Otherwise only spins as long, to show the machine's own noise. */
 static double slowest_call_beside(const char *path, uint64_t *elapsed_ns)
 {
@@ -122,9 +142,8 @@ static double slowest_call_beside(const char *path, uint64_t *elapsed_ns)
 	if (pthread_create(&caller, NULL, find_slowest_call, &slowest_ns))
 		errx(EXIT_FAILURE, "cannot start a thread");
 	for (unsigned i = 0; path && i < SWAPS; i++) {
-		struct qplug_file *file;
+		struct qplug_file *file = numbered_copy(path, i);
 
-		must(qplug_file_open(path, &file, &error));
 		must(qplug_slot_swap(slot, file, &error));
 		qplug_file_close(file);
 	}

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -40,6 +41,7 @@ static bool runs_rightly(struct qplug_model *model, size_t samples, unsigned add
 Test(model, threads_start_only_for_enough_work)
 {
 	const size_t threads = count_entries("/proc/self/task");
+	const size_t processors = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
 	struct qplug_model *model;
 
 	OK(load_variant((struct variant){ .addend = 9 }, &(struct qplug_options){ .threads = 3 },
@@ -48,8 +50,52 @@ Test(model, threads_start_only_for_enough_work)
 		cr_assert(runs_rightly(model, samples, 9));
 	cr_assert_eq(count_entries("/proc/self/task"), threads);
 	cr_assert(runs_rightly(model, 200001, 9));
-	cr_assert_eq(count_entries("/proc/self/task"), threads + 2);
+	cr_assert_eq(count_entries("/proc/self/task"),
+	             threads + (processors < 3 ? processors : 3) - 1);
 	qplug_model_close(model);
+}
+
+Test(model, work_goes_on_when_no_thread_can_start, .timeout = 60)
+{
+	const size_t threads = count_entries("/proc/self/task");
+	const struct variant variant = { .addend = 9, .changes = HEAVY };
+	struct qplug_model *model;
+	pthread_attr_t impossible;
+
+	pthread_attr_init(&impossible);
+	cr_assert_not(pthread_attr_setstacksize(&impossible, (size_t)1 << 60) ||
+	              pthread_setattr_default_np(&impossible));
+	OK(load_variant(variant, &(struct qplug_options){ .threads = 1024 }, &model));
+	cr_assert(runs_rightly(model, 1, 9) && runs_rightly(model, 200001, 9));
+	cr_assert_eq(count_entries("/proc/self/task"), threads);
+	qplug_model_close(model);
+	pthread_attr_destroy(&impossible);
+}
+
+static void *load_once_main_has_ended(void *main_thread)
+{
+	struct qplug_model *model;
+
+	pthread_join(*(pthread_t *)main_thread, NULL);
+	while (access("/proc/self/fd/0", F_OK) == 0)
+		usleep(1000);
+	_exit(load_variant((struct variant){ 0 }, NULL, &model) || !runs_rightly(model, 1, 0));
+}
+
+Test(model, loading_works_after_the_main_thread_has_ended, .timeout = 60)
+{
+	static pthread_t main_thread;
+	const pid_t child = fork();
+	pthread_t loader;
+	int ending;
+
+	if (child == 0) {
+		main_thread = pthread_self();
+		if (pthread_create(&loader, NULL, load_once_main_has_ended, &main_thread))
+			_exit(EXIT_FAILURE);
+		pthread_exit(NULL);
+	}
+	cr_assert(waitpid(child, &ending, 0) == child && ending == 0);
 }
 
 Test(model, a_large_sample_is_shared_through_the_steps_even_after_a_fork)

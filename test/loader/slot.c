@@ -107,6 +107,20 @@ Test(slot, swaps_promotes_and_rolls_back, .init = open_plain_slot)
 	cr_assert_null(qplug_slot_model(slot, QPLUG_CANDIDATE));
 }
 
+Test(slot, repeating_a_swap_changes_nothing, .init = open_plain_slot)
+{
+	OK(offer((struct variant){ .addend = 2 }, NULL));
+	OK(offer((struct variant){ .addend = 2 }, NULL));
+	cr_assert(serving(NULL) == 2 && stats_of(QPLUG_INCUMBENT).version == 2);
+	OK(offer((struct variant){ .addend = 2 }, &shadow));
+	OK(offer((struct variant){ .addend = 2 }, &(struct qplug_share){ .percent = 100 }));
+	cr_assert(serving(NULL) == 2 && stats_of(QPLUG_CANDIDATE).version == 3);
+	cr_assert(stats_of(QPLUG_CANDIDATE).calls == 1 && !stats_of(QPLUG_CANDIDATE).shadow_calls);
+	OK(qplug_slot_promote(slot, &error));
+	OK(qplug_slot_rollback(slot, &error));
+	cr_assert_eq(serving(NULL), 1);
+}
+
 Test(slot, a_reply_holds_its_version_and_its_release_unloads_nothing, .init = open_plain_slot)
 {
 	struct qplug_reply reply;
@@ -138,6 +152,34 @@ static void *keep_calling(void *unused)
 		answers++;
 	}
 	return unused;
+}
+
+static void *keep_locking(void *unused)
+{
+	struct qplug_version_stats stats;
+
+	while (!stopped)
+		qplug_slot_stats(slot, QPLUG_INCUMBENT, &stats);
+	return unused;
+}
+
+Test(slot, a_child_forked_beside_other_callers_is_answered, .init = open_plain_slot)
+{
+	pthread_t caller;
+
+	cr_assert_eq(pthread_create(&caller, NULL, keep_locking, NULL), 0);
+	for (int i = 0; i < 100; i++) {
+		const pid_t child = fork();
+		int ending;
+
+		if (child == 0) {
+			alarm(10);
+			_exit(serving(NULL) != 1);
+		}
+		cr_assert(waitpid(child, &ending, 0) == child && ending == 0);
+	}
+	stopped = true;
+	pthread_join(caller, NULL);
 }
 
 Test(slot, bad_candidates_are_refused_while_every_call_is_answered, .init = open_plain_slot)
