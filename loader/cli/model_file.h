@@ -2,7 +2,7 @@
 #ifndef QP_CLI_MODEL_FILE_H
 #define QP_CLI_MODEL_FILE_H
 
-#include "plugin/pack/graph.h"
+#include "plugin/pack/pack.h"
 
 /* Returns NULL after printing every blocker. */
 struct qp_graph *qp_open_model_file(const char *path);

@@ -21,7 +21,7 @@ enum {
 	OPTION_EMIT_C,
 };
 
-struct arguments {
+struct pack_arguments {
 	const char *model, *output;
 	struct qp_pack_options pack;
 };
@@ -46,7 +46,7 @@ static const char *parse_text(const struct argp_state *state, const char *option
 	return text;
 }
 
-static void check_arguments(const struct argp_state *state, const struct arguments *arguments)
+static void check_arguments(const struct argp_state *state, const struct pack_arguments *arguments)
 {
 	const struct qp_normalization *normalization = &arguments->pack.normalization;
 
@@ -60,7 +60,7 @@ static void check_arguments(const struct argp_state *state, const struct argumen
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-	struct arguments *arguments = state->input;
+	struct pack_arguments *arguments = state->input;
 	struct qp_pack_options *pack = &arguments->pack;
 	struct qp_normalization *values = &pack->normalization;
 
@@ -143,7 +143,7 @@ static char *name_after(const char *path)
 	return qp_allocated(strndup(name, dot && dot > name ? (size_t)(dot - name) : strlen(name)));
 }
 
-static int pack(const struct qp_graph *graph, struct arguments *arguments)
+static int pack(const struct qp_graph *graph, struct pack_arguments *arguments)
 {
 	struct qp_output *output = NULL;
 	struct qp_problems problems = { 0 };
@@ -183,7 +183,7 @@ int qp_command_pack(int argc, char **argv)
 		.doc = QP_HELP("Pack an int8 model into a plugin.",
 		               "qplug pack model.tflite -o model.so --labels labels.txt"),
 	};
-	struct arguments arguments = { .pack = { .compiler = "cc", .abi = 6 } };
+	struct pack_arguments arguments = { .pack = { .compiler = "cc", .abi = 6 } };
 
 	qp_parse_arguments(&argp, argc, argv, &arguments);
 	qp_protect_input(arguments.model);

@@ -2,17 +2,17 @@
 
 #include <string.h>
 
-#include "plugin/pack/compile.h"
-#include "plugin/pack/emit.h"
 #include "plugin/pack/fused/fused.h"
-#include "plugin/pack/manifest.h"
+#include "plugin/pack/manifest/manifest.h"
 #include "plugin/pack/staged/staged.h"
-#include "plugin/pack/tables.h"
+#include "plugin/pack/toolchain/compile.h"
+#include "plugin/pack/toolchain/emit.h"
+#include "plugin/pack/toolchain/tables.h"
 
 static bool choose_paths(const struct qp_pack_options *options, struct qp_paths *paths,
                          struct qp_problems *problems)
 {
-	struct qp_target target;
+	struct qp_compiler_target target;
 
 	if (options->staged && options->isas && strcmp(options->isas, "portable"))
 		return qp_problem(problems, "the staged form has only the CPU path portable; "
@@ -27,35 +27,39 @@ bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options
 {
 	struct qp_program program;
 	struct qp_paths paths;
-	json_t *manifest = NULL;
+	struct qp_manifest manifest = { 0 };
+	json_t *json = NULL;
 	bool ok = false;
 
 	qp_program_open(&program);
-	if (!(manifest = qp_manifest_begin(graph, options, &packed->notes, problems)) ||
+	if (!qp_manifest_begin(&manifest, graph, options, &program.memory, &packed->notes,
+	                       problems) ||
 	    !choose_paths(options, &paths, problems))
 		goto done;
 	if (!(options->staged ? qp_staged_write(graph, &program, problems)
 	                      : qp_fused_write(graph, &paths, &program, problems)) ||
 	    !qp_program_check(&program, 0, problems))
 		goto done;
+	manifest.info.scratch_bytes =
+		(program.scratch_bytes + 2 * QP_ALIGNMENT - 1) / QP_ALIGNMENT * QP_ALIGNMENT;
+	json = qp_manifest_finish(manifest, graph, &paths, &program, problems);
+	if (!json)
+		goto done;
 
-	const struct qp_tables tables = {
+	const struct qp_export_tables tables = {
 		.graph = graph,
 		.options = options,
 		.paths = &paths,
-		.scratch_bytes = (program.scratch_bytes + 2 * QP_ALIGNMENT - 1) / QP_ALIGNMENT *
-		                 QP_ALIGNMENT,
-		.manifest = manifest,
+		.scratch_bytes = manifest.info.scratch_bytes,
+		.manifest = json,
 	};
 
-	if (!qp_manifest_finish(manifest, graph, &paths, &program, tables.scratch_bytes, problems))
-		goto done;
 	qp_constants_write(program.constants, qp_program_add_source(&program, "constants.c"));
 	qp_tables_write(&tables, &program);
 	ok = (!options->emit_folder || qp_emit(&program, options->emit_folder, problems)) &&
 	     (options->skip_compiling || qp_compile(&program, options, packed, problems));
 done:
-	json_decref(manifest);
+	json_decref(json);
 	qp_program_close(&program);
 	return ok;
 }
@@ -63,5 +67,5 @@ done:
 void qp_packed_release(struct qp_packed *packed)
 {
 	qp_problems_release(&packed->notes);
-	qp_memory_release(&packed->memory);
+	qp_arena_free(&packed->memory);
 }

@@ -1,9 +1,31 @@
-/* From a graph to a plugin. */
+/* The packer, as the rest of the project sees it. Running out of memory ends the process. */
 #ifndef QP_PACK_H
 #define QP_PACK_H
 
-#include "plugin/pack/graph.h"
-#include "plugin/pack/problems.h"
+#include <internal/arena.h>
+#include <qplug/manifest.h>
+
+/* Starts as { 0 }. A line has no newline; it may quote any bytes that a user wrote. */
+struct qp_problems {
+	const char **lines;
+	int count;
+	struct qp_arena memory;
+};
+
+void qp_problems_release(struct qp_problems *problems);
+
+/* A model, checked and lowered to calls of the plain kernels. */
+struct qp_graph;
+
+/* Returns NULL after adding every blocker to `problems`. The lines do not name the file. */
+struct qp_graph *qp_graph_open(const char *path, struct qp_problems *problems);
+void qp_graph_close(struct qp_graph *graph);
+
+/* One sample: all the model's inputs back to back, in order, and its outputs likewise. */
+size_t qp_graph_input_bytes(const struct qp_graph *graph);
+size_t qp_graph_output_bytes(const struct qp_graph *graph);
+/* Runs one sample with the plain kernels. Buffers may have any alignment. */
+void qp_graph_evaluate(const struct qp_graph *graph, const void *inputs, void *outputs);
 
 /* In 0..255 units. Each has one value, three, or none if it was not given. */
 struct qp_normalization {
@@ -41,7 +63,7 @@ struct qp_packed {
 	size_t bytes;
 	/* What the user should know, although it stopped nothing. */
 	struct qp_problems notes;
-	struct qp_memory memory;
+	struct qp_arena memory;
 };
 
 /*
@@ -51,5 +73,52 @@ struct qp_packed {
 bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options,
              struct qp_packed *packed, struct qp_problems *problems);
 void qp_packed_release(struct qp_packed *packed);
+
+/* Samples back to back, and what the plain kernels make of them. Starts as { 0 }. */
+struct qp_reference {
+	size_t count, input_bytes, output_bytes;
+	uint8_t *inputs, *outputs;
+	struct qp_arena memory;
+};
+
+/* Fails unless the plugin that `info` describes was packed from this model, which `name` names. */
+bool qp_reference_make(struct qp_reference *reference, const struct qp_graph *graph,
+                       const char *name, const struct qplug_model_info *info,
+                       struct qp_problems *problems);
+void qp_reference_release(struct qp_reference *reference);
+
+struct qp_summary_port {
+	struct qplug_tensor tensor;
+	/* Any of the schema's types; the tensor's own is right only if qplug has that type. */
+	const char *type;
+};
+
+struct qp_summary_operator {
+	const char *name;
+	/* Its first result, or NULL if it has none. */
+	const struct qplug_tensor *result;
+	uint64_t macs;
+};
+
+/* What can be said of a model file, whether or not it packs. Starts as { 0 }. */
+struct qp_summary {
+	size_t file_bytes;
+	const char *sha256, *scheme;
+	/* "per channel", "per tensor", both, or NULL without quantized weights. */
+	const char *weight_scales;
+	struct qp_summary_port *inputs, *outputs;
+	struct qp_summary_operator *operators;
+	int input_count, output_count, operator_count;
+	uint64_t macs;
+	/* The model packs if there are none. */
+	struct qp_problems problems;
+	struct qp_arena memory;
+};
+
+/* Fails, with the reason in `problems`, only if the file cannot be read as a model. */
+bool qp_summary_open(const char *path, struct qp_summary *summary);
+/* A new Jansson object. */
+struct json_t *qp_summary_json(const struct qp_summary *summary);
+void qp_summary_release(struct qp_summary *summary);
 
 #endif

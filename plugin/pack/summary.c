@@ -1,24 +1,20 @@
-#include "plugin/pack/summary.h"
+/* What can be said of a model file, whether or not it packs. */
+#include <internal/manifest_writer.h>
+#include <internal/sha256.h>
 
-#include <math.h>
+#include "plugin/pack/ops/lower.h"
+#include "plugin/pack/program/describe.h"
+#include "plugin/pack/tflite/scheme.h"
 
-#include "plugin/pack/lower.h"
-#include "plugin/pack/scheme.h"
-
-static struct qp_summary_tensor *describe_ports(const struct qp_model *model,
-                                                struct qp_graph *graph, const struct qp_port *ports,
-                                                int count)
+static struct qp_summary_port *describe_ports(const struct qp_tflite *model, struct qp_graph *graph,
+                                              const struct qp_port *ports, int count)
 {
-	struct qp_summary_tensor *described =
+	struct qp_summary_port *described =
 		qp_allocate(&graph->memory, (size_t)count, sizeof(*described));
 
 	for (int i = 0; i < count; i++) {
-		struct qp_tensor *tensor = &described[i].tensor;
-
-		*tensor = graph->tensors[ports[i].tensor];
-		tensor->name = ports[i].name;
-		if (!(tensor->scale > 0 && isfinite(tensor->scale)))
-			tensor->scale = tensor->zero_point = 0;
+		described[i].tensor =
+			qp_describe_tensor(&graph->tensors[ports[i].tensor], ports[i].name);
 		described[i].type =
 			qp_stored_type_name(model->details[ports[i].tensor].stored_type);
 	}
@@ -54,22 +50,27 @@ static int count_macs(const struct qp_operator *stored, const struct qp_tensor *
 	return stored->inputs[1];
 }
 
-static void describe_layers(const struct qp_model *model, struct qp_summary *summary)
+static void describe_operators(const struct qp_tflite *model, struct qp_graph *graph,
+                               struct qp_summary *summary)
 {
 	bool per_channel = false, per_tensor = false;
 
-	summary->layer_count = model->operator_count;
-	summary->layers = qp_allocate(&summary->graph.memory, (size_t)model->operator_count,
-	                              sizeof(*summary->layers));
+	summary->operator_count = model->operator_count;
+	summary->operators = qp_allocate(&graph->memory, (size_t)model->operator_count,
+	                                 sizeof(*summary->operators));
 	for (int i = 0; i < model->operator_count; i++) {
 		const struct qp_operator *stored = &model->operators[i];
-		struct qp_summary_layer *layer = &summary->layers[i];
-		int weights = count_macs(stored, summary->graph.tensors, &layer->macs);
+		struct qp_summary_operator *entry = &summary->operators[i];
+		int weights = count_macs(stored, graph->tensors, &entry->macs);
 
-		layer->operator_name = stored->name;
-		layer->result =
-			stored->output_count ? &summary->graph.tensors[stored->outputs[0]] : NULL;
-		summary->macs += layer->macs;
+		entry->name = stored->name;
+		if (stored->output_count) {
+			const struct qplug_tensor result =
+				qp_describe_tensor(&graph->tensors[stored->outputs[0]], "");
+
+			entry->result = qp_duplicate(&graph->memory, &result, sizeof(result));
+		}
+		summary->macs += entry->macs;
 		per_channel |= weights != QP_NO_TENSOR && model->details[weights].scales.count > 1;
 		per_tensor |= weights != QP_NO_TENSOR && model->details[weights].scales.count == 1;
 	}
@@ -81,24 +82,68 @@ static void describe_layers(const struct qp_model *model, struct qp_summary *sum
 
 bool qp_summary_open(const char *path, struct qp_summary *summary)
 {
-	const struct qp_model *model =
-		qp_model_open(path, &summary->graph.memory, &summary->problems);
+	struct qp_graph graph = { 0 };
+	const struct qp_tflite *model = qp_tflite_open(path, &graph.memory, &summary->problems);
 
-	if (!model)
-		return false;
-	qp_lower(model, &summary->graph, &summary->problems);
-	summary->scheme = qp_scheme_name(qp_model_scheme(model));
-	summary->input_count = model->input_count;
-	summary->output_count = model->output_count;
-	summary->inputs = describe_ports(model, &summary->graph, model->inputs, model->input_count);
-	summary->outputs =
-		describe_ports(model, &summary->graph, model->outputs, model->output_count);
-	describe_layers(model, summary);
-	return true;
+	if (model) {
+		qp_lower(model, &graph, &summary->problems);
+		summary->file_bytes = graph.file_bytes;
+		summary->sha256 = qp_format(&graph.memory, "%s",
+		                            qp_sha256_of(graph.file, graph.file_bytes).hex);
+		summary->scheme = qp_scheme_name(qp_tflite_scheme(model));
+		summary->input_count = model->input_count;
+		summary->output_count = model->output_count;
+		summary->inputs = describe_ports(model, &graph, model->inputs, model->input_count);
+		summary->outputs =
+			describe_ports(model, &graph, model->outputs, model->output_count);
+		describe_operators(model, &graph, summary);
+	}
+	summary->memory = graph.memory;
+	return model != NULL;
+}
+
+static json_t *ports_json(const struct qp_summary_port *ports, int count)
+{
+	json_t *list = json_array();
+
+	for (int i = 0; i < count; i++) {
+		json_t *port = qp_keys_write(qp_tensor_keys, &ports[i].tensor, &(int){ 1 });
+
+		json_object_set_new(port, "type", json_string(ports[i].type));
+		json_array_append_new(list, port);
+	}
+	return list;
+}
+
+static json_t *operator_json(const struct qp_summary_operator *entry)
+{
+	json_t *shape = entry->result ? json_array() : json_null();
+
+	for (uint32_t axis = 0; entry->result && axis < entry->result->rank; axis++)
+		json_array_append_new(shape, json_integer(entry->result->shape[axis]));
+	return json_pack("{s:o, s:o, s:I}", "operator", qp_text_json(entry->name, QP_MEND_ESCAPE),
+	                 "shape", shape, "macs", (json_int_t)entry->macs);
+}
+
+json_t *qp_summary_json(const struct qp_summary *summary)
+{
+	json_t *layers = json_array(), *blockers = json_array();
+
+	for (int i = 0; i < summary->operator_count; i++)
+		json_array_append_new(layers, operator_json(&summary->operators[i]));
+	for (int i = 0; i < summary->problems.count; i++)
+		json_array_append_new(blockers,
+		                      qp_text_json(summary->problems.lines[i], QP_MEND_ESCAPE));
+	return json_pack(
+		"{s:s, s:s, s:s?, s:o, s:o, s:o, s:I, s:b, s:o}", "source_sha256", summary->sha256,
+		"scheme", summary->scheme, "weight_scales", summary->weight_scales, "inputs",
+		ports_json(summary->inputs, summary->input_count), "outputs",
+		ports_json(summary->outputs, summary->output_count), "layers", layers, "macs",
+		(json_int_t)summary->macs, "packs", !summary->problems.count, "blockers", blockers);
 }
 
 void qp_summary_release(struct qp_summary *summary)
 {
-	qp_memory_release(&summary->graph.memory);
+	qp_arena_free(&summary->memory);
 	qp_problems_release(&summary->problems);
 }

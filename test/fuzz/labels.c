@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/pack/labels.h"
-#include "plugin/pack/picture.h"
+#include "plugin/pack/manifest/labels.h"
+#include "plugin/pack/manifest/picture.h"
 
 #define MAX_CLASSES 6
 
@@ -12,12 +12,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void parse(const uint8_t *data, size_t size, size_t classes)
 {
 	struct qp_problems notes = { 0 }, problems = { 0 };
-	json_t *labels = qp_labels_parse((struct qp_label_file){ "fuzz", (const char *)data, size },
-	                                 classes, &notes, &problems);
+	const char **labels =
+		qp_labels_parse((struct qp_label_file){ "fuzz", (const char *)data, size }, classes,
+	                        &notes.memory, &notes, &problems);
 
-	if (labels ? json_array_size(labels) != classes || problems.count : problems.count != 1)
+	if (labels ? !labels[classes - 1] || problems.count : problems.count != 1)
 		__builtin_trap();
-	json_decref(labels);
 	qp_problems_release(&notes);
 	qp_problems_release(&problems);
 }
@@ -40,14 +40,15 @@ static void embed(const uint8_t *data, size_t size, int metadata_count)
 	};
 	const struct qp_embedded embedded = qp_metadata_read(&graph);
 	struct qp_problems said = { 0 };
-	json_t *manifest = json_object();
+	const struct qp_manifest_source source = { &graph,    &(struct qp_pack_options){ 0 },
+		                                   &embedded, &said.memory,
+		                                   &said,     &said };
+	struct qplug_model_info info = { 0 };
 
-	qp_labels_describe(manifest, &graph, NULL, &embedded, &said, &said);
-	qp_picture_describe(manifest, &graph, &(struct qp_pack_options){ 0 }, &embedded, &said,
-	                    &said);
-	if (!json_object_get(manifest, "picture") == !json_object_get(manifest, "no_picture"))
+	qp_labels_describe(&info, &source);
+	qp_picture_describe(&info, &source);
+	if (!info.picture == !info.no_picture)
 		__builtin_trap();
-	json_decref(manifest);
 	qp_problems_release(&said);
 }
 

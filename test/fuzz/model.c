@@ -1,7 +1,8 @@
 /* Any bytes as a model: reading, lowering, and running whatever lowers. */
 #include <string.h>
 
-#include "plugin/pack/evaluate.h"
+#include "plugin/pack/graph/graph.h"
+#include "plugin/pack/ops/lower.h"
 
 /* Larger models would only make each try slow. */
 #define MAX_WORK 1e6
@@ -10,29 +11,28 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void run(struct qp_graph *graph, const uint8_t *data, size_t size)
 {
-	size_t in_bytes = qp_ports_bytes(graph, graph->inputs, graph->input_count);
-	size_t out_bytes = qp_ports_bytes(graph, graph->outputs, graph->output_count);
-	double work = (double)in_bytes;
+	size_t in_bytes = qp_graph_input_bytes(graph);
+	size_t out_bytes = qp_graph_output_bytes(graph);
 
-	for (int i = 0; i < graph->layer_count; i++)
-		work += qp_layer_work(graph, &graph->layers[i]);
-	if (work > MAX_WORK)
+	if ((double)in_bytes + qp_graph_work(graph) > MAX_WORK)
 		return;
 
 	/* Each layer alone, so that the sanitizer sees both ends of every one of its buffers. */
 	for (int i = 0; i < graph->layer_count; i++) {
 		const struct qp_layer *layer = &graph->layers[i];
-		uint8_t *in[2] = { 0 };
+		const void *in[QP_MAX_LAYER_OPERANDS];
+		void *out[QP_MAX_LAYER_OPERANDS];
 
-		for (int j = 0; j < qp_layer_input_count(layer); j++) {
+		for (int j = 0; j < layer->input_count; j++) {
 			size_t bytes = graph->tensors[layer->inputs[j]].bytes;
 
-			in[j] = qp_allocate(&graph->memory, bytes, 1);
-			memcpy(in[j], data, bytes < size ? bytes : size);
+			in[j] = memcpy(qp_allocate(&graph->memory, bytes, 1), data,
+			               bytes < size ? bytes : size);
 		}
-		qp_layer_evaluate(
-			layer, in[0], in[1],
-			qp_allocate(&graph->memory, graph->tensors[layer->output].bytes, 1));
+		for (int j = 0; j < layer->output_count; j++)
+			out[j] = qp_allocate(&graph->memory,
+			                     graph->tensors[layer->outputs[j]].bytes, 1);
+		qp_layer_evaluate(layer, in, out);
 	}
 	qp_graph_evaluate(graph, qp_allocate(&graph->memory, in_bytes, 1),
 	                  qp_allocate(&graph->memory, out_bytes, 1));

@@ -3,6 +3,7 @@
  * kernels must run it inside their buffers and as the plain ones do.
  */
 #include "plugin/pack/fused/fused.h"
+#include "plugin/pack/ops/lower.h"
 #include "plugin/pack/staged/staged.h"
 #include "test/kernels/differ.h"
 
@@ -17,7 +18,8 @@ static void plan(const struct qp_graph *graph, bool staged, enum qp_architecture
 	struct qp_program program;
 	struct qp_paths paths;
 
-	qp_paths_choose(&(struct qp_target){ architecture, .clang = 19 }, NULL, &paths, &problems);
+	qp_paths_choose(&(struct qp_compiler_target){ architecture, .clang = 19 }, NULL, &paths,
+	                &problems);
 	qp_program_open(&program);
 
 	const bool written = staged ? qp_staged_write(graph, &program, &problems)
@@ -33,11 +35,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct qp_problems problems = { 0 };
 	struct qp_graph *graph = qp_graph_read(data, size, &problems);
-	double work = graph ? (double)qp_ports_bytes(graph, graph->inputs, graph->input_count) : 0;
 
-	for (int i = 0; graph && i < graph->layer_count; i++)
-		work += qp_layer_work(graph, &graph->layers[i]);
-	if (graph && work <= MAX_WORK) {
+	if (graph && (double)qp_graph_input_bytes(graph) + qp_graph_work(graph) <= MAX_WORK) {
 		plan(graph, true, QP_X86_64);
 		plan(graph, false, QP_X86_64 + size % 3);
 		if (tuned_kernels_differ(graph, &(uint64_t){ size }))

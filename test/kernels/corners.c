@@ -2,8 +2,9 @@
 #include <criterion/criterion.h>
 #include <sys/resource.h>
 
-#include "plugin/pack/fused/rewrite.h"
-#include "plugin/pack/fused/task.h"
+#include "plugin/pack/fused/strategies/table.h"
+#include "plugin/pack/graph/edit.h"
+#include "plugin/pack/passes/passes.h"
 #include "test/kernels/differ.h"
 #include "test/kernels/random_graph.h"
 
@@ -13,19 +14,18 @@ static uint64_t state = 1;
 
 static int input(int32_t batch, struct qp_extent extent)
 {
-	graph = qp_graph_clone(&(struct qp_graph){ .input_count = 1 });
-	graph->inputs = qp_allocate(&graph->memory, 3, sizeof(*graph->inputs));
-	graph->outputs = graph->inputs + 1;
-	return qp_graph_add_tensor(graph, batch, extent);
+	graph = empty_graph();
+	graph->input_count = 1;
+	return qp_graph_add_tensor(graph, QPLUG_INT8, batch, extent);
 }
 
 static int add(struct qp_layer layer, int in, int32_t batch, struct qp_extent out)
 {
-	layer.inputs[0] = in;
-	layer.inputs[1] = QP_NO_TENSOR;
-	layer.output = qp_graph_add_tensor(graph, batch, out);
+	qp_layer_connect(&layer, in,
+	                 qp_graph_add_tensor(graph, graph->tensors[in].type, batch, out));
+	layer.input_count = qp_layer_kernel(&layer)->input_count;
 	qp_graph_append(graph, &layer);
-	return layer.output;
+	return layer.outputs[0];
 }
 
 static void output(int tensor)
@@ -60,13 +60,13 @@ static int convolve(int in, struct qp_window window, int32_t live)
 /* Returns the size of the scratch. */
 static size_t expect_exact(void)
 {
-	struct qp_layout layout;
+	struct qp_plan plan = plan_for_all_paths(graph, qp_strategies);
 
 	for (int i = 0; i < 4; i++)
 		cr_expect_not(tuned_kernels_differ(graph, &state));
-	qp_graph_close(qp_fused_graph(graph, &layout));
+	qp_plan_close(&plan);
 	qp_graph_close(graph);
-	return layout.scratch_bytes;
+	return plan.layout.scratch_bytes;
 }
 
 Test(corners, pruning_does_not_put_a_batch_inside_one_border)
@@ -125,5 +125,118 @@ Test(corners, pruning_keeps_nothing_for_each_channel_of_a_pool)
 	qp_prune_channels(graph);
 	getrusage(RUSAGE_SELF, &after);
 	cr_expect_lt(after.ru_maxrss - before.ru_maxrss, 32 << 10, "in KiB");
+	qp_graph_close(graph);
+}
+
+static int table(int in, struct qp_extent extent)
+{
+	uint8_t *values = qp_allocate(&graph->memory, QP_BYTE_VALUES, 1);
+
+	for (int i = 0; i < QP_BYTE_VALUES; i++)
+		values[i] = (uint8_t)random_between(&state, 0, UINT8_MAX);
+	return add((struct qp_layer){ .kernel = QP_LOOKUP,
+	                              .lookup = { (int32_t)graph->tensors[in].bytes, values } },
+	           in, 1, extent);
+}
+
+static int subtract(int a, int b, struct qp_extent extent)
+{
+	const struct qp_operand dense = { { [QP_LAST_AXIS] = 1 }, 3, { 1 << 30, 0 } };
+	const struct qp_binary p = { { 1, 1, 1, 1, 1, (int32_t)graph->tensors[a].bytes },
+		                     dense,
+		                     dense,
+		                     { 1 << 30, -19 },
+		                     { 0, INT8_MIN, INT8_MAX } };
+
+	return add((struct qp_layer){ .kernel = QP_SUB, .inputs = { a, b }, .binary = p }, a, 1,
+	           extent);
+}
+
+static void expect_steps(int count)
+{
+	struct qp_plan plan = plan_for_all_paths(graph, qp_strategies);
+
+	cr_expect_eq(plan.layout.step_count, count);
+	qp_plan_close(&plan);
+}
+
+Test(corners, one_step_covers_a_table_and_its_combination_with_the_input)
+{
+	const struct qp_extent extent = { 5, 7, 16 };
+
+	for (int side = 0; side < 2; side++) {
+		const int x = input(1, extent), y = table(x, extent);
+
+		output(side ? subtract(x, y, extent) : subtract(y, x, extent));
+		expect_steps(1);
+		cr_expect_eq(expect_exact(), QP_OVERREAD_BYTES, "the table's result takes no room");
+	}
+}
+
+Test(corners, a_step_hides_no_tensor_that_is_needed_outside_it)
+{
+	const struct qp_extent extent = { 5, 7, 16 };
+
+	for (int is_port = 0; is_port < 2; is_port++) {
+		const int x = input(1, extent), y = table(x, extent), z = subtract(x, y, extent);
+
+		output(is_port ? y : subtract(y, z, extent));
+		output(z);
+		expect_steps(is_port ? 2 : 3);
+		expect_exact();
+	}
+}
+
+static double cheap_on_wide_vectors(const struct qp_step *step, const struct qp_traits *traits)
+{
+	(void)step;
+	return traits->vector_bytes > 16 ? 0 : 1e9;
+}
+
+Test(corners, each_path_takes_the_cheapest_strategy_that_suits_the_layout)
+{
+	const struct qp_extent extent = { 5, 7, 16 };
+	const struct qp_window window = { 1, extent, extent, three_taps(1), three_taps(1) };
+
+	output(convolve(input(1, extent), window, 16));
+
+	struct qp_plan plan = plan_for_all_paths(graph, qp_strategies);
+	const struct qp_step *step = &plan.layout.steps[1];
+	struct qp_strategy rival = *step->lead;
+
+	rival.cycles = cheap_on_wide_vectors;
+	plan.strategies = (const struct qp_strategy *[]){ step->lead, &rival, NULL };
+	cr_expect_eq(qp_plan_strategy(&plan, step, qp_traits_of(QPLUG_ISA_AVX2)), &rival);
+	cr_expect_eq(qp_plan_strategy(&plan, step, qp_traits_of(QPLUG_ISA_NEON)), step->lead);
+	rival.allows_gaps = NULL;
+	cr_expect_eq(qp_plan_strategy(&plan, step, qp_traits_of(QPLUG_ISA_AVX2)), step->lead);
+	qp_plan_close(&plan);
+	qp_graph_close(graph);
+}
+
+Test(corners, a_copy_moves_whole_elements_of_any_size)
+{
+	const struct qp_extent in = { 5, 7, 9 }, out = { 7, 5, 6 };
+	const struct qp_copy p = {
+		4, { 1, 1, 1, 7, 5, 6 }, { 2, { 0, 0, 0, 9, 63, 1 } }, { 0, { 0, 0, 0, 30, 6, 1 } }
+	};
+	const int x = input(1, in);
+
+	graph->tensors[x].type = QPLUG_INT32;
+	graph->tensors[x].bytes *= sizeof(int32_t);
+	output(add((struct qp_layer){ .kernel = QP_COPY, .copy = p }, x, 1, out));
+	expect_exact();
+}
+
+Test(corners, a_layer_that_writes_state_is_never_dead)
+{
+	const struct qp_extent extent = { 1, 1, 4 };
+	const int x = input(1, extent), kept = table(table(x, extent), extent);
+
+	table(x, extent);
+	graph->tensors[kept].is_state = true;
+	qp_graph_drop_dead_layers(graph);
+	cr_assert_eq(graph->layer_count, 2);
+	cr_expect_eq(graph->layers[1].outputs[0], kept);
 	qp_graph_close(graph);
 }

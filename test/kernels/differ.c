@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "plugin/kernels/runtime/cpu.h"
-#include "plugin/pack/evaluate.h"
-#include "plugin/pack/paths.h"
+#include "plugin/pack/fused/strategies/table.h"
+#include "plugin/pack/program/paths.h"
 #include "test/kernels/random_graph.h"
 #include "test/kernels/runner.h"
 
@@ -18,7 +18,7 @@
 #define HOST_BITS 0
 #endif
 
-static task_runner *const runners[QP_PATH_COUNT + 1] = {
+static kernel_runner *const runners[QP_PATH_COUNT + 1] = {
 	[QPLUG_ISA_PORTABLE] = run_portable,
 #if defined(__x86_64__)
 	[QPLUG_ISA_AVX2] = run_avx2,
@@ -60,35 +60,44 @@ struct machine {
 	int parts;
 };
 
-static uint8_t *address(const struct machine *machine, const struct qp_job *job, enum qp_role role)
+static uint8_t *address(const struct machine *machine, const struct qp_step *step,
+                        enum qp_role role, int32_t offset)
 {
-	role = qp_job_role(job, role);
-	const struct qp_home *home = job->homes[role];
-	const void *constant = job->graph->tensors[qp_layer_tensor(job->layer, role)].data;
+	const struct qp_placement *placement = step->placements[role];
 
-	if (home->binding >= 0)
-		return machine->memory[home->binding].bytes;
-	return constant ? (uint8_t *)constant : machine->scratch->bytes + home->offset;
+	if (!placement)
+		return NULL;
+	if (placement->binding >= 0)
+		return machine->memory[placement->binding].bytes + offset;
+	if (qp_step_tensor(step, role)->data)
+		return (uint8_t *)qp_step_tensor(step, role)->data + offset;
+	return machine->scratch->bytes + placement->offset + offset;
 }
 
-static void run_job(const struct machine *machine, struct qp_job *job)
+static void run_step(const struct machine *machine, const struct qp_plan *plan,
+                     struct qp_step *step)
 {
-	const struct qp_task task = qp_job_plan(job, qp_traits_of(machine->isa));
-	struct qp_operands at = {
-		address(machine, job, QP_FIRST) + task.offsets[QP_FIRST],
-		address(machine, job, QP_SECOND) + task.offsets[QP_SECOND],
-		address(machine, job, QP_RESULT) + task.offsets[QP_RESULT],
-		task.weights.data,
-		task.scales.data,
-		machine->parts - 1,
-		machine->parts,
-	};
+	const struct qp_call call = qp_plan_call(plan, step, qp_traits_of(machine->isa));
+	struct qp_operands at = { .weights = call.weights.data,
+		                  .scales = call.scales.data,
+		                  .parts = machine->parts };
+	void *operands[QP_ROLE_COUNT];
 
-	if (task.family == QP_FAMILY_PLAIN)
-		qp_layer_evaluate(job->layer, at.a, at.b, at.out);
+	for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++)
+		operands[role] =
+			address(machine, step, qp_step_role(step, role), call.offsets[role]);
+	if (!call.parameters) {
+		qp_layer_evaluate(step->layer, (const void *const *)operands, operands + QP_RESULT);
+		return;
+	}
+	memcpy(at.in, operands, sizeof(at.in));
+	memcpy(at.out, operands + QP_RESULT, sizeof(at.out));
 	/* Backwards, so that a part which writes past its share spoils the next. */
-	for (; task.family != QP_FAMILY_PLAIN && at.part >= 0; at.part--)
-		runners[machine->isa](&task, &at);
+	for (at.part = at.parts - 1; at.part >= 0; at.part--) {
+		if (call.border.rows)
+			runners[machine->isa]("qp_tuned_border", &call.border, &at);
+		runners[machine->isa](call.strategy->parameters->tag, call.parameters, &at);
+	}
 }
 
 bool path_is_built(enum qplug_isa isa)
@@ -109,14 +118,14 @@ static void machine_open(struct machine *machine, const struct qp_graph *graph,
 	struct guarded *next = machine->memory;
 
 	for (int i = 0; i < graph->input_count; i++, next++) {
-		const size_t bytes = qp_ports_bytes(graph, &graph->inputs[i], 1);
+		const size_t bytes = graph->tensors[graph->inputs[i].tensor].bytes;
 
 		*next = guarded_open(state, bytes);
 		memcpy(next->bytes, inputs, bytes);
 		inputs += bytes;
 	}
 	for (int i = 0; i < graph->output_count; i++)
-		*next++ = guarded_open(state, qp_ports_bytes(graph, &graph->outputs[i], 1));
+		*next++ = guarded_open(state, graph->tensors[graph->outputs[i].tensor].bytes);
 	*next = guarded_open(state, scratch_bytes);
 	machine->scratch = next;
 	machine->parts = random_between(state, 1, 3);
@@ -133,7 +142,7 @@ static bool outputs_differ(const struct machine *machine, const struct qp_graph 
 {
 	for (int i = 0; i < graph->output_count; i++) {
 		const int8_t *got = (const int8_t *)machine->memory[graph->input_count + i].bytes;
-		const size_t bytes = qp_ports_bytes(graph, &graph->outputs[i], 1);
+		const size_t bytes = graph->tensors[graph->outputs[i].tensor].bytes;
 
 		for (size_t at = 0; at < bytes; at++, expected++) {
 			if (got[at] == *expected)
@@ -152,22 +161,33 @@ static void describe(const struct qp_graph *graph)
 	for (const struct qp_layer *layer = graph->layers;
 	     layer < graph->layers + graph->layer_count; layer++) {
 		const int32_t *in = graph->tensors[layer->inputs[0]].shape;
-		const int32_t *out = graph->tensors[layer->output].shape;
+		const int32_t *out = graph->tensors[layer->outputs[0]].shape;
 
-		printf("  kernel %d: %dx%dx%dx%d to %dx%dx%dx%d\n", layer->kernel, in[0], in[1],
-		       in[2], in[3], out[0], out[1], out[2], out[3]);
+		printf("  %s: %dx%dx%dx%d to %dx%dx%dx%d\n", qp_layer_kernel(layer)->name, in[0],
+		       in[1], in[2], in[3], out[0], out[1], out[2], out[3]);
 	}
+}
+
+struct qp_plan plan_for_all_paths(const struct qp_graph *model,
+                                  const struct qp_strategy *const *strategies)
+{
+	static const struct qp_traits *paths[QP_PATH_COUNT + 1];
+	struct qp_plan plan = { .strategies = strategies, .paths = paths };
+
+	for (int i = 0; i < QP_PATH_COUNT; i++)
+		paths[i] = qp_traits_of(QPLUG_ISA_PORTABLE + i);
+	qp_plan_open(&plan, model);
+	return plan;
 }
 
 bool tuned_kernels_differ(struct qp_graph *model, uint64_t *state)
 {
-	const size_t input_bytes = qp_ports_bytes(model, model->inputs, model->input_count);
+	const size_t input_bytes = qp_graph_input_bytes(model);
 	int8_t *inputs = qp_allocate(&model->memory, input_bytes, 1);
-	int8_t *expected = qp_allocate(
-		&model->memory, qp_ports_bytes(model, model->outputs, model->output_count), 1);
+	int8_t *expected = qp_allocate(&model->memory, qp_graph_output_bytes(model), 1);
 	struct machine machines[QP_PATH_COUNT], *end = machines;
-	struct qp_layout layout;
-	struct qp_graph *graph = qp_fused_graph(model, &layout);
+	struct qp_plan plan = plan_for_all_paths(model, qp_strategies);
+	const struct qp_graph *graph = plan.graph;
 	bool differ = false;
 
 	random_bytes(state, inputs, input_bytes);
@@ -176,14 +196,12 @@ bool tuned_kernels_differ(struct qp_graph *model, uint64_t *state)
 		if (!path_runs(isa))
 			continue;
 		end->isa = isa;
-		machine_open(end++, graph, layout.scratch_bytes, inputs, state);
+		machine_open(end++, graph, plan.layout.scratch_bytes, inputs, state);
 	}
-	for (int i = 0; i < graph->layer_count; i++) {
-		struct qp_job job = qp_job_open(graph, &layout, i);
-
+	for (int i = 0; i < plan.layout.step_count; i++) {
 		for (struct machine *machine = machines; machine < end; machine++)
-			run_job(machine, &job);
-		qp_job_close(&job);
+			run_step(machine, &plan, &plan.layout.steps[i]);
+		qp_step_release(&plan.layout.steps[i]);
 	}
 	for (struct machine *machine = machines; machine < end; machine++) {
 		differ |= outputs_differ(machine, graph, expected);
@@ -191,6 +209,6 @@ bool tuned_kernels_differ(struct qp_graph *model, uint64_t *state)
 	}
 	if (differ)
 		describe(graph);
-	qp_graph_close(graph);
+	qp_plan_close(&plan);
 	return differ;
 }

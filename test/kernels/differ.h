@@ -4,10 +4,13 @@
 
 #include <qplug/abi.h>
 
-#include "plugin/pack/graph.h"
+#include "plugin/pack/fused/plan.h"
 
 bool path_is_built(enum qplug_isa isa);
 bool path_runs(enum qplug_isa isa);
+
+struct qp_plan plan_for_all_paths(const struct qp_graph *model,
+                                  const struct qp_strategy *const *strategies);
 
 /*
  * Runs one seeded input on every path that runs here, in one to three parts, between guard pages

@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "plugin/kernels/plain/binary.h"
-#include "plugin/pack/fused/rewrite.h"
+#include "plugin/pack/graph/edit.h"
 
 #define PICK(b, ...)                                                                               \
 	((const int32_t[]){                                                                        \
 		__VA_ARGS__ })[between(b, 0, sizeof((int32_t[]){ __VA_ARGS__ }) / 4 - 1)]
 
-struct builder {
+struct graph_builder {
 	uint64_t *state;
 	struct qp_graph *graph;
 	/* The latest result, and an earlier one for a second operand. */
@@ -42,17 +42,17 @@ void random_bytes(uint64_t *state, int8_t *bytes, size_t count)
 	}
 }
 
-static int32_t between(const struct builder *b, int32_t low, int32_t high)
+static int32_t between(const struct graph_builder *b, int32_t low, int32_t high)
 {
 	return random_between(b->state, low, high);
 }
 
-static int32_t zero_point(const struct builder *b)
+static int32_t zero_point(const struct graph_builder *b)
 {
 	return PICK(b, -128, -128, 127, 0, between(b, -128, 127), between(b, -30, 30));
 }
 
-static struct qp_range range(const struct builder *b)
+static struct qp_range range(const struct graph_builder *b)
 {
 	int32_t zero = zero_point(b);
 
@@ -61,7 +61,7 @@ static struct qp_range range(const struct builder *b)
 }
 
 /* Near `real`, unless `wild`. Short multipliers make exact ties. */
-static struct qp_rescale rescale(const struct builder *b, double real, bool wild)
+static struct qp_rescale rescale(const struct graph_builder *b, double real, bool wild)
 {
 	struct qp_rescale result = { between(b, 1 << 30, INT32_MAX), ilogb(real) + 1 };
 
@@ -72,13 +72,13 @@ static struct qp_rescale rescale(const struct builder *b, double real, bool wild
 	return result;
 }
 
-static int32_t channel_count(const struct builder *b)
+static int32_t channel_count(const struct graph_builder *b)
 {
 	return PICK(b, 1, 3, 4, 8, 8, 16, 16, 24, 32, 40, 48, 64, 80, between(b, 1, 20),
 	            between(b, 60, 70), between(b, 1, 140));
 }
 
-static struct qp_window input_window(const struct builder *b)
+static struct qp_window input_window(const struct graph_builder *b)
 {
 	const int32_t *shape = b->shape;
 
@@ -89,21 +89,20 @@ static struct qp_window input_window(const struct builder *b)
 		                   { 1, 1, 1, 0 } };
 }
 
-static void add(struct builder *b, struct qp_layer layer, int32_t batch, struct qp_extent out)
+static void add(struct graph_builder *b, struct qp_layer layer, int32_t batch, struct qp_extent out)
 {
 	layer.operator_name = "RANDOM";
-	layer.inputs[0] = b->current;
-	layer.inputs[1] =
-		layer.kernel >= QP_ADD && layer.kernel <= QP_PRELU ? layer.inputs[1] : QP_NO_TENSOR;
-	layer.output = qp_graph_add_tensor(b->graph, batch, out);
+	layer.operator_index = b->graph->layer_count;
+	qp_layer_connect(&layer, b->current, qp_graph_add_tensor(b->graph, QPLUG_INT8, batch, out));
+	layer.input_count = qp_layer_kernel(&layer)->input_count;
 	qp_graph_append(b->graph, &layer);
 	if (between(b, 0, 1))
 		b->earlier = b->current;
-	b->current = layer.output;
+	b->current = layer.outputs[0];
 	memcpy(b->shape, b->graph->tensors[b->current].shape, sizeof(b->shape));
 }
 
-static struct qp_axis axis(const struct builder *b, int32_t in, bool dilates, int32_t *out)
+static struct qp_axis axis(const struct graph_builder *b, int32_t in, bool dilates, int32_t *out)
 {
 	struct qp_axis axis = { PICK(b, 1, 3, 3, 3, between(b, 1, 9)), PICK(b, 1, 1, 1, 2, 2, 3),
 		                dilates ? PICK(b, 1, 1, 1, 1, 2, 3) : 1, 0 };
@@ -122,7 +121,7 @@ static struct qp_axis axis(const struct builder *b, int32_t in, bool dilates, in
 	return axis;
 }
 
-static void add_weights(struct builder *b, struct qp_layer layer)
+static void add_weights(struct graph_builder *b, struct qp_layer layer)
 {
 	struct qp_conv *p = &layer.conv;
 	const int32_t channels = p->window.out.channels;
@@ -150,7 +149,7 @@ static void add_weights(struct builder *b, struct qp_layer layer)
 	add(b, layer, p->window.batch, p->window.out);
 }
 
-static void add_pad(struct builder *b, int32_t value)
+static void add_pad(struct graph_builder *b, int32_t value)
 {
 	struct qp_window w = input_window(b);
 	struct qp_pad pad = { { 1, 1, w.batch, w.in.height, w.in.width, w.in.channels },
@@ -163,7 +162,7 @@ static void add_pad(struct builder *b, int32_t value)
 	add(b, (struct qp_layer){ .kernel = QP_PAD, .pad = pad }, w.batch, w.out);
 }
 
-static void add_convolution(struct builder *b, enum qp_kernel kernel, int32_t in_zero)
+static void add_convolution(struct graph_builder *b, enum qp_kernel_id kernel, int32_t in_zero)
 {
 
 	if (!b->branching && !between(b, 0, 5))
@@ -188,7 +187,7 @@ static void add_convolution(struct builder *b, enum qp_kernel kernel, int32_t in
 	add_weights(b, (struct qp_layer){ .kernel = kernel, .conv = p });
 }
 
-static void add_transposed(struct builder *b)
+static void add_transposed(struct graph_builder *b)
 {
 	struct qp_conv p = { input_window(b), .groups = 1, .in_zero = zero_point(b) };
 	struct qp_window *w = &p.window;
@@ -203,7 +202,7 @@ static void add_transposed(struct builder *b)
 	add_weights(b, (struct qp_layer){ .kernel = QP_TRANSPOSE_CONV, .conv = p });
 }
 
-static void add_pool(struct builder *b, enum qp_kernel kernel)
+static void add_pool(struct graph_builder *b, enum qp_kernel_id kernel)
 {
 	struct qp_pool p = { input_window(b), range(b) };
 
@@ -212,7 +211,7 @@ static void add_pool(struct builder *b, enum qp_kernel kernel)
 	add(b, (struct qp_layer){ .kernel = kernel, .pool = p }, p.window.batch, p.window.out);
 }
 
-static void add_mean(struct builder *b)
+static void add_mean(struct graph_builder *b)
 {
 	const struct qp_window w = input_window(b);
 	struct qp_mean p = { { 1, 1, w.batch, w.in.height, w.in.width, w.in.channels },
@@ -232,7 +231,7 @@ static void add_mean(struct builder *b)
 }
 
 /* An earlier result of the same size, or a constant that broadcasts along some axes. */
-static int second_operand(struct builder *b, const int32_t *shape, int32_t *strides)
+static int second_operand(struct graph_builder *b, const int32_t *shape, int32_t *strides)
 {
 	int32_t own[QP_MAX_RANK];
 	int tensor = b->earlier;
@@ -242,7 +241,7 @@ static int second_operand(struct builder *b, const int32_t *shape, int32_t *stri
 	    (!b->branching && !between(b, 0, 3))) {
 		for (int i = 2; i < QP_MAX_RANK; i++)
 			own[i] = between(b, 0, 1) ? own[i] : 1;
-		tensor = qp_graph_add_tensor(b->graph, own[2],
+		tensor = qp_graph_add_tensor(b->graph, QPLUG_INT8, own[2],
 		                             (struct qp_extent){ own[3], own[4], own[5] });
 		int8_t *data = qp_allocate(&b->graph->memory, b->graph->tensors[tensor].bytes, 1);
 
@@ -254,7 +253,7 @@ static int second_operand(struct builder *b, const int32_t *shape, int32_t *stri
 	return tensor;
 }
 
-static void add_binary(struct builder *b, enum qp_kernel kernel)
+static void add_binary(struct graph_builder *b, enum qp_kernel_id kernel)
 {
 	const struct qp_window w = input_window(b);
 	const bool sums = kernel == QP_ADD || kernel == QP_SUB, wild = !between(b, 0, 3);
@@ -274,22 +273,45 @@ static void add_binary(struct builder *b, enum qp_kernel kernel)
 	add(b, layer, w.batch, w.in);
 }
 
-static void add_lookup(struct builder *b)
+static void add_lookup(struct graph_builder *b)
 {
 	const struct qp_window w = input_window(b);
 	uint8_t *table = qp_allocate(&b->graph->memory, QP_BYTE_VALUES, 1);
-	const bool flips = !between(b, 0, 3);
+	const bool toggles = !between(b, 0, 3);
 
 	for (int i = 0; i < QP_BYTE_VALUES; i++)
-		table[i] = (uint8_t)(flips ? i ^ 0x80 : between(b, 0, UINT8_MAX));
+		table[i] = (uint8_t)(toggles ? i ^ 0x80 : between(b, 0, UINT8_MAX));
 	add(b,
 	    (struct qp_layer){ .kernel = QP_LOOKUP,
 	                       .lookup = { (int32_t)b->graph->tensors[b->current].bytes, table } },
 	    w.batch, w.in);
 }
 
+/* Perhaps combined with its own input, as in x * LOGISTIC(x). */
+static void add_table(struct graph_builder *b)
+{
+	const int input = b->current;
+
+	add_lookup(b);
+	if (between(b, 0, 1)) {
+		b->earlier = input;
+		add_binary(b, between(b, QP_ADD, QP_PRELU));
+	}
+}
+
+static void add_arg_max(struct graph_builder *b)
+{
+	const struct qp_window w = input_window(b);
+	const struct qp_arg_max p = { w.batch * w.in.height, w.in.width, w.in.channels, 4 };
+
+	add(b, (struct qp_layer){ .kernel = QP_ARG_MAX, .arg_max = p }, w.batch,
+	    (struct qp_extent){ w.in.height, 1, w.in.channels });
+	b->graph->tensors[b->current].type = QPLUG_INT32;
+	b->graph->tensors[b->current].bytes *= sizeof(int32_t);
+}
+
 /* Out to floats and back, with a scale that makes many ties or with any other. */
-static void add_floats(struct builder *b)
+static void add_floats(struct graph_builder *b)
 {
 	const struct qp_window w = input_window(b);
 	struct qp_convert p = { (int32_t)b->graph->tensors[b->current].bytes,
@@ -297,7 +319,7 @@ static void add_floats(struct builder *b)
 	const int earlier = b->earlier;
 
 	add(b, (struct qp_layer){ .kernel = QP_DEQUANTIZE, .convert = p }, w.batch, w.in);
-	b->graph->tensors[b->current].type = QP_FLOAT32;
+	b->graph->tensors[b->current].type = QPLUG_FLOAT32;
 	b->graph->tensors[b->current].bytes *= sizeof(float);
 	p.scale *= between(b, 0, 1) ? 2 : (float)between(b, 1, 1000) / 499;
 	p.zero = zero_point(b);
@@ -306,7 +328,7 @@ static void add_floats(struct builder *b)
 }
 
 /* Reorders the axes of a picture, and cuts or reverses some. */
-static void add_copy(struct builder *b)
+static void add_copy(struct graph_builder *b)
 {
 	const struct qp_window w = input_window(b);
 	const int32_t in[QP_MAX_RANK] = { 1, 1, w.batch, w.in.height, w.in.width, w.in.channels };
@@ -327,28 +349,28 @@ static void add_copy(struct builder *b)
 	    (struct qp_extent){ p.shape[3], p.shape[4], p.shape[5] });
 }
 
-static struct qp_sample *samples(const struct builder *b, int32_t in, int32_t out)
+static struct qp_resize_tap *samples(const struct graph_builder *b, int32_t in, int32_t out)
 {
-	struct qp_sample *all = qp_allocate(&b->graph->memory, out, sizeof(*all));
+	struct qp_resize_tap *all = qp_allocate(&b->graph->memory, out, sizeof(*all));
 
 	for (int32_t i = 0; i < out; i++)
-		all[i] = (struct qp_sample){ i * in / out, between(b, 0, in - 1),
-			                     PICK(b, 512, 256, between(b, 0, 1023)) };
+		all[i] = (struct qp_resize_tap){ i * in / out, between(b, 0, in - 1),
+			                         PICK(b, 512, 256, between(b, 0, 1023)) };
 	return all;
 }
 
-static void add_resize(struct builder *b, enum qp_kernel kernel)
+static void add_resize(struct graph_builder *b, enum qp_kernel_id kernel)
 {
 	const struct qp_window w = input_window(b);
 	const struct qp_extent out = { w.in.height * between(b, 1, 2),
 		                       PICK(b, w.in.width * 2, between(b, 1, 20)), w.in.channels };
-	const struct qp_resize p = { w.batch, w.in, out, samples(b, w.in.height, out.height),
-		                     samples(b, w.in.width, out.width) };
+	const struct qp_resizing p = { w.batch, w.in, out, samples(b, w.in.height, out.height),
+		                       samples(b, w.in.width, out.width) };
 
-	add(b, (struct qp_layer){ .kernel = kernel, .resize = p }, w.batch, out);
+	add(b, (struct qp_layer){ .kernel = kernel, .resizing = p }, w.batch, out);
 }
 
-static void add_softmax(struct builder *b)
+static void add_softmax(struct graph_builder *b)
 {
 	const struct qp_window w = input_window(b);
 	const int32_t bytes = (int32_t)b->graph->tensors[b->current].bytes;
@@ -365,24 +387,24 @@ static void add_softmax(struct builder *b)
 	    w.batch, w.in);
 }
 
-/* Reads a tensor as the planes of a colour picture. */
-static void add_planes(struct builder *b)
+/* Reads a tensor as the colours of a picture, one after another. */
+static void add_interleaving(struct graph_builder *b)
 {
-	const int32_t plane = (int32_t)b->graph->tensors[b->current].bytes / 3;
-	const int32_t height = plane % 2 ? 1 : 2;
+	const int32_t pixels = (int32_t)b->graph->tensors[b->current].bytes / 3;
+	const int32_t height = pixels % 2 ? 1 : 2;
 	struct qp_copy p = { 1,
-		             { 1, 1, 1, height, plane / height, 3 },
-		             { 0, { 0, 0, 0, plane / height, 1, plane } },
+		             { 1, 1, 1, height, pixels / height, 3 },
+		             { 0, { 0, 0, 0, pixels / height, 1, pixels } },
 		             { 0 } };
 
 	p.to = qp_dense_box(p.shape);
-	if (plane)
+	if (pixels)
 		add(b, (struct qp_layer){ .kernel = QP_COPY, .copy = p }, 1,
-		    (struct qp_extent){ height, plane / height, 3 });
+		    (struct qp_extent){ height, pixels / height, 3 });
 }
 
 /* Sees the same bytes in another shape. */
-static void reshape(struct builder *b)
+static void reshape(struct graph_builder *b)
 {
 	int32_t left = (int32_t)b->graph->tensors[b->current].bytes;
 
@@ -398,9 +420,9 @@ static void reshape(struct builder *b)
 }
 
 /* Two windows over one tensor, perhaps seen in two shapes, and their sum. */
-static void add_branches(struct builder *b)
+static void add_branches(struct graph_builder *b)
 {
-	const struct builder fork = *b;
+	const struct graph_builder fork = *b;
 	const int32_t zero = zero_point(b);
 
 	b->branching = true;
@@ -417,9 +439,9 @@ static void add_branches(struct builder *b)
 	b->branching = false;
 }
 
-static void add_layer(struct builder *b)
+static void add_layer(struct graph_builder *b)
 {
-	const enum qp_kernel kernel = PICK(
+	const enum qp_kernel_id kernel = PICK(
 		b, QP_CONV, QP_CONV, QP_CONV, QP_DEPTHWISE, QP_DEPTHWISE, QP_DEPTHWISE,
 		QP_FULLY_CONNECTED, QP_FULLY_CONNECTED, QP_FULLY_CONNECTED,
 		between(b, QP_ADD, QP_PRELU), between(b, QP_CONV, QP_RESIZE_BILINEAR),
@@ -440,39 +462,54 @@ static void add_layer(struct builder *b)
 	else if (kernel <= QP_PRELU)
 		add_binary(b, kernel);
 	else if (kernel == QP_LOOKUP)
-		add_lookup(b);
+		add_table(b);
 	else if (kernel == QP_SOFTMAX)
 		add_softmax(b);
 	else if (kernel <= QP_DEQUANTIZE)
 		add_floats(b);
 	else if (kernel == QP_ARG_MAX)
-		add_planes(b);
+		add_interleaving(b);
 	else if (kernel <= QP_PAD)
 		add_copy(b);
 	else
 		add_resize(b, kernel);
 }
 
-struct qp_graph *random_graph(uint64_t *state)
+struct qp_graph *empty_graph(void)
 {
-	struct builder b = { .state = state,
-		             .graph = qp_graph_clone(
-				     &(struct qp_graph){ .input_count = 1, .output_count = 1 }) };
-	struct qp_graph *graph = b.graph;
+	struct qp_graph *graph = qp_graph_clone(&(struct qp_graph){ 0 });
+
+	graph->inputs = qp_allocate(&graph->memory, MAX_CHAINS, sizeof(*graph->inputs));
+	graph->outputs = qp_allocate(&graph->memory, MAX_CHAINS, sizeof(*graph->outputs));
+	return graph;
+}
+
+void add_random_chain(struct qp_graph *graph, uint64_t *state)
+{
+	struct graph_builder b = { .state = state, .graph = graph };
 	const struct qp_extent in = { PICK(&b, 1, between(&b, 1, 12), between(&b, 1, 12)),
 		                      PICK(&b, 1, between(&b, 1, 8), between(&b, 1, 20),
 		                           between(&b, 1, 20)),
 		                      channel_count(&b) };
+	const int input = qp_graph_add_tensor(graph, QPLUG_INT8, PICK(&b, 1, 1, 1, 1, 1, 2, 3), in);
 
-	graph->inputs = qp_allocate(&graph->memory, 2, sizeof(*graph->inputs));
-	graph->outputs = graph->inputs + 1;
-	qp_graph_add_tensor(graph, PICK(&b, 1, 1, 1, 1, 1, 2, 3), in);
-	memcpy(b.shape, graph->tensors[0].shape, sizeof(b.shape));
+	b.current = b.earlier = input;
+	memcpy(b.shape, graph->tensors[input].shape, sizeof(b.shape));
 	for (int count = between(&b, 1, 4); count > 0 && graph->tensors[b.current].bytes < 40000;
 	     count--)
 		add_layer(&b);
-	if (!graph->layer_count)
+	if (b.current == input)
 		add_lookup(&b);
-	graph->outputs->tensor = b.current;
+	if (!between(&b, 0, 50))
+		add_arg_max(&b);
+	graph->inputs[graph->input_count++] = (struct qp_port){ "in", input };
+	graph->outputs[graph->output_count++] = (struct qp_port){ "out", b.current };
+}
+
+struct qp_graph *random_graph(uint64_t *state)
+{
+	struct qp_graph *graph = empty_graph();
+
+	add_random_chain(graph, state);
 	return graph;
 }

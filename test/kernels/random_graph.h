@@ -2,7 +2,7 @@
 #ifndef TEST_RANDOM_GRAPH_H
 #define TEST_RANDOM_GRAPH_H
 
-#include "plugin/pack/graph.h"
+#include "plugin/pack/graph/graph.h"
 
 /* Uniform in low..high. */
 int32_t random_between(uint64_t *state, int32_t low, int32_t high);
@@ -10,7 +10,15 @@ int32_t random_between(uint64_t *state, int32_t low, int32_t high);
 /* Noise, or runs of the two extremes. */
 void random_bytes(uint64_t *state, int8_t *bytes, size_t count);
 
-/* One input and one output. Close it with qp_graph_close(). */
+#define MAX_CHAINS 15
+
+/* With room for MAX_CHAINS inputs and as many outputs. Close it with qp_graph_close(). */
+struct qp_graph *empty_graph(void);
+
+/* Adds an input, a few layers and an output. */
+void add_random_chain(struct qp_graph *graph, uint64_t *state);
+
+/* A graph of one such chain. */
 struct qp_graph *random_graph(uint64_t *state);
 
 #endif

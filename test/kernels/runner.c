@@ -19,26 +19,35 @@
 
 #include HEADER(RUNNER_PATH)
 
-#include "test/kernels/runner.h"
-#include "plugin/kernels/tuned/tuned.h"
+#include <assert.h>
+#include <string.h>
 
-QP_BODY void run(const struct qp_task *task, const struct qp_operands *at)
+#include "plugin/kernels/tuned/conv.h"
+#include "plugin/kernels/tuned/depthwise.h"
+#include "plugin/kernels/tuned/map.h"
+#include "plugin/kernels/tuned/pool.h"
+#include "plugin/kernels/tuned/resize.h"
+#include "plugin/kernels/tuned/tuned.h"
+#include "test/kernels/runner.h"
+
+#define RUN_IF_NAMED(function)                                                                     \
+	if (strcmp(kernel, #function) == 0)                                                        \
+	function(parameters, at), found++
+
+QP_BODY void run(const char *kernel, const void *parameters, const struct qp_operands *at)
 {
-	if (task->border.rows)
-		qp_tuned_border(&task->border, at);
-	if (task->family == QP_FAMILY_CONV)
-		qp_tuned_conv(&task->conv, at);
-	else if (task->family == QP_FAMILY_DEPTHWISE)
-		qp_tuned_depthwise(&task->depthwise, at);
-	else if (task->family == QP_FAMILY_MAP)
-		qp_tuned_map(&task->map, at);
-	else if (task->family == QP_FAMILY_POOL)
-		qp_tuned_pool(&task->pool, at);
-	else
-		qp_tuned_resize(&task->resize, at);
+	int found = 0;
+
+	RUN_IF_NAMED(qp_tuned_border);
+	RUN_IF_NAMED(qp_tuned_conv);
+	RUN_IF_NAMED(qp_tuned_depthwise);
+	RUN_IF_NAMED(qp_tuned_map);
+	RUN_IF_NAMED(qp_tuned_pool);
+	RUN_IF_NAMED(qp_tuned_resize);
+	assert(found == 1);
 }
 
-void RUNNER(RUNNER_PATH)(const struct qp_task *task, const struct qp_operands *at)
+void RUNNER(RUNNER_PATH)(const char *kernel, const void *parameters, const struct qp_operands *at)
 {
-	run(task, at);
+	run(kernel, parameters, at);
 }

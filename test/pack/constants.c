@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "plugin/pack/constants.h"
+#include "plugin/pack/program/constants.h"
 
 Test(constants, entries_are_aligned_padded_and_shared)
 {

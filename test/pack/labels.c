@@ -1,15 +1,21 @@
 #include <criterion/criterion.h>
+#include <internal/text.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/pack/labels.h"
+#include "plugin/pack/manifest/labels.h"
 
 /* `expected` is the labels as JSON, or a part of the refusal. */
 static void expect_labels(const char *data, size_t bytes, size_t classes, const char *expected)
 {
 	struct qp_problems notes = { 0 }, problems = { 0 };
-	json_t *labels = qp_labels_parse((struct qp_label_file){ "f", data, bytes }, classes,
-	                                 &notes, &problems);
+	const char **names = qp_labels_parse((struct qp_label_file){ "f", data, bytes }, classes,
+	                                     &notes.memory, &notes, &problems);
+	json_t *labels = names ? json_array() : NULL;
+
+	for (size_t i = 0; names && i < classes; i++)
+		json_array_append_new(labels, qp_text_json(names[i], QP_MEND_REPLACE));
+
 	char *text = json_dumps(labels, JSON_COMPACT);
 	const char *actual = labels ? text : problems.lines[0];
 

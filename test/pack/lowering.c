@@ -2,19 +2,20 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "plugin/pack/evaluate.h"
-#include "plugin/pack/model_limits.h"
+#include "plugin/pack/graph/graph.h"
+#include "plugin/pack/ops/lower.h"
+#include "plugin/pack/support/model_limits.h"
 #include "test/pack/operator_examples.h"
 
 #define MODEL(...) { tensors, operators, COUNT(tensors), COUNT(operators), __VA_ARGS__ }
 #define OPEN(...) .shape_signature = LIST(__VA_ARGS__)
 
-static struct qp_memory memory;
+static struct qp_arena memory;
 static const char *blockers;
 
 static void release(void)
 {
-	qp_memory_release(&memory);
+	qp_arena_free(&memory);
 }
 
 TestSuite(lowering, .fini = release);
@@ -26,7 +27,7 @@ static const struct qp_graph *expect_outputs(const struct test_model *model)
 	void *out = qp_allocate(&memory, expected.size, 1);
 
 	cr_assert(graph, "%s", blockers);
-	cr_assert_eq(qp_ports_bytes(graph, graph->outputs, graph->output_count), expected.size);
+	cr_assert_eq(qp_graph_output_bytes(graph), expected.size);
 	qp_graph_evaluate(graph, encode_values(model->tensors, model->inputs, &memory).data, out);
 	cr_expect_arr_eq(out, expected.data, expected.size);
 	return graph;

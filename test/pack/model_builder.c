@@ -1,12 +1,12 @@
 #include "test/pack/model_builder.h"
 
+#include <internal/sha256.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/pack/digest.h"
-#include "plugin/pack/files.h"
-#include "plugin/pack/lower.h"
+#include "plugin/pack/ops/lower.h"
 #include "plugin/pack/ops/table.h"
+#include "plugin/pack/support/files.h"
 
 static const struct {
 	int stored;
@@ -156,14 +156,12 @@ static void write_code(struct table code, const char *name)
 
 static void write_operator(struct table t, const struct test_operator *op, size_t index)
 {
-	const struct qp_operator_kind *kind = qp_operator_kinds;
+	const struct qp_operator_kind *kind = qp_find_operator(op->name, false);
 
-	while (kind->name && strcmp(kind->name, op->name) != 0)
-		kind++;
 	set(t, 0, (int32_t)index);
 	numbers(t, 1, op->inputs, INT32);
 	numbers(t, 2, op->outputs, INT32);
-	set(t, 3, kind->options_type);
+	set(t, 3, kind ? kind->options_type : 0);
 
 	struct table options = table(t.out, field(t, 4), op->options.count + 1);
 	for (size_t i = 0; i < op->options.count; i++)
@@ -188,7 +186,7 @@ static void write_subgraph(struct table subgraph, const struct test_model *model
 		               i);
 }
 
-struct bytes build_model(const struct test_model *model, struct qp_memory *memory)
+struct bytes build_model(const struct test_model *model, struct qp_arena *memory)
 {
 	static const uint8_t header[] = { 0, 0, 0, 0, 'T', 'F', 'L', '3' };
 	static uint8_t space[CAPACITY];
@@ -217,13 +215,13 @@ struct bytes build_model(const struct test_model *model, struct qp_memory *memor
 	memset(space, 0, out.size);
 	if (corpus && out.size < 8192)
 		qp_write_whole(
-			qp_format(memory, "%s/%s", corpus, qp_digest_of(out.data, out.size).hex),
+			qp_format(memory, "%s/%s", corpus, qp_sha256_of(out.data, out.size).hex),
 			out.data, out.size);
 	return out;
 }
 
 struct bytes encode_values(const struct test_tensor *tensors, struct list indices,
-                           struct qp_memory *memory)
+                           struct qp_arena *memory)
 {
 	struct bytes out = { 0 };
 
@@ -241,12 +239,12 @@ struct bytes encode_values(const struct test_tensor *tensors, struct list indice
 }
 
 const struct qp_graph *lower_model(const struct test_model *model, const char **blockers,
-                                   struct qp_memory *memory)
+                                   struct qp_arena *memory)
 {
 	struct bytes file = build_model(model, memory);
 	struct qp_graph *graph = qp_allocate(memory, 1, sizeof(*graph));
 	struct qp_problems problems = { 0 };
-	const struct qp_model *stored = qp_model_read(file.data, file.size, memory, &problems);
+	const struct qp_tflite *stored = qp_tflite_read(file.data, file.size, memory, &problems);
 
 	graph->memory = *memory;
 	bool lowered = stored && qp_lower(stored, graph, &problems);

@@ -2,7 +2,7 @@
 #ifndef QP_TEST_MODEL_BUILDER_H
 #define QP_TEST_MODEL_BUILDER_H
 
-#include "plugin/pack/tflite.h"
+#include "plugin/pack/tflite/tflite.h"
 
 #define COUNT(array) (sizeof(array) / sizeof(*(array)))
 
@@ -62,13 +62,13 @@ struct bytes {
 };
 
 /* Also saves a copy in the folder QPLUG_TEST_CORPUS, if that is set, as a seed for fuzzing. */
-struct bytes build_model(const struct test_model *model, struct qp_memory *memory);
+struct bytes build_model(const struct test_model *model, struct qp_arena *memory);
 /* The tensors' values as their types store them, back to back. */
 struct bytes encode_values(const struct test_tensor *tensors, struct list indices,
-                           struct qp_memory *memory);
+                           struct qp_arena *memory);
 
 /* Builds and lowers the model. `blockers` gets all lines; it and the graph live in `memory`. */
 const struct qp_graph *lower_model(const struct test_model *model, const char **blockers,
-                                   struct qp_memory *memory);
+                                   struct qp_arena *memory);
 
 #endif

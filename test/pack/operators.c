@@ -5,16 +5,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "plugin/pack/evaluate.h"
-#include "plugin/pack/files.h"
+#include "plugin/pack/graph/graph.h"
+#include "plugin/pack/ops/lower.h"
 #include "plugin/pack/ops/table.h"
+#include "plugin/pack/support/files.h"
 #include "test/pack/operator_examples.h"
 
-static struct qp_memory memory;
+static struct qp_arena memory;
 
 static void release(void)
 {
-	qp_memory_release(&memory);
+	qp_arena_free(&memory);
 }
 
 TestSuite(operators, .fini = release);
@@ -92,8 +93,7 @@ static void check_result(const struct example *example, bool folded)
 	const struct qp_graph *graph = lower_model(&model, &blockers, &memory);
 
 	cr_assert(graph, "%s: %s", label, blockers);
-	cr_assert_eq(qp_ports_bytes(graph, graph->outputs, graph->output_count), expected.size,
-	             "%s", label);
+	cr_assert_eq(qp_graph_output_bytes(graph), expected.size, "%s", label);
 	for (int i = 0; folded && i < graph->layer_count; i++)
 		cr_expect_str_eq(graph->layers[i].operator_name, "COPY", "%s did not fold", label);
 	for (enum placement placement = 0; placement < PLACEMENTS; placement++) {
@@ -153,10 +153,8 @@ Test(operators, survive_damage_to_any_word)
 				cr_assert_fail("%s, damage %zu: %d problems", example->name, i,
 				               problems.count);
 			if (graph) {
-				size_t in =
-					qp_ports_bytes(graph, graph->inputs, graph->input_count);
-				size_t out =
-					qp_ports_bytes(graph, graph->outputs, graph->output_count);
+				size_t in = qp_graph_input_bytes(graph);
+				size_t out = qp_graph_output_bytes(graph);
 
 				qp_graph_evaluate(graph, qp_allocate(&graph->memory, in, 1),
 				                  qp_allocate(&graph->memory, out, 1));
@@ -205,8 +203,8 @@ Test(operators, all_have_an_example_and_one_row_in_the_docs)
 	size_t count, documented = 0, implemented = 0;
 	const struct row *rows = read_rows(&count);
 
-	for (const struct qp_operator_kind *kind = qp_operator_kinds; kind->name;
-	     kind++, implemented++) {
+	for (const struct qp_operator_kind *kind; (kind = qp_operator_at((int)implemented));
+	     implemented++) {
 		const struct example *example = operator_results;
 		size_t found = 0;
 

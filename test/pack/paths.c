@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "plugin/kernels/runtime/cpu.h"
-#include "plugin/pack/paths.h"
+#include "plugin/pack/program/paths.h"
 
 /* The names of the chosen paths, or the problem. */
-static void expect_choice(struct qp_target target, const char *names, const char *expected)
+static void expect_choice(struct qp_compiler_target target, const char *names, const char *expected)
 {
 	struct qp_problems problems = { 0 };
 	struct qp_paths paths;
@@ -28,18 +28,19 @@ static void expect_choice(struct qp_target target, const char *names, const char
 
 Test(paths, a_plugin_holds_what_its_compiler_can_build)
 {
-	expect_choice((struct qp_target){ QP_X86_64, .gcc = 11 }, NULL,
+	expect_choice((struct qp_compiler_target){ QP_X86_64, .gcc = 11 }, NULL,
 	              "avx512vnni avxvnni avx2 portable");
-	expect_choice((struct qp_target){ QP_X86_64, .clang = 11 }, NULL,
+	expect_choice((struct qp_compiler_target){ QP_X86_64, .clang = 11 }, NULL,
 	              "avx512vnni avx2 portable");
-	expect_choice((struct qp_target){ QP_AARCH64, .gcc = 12 }, NULL, "neondot neon portable");
-	expect_choice((struct qp_target){ QP_RISCV64, .gcc = 14 }, NULL, "portable");
-	expect_choice((struct qp_target){ QP_RISCV64, .clang = 19 }, NULL, "rvv portable");
+	expect_choice((struct qp_compiler_target){ QP_AARCH64, .gcc = 12 }, NULL,
+	              "neondot neon portable");
+	expect_choice((struct qp_compiler_target){ QP_RISCV64, .gcc = 14 }, NULL, "portable");
+	expect_choice((struct qp_compiler_target){ QP_RISCV64, .clang = 19 }, NULL, "rvv portable");
 }
 
 Test(paths, names_narrow_the_choice)
 {
-	const struct qp_target target = { QP_X86_64, .gcc = 10 };
+	const struct qp_compiler_target target = { QP_X86_64, .gcc = 10 };
 
 	expect_choice(target, "portable,avx2,avx2", "avx2 portable");
 	expect_choice(target, "avxvnni", "needs gcc 11 or clang 12");

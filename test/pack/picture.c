@@ -1,8 +1,9 @@
 #include <criterion/criterion.h>
+#include <internal/manifest_writer.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/pack/picture.h"
+#include "plugin/pack/manifest/picture.h"
 
 /* A float input feeds a QUANTIZE with the tensor's scale and zero point. */
 static void expect_picture(struct qp_tensor input, struct qp_pack_options options,
@@ -15,10 +16,16 @@ static void expect_picture(struct qp_tensor input, struct qp_pack_options option
 		                        .layer_count = 1,
 		                        .input_count = 1 };
 	struct qp_problems said = { 0 };
-	json_t *manifest = json_object();
+	const struct qp_manifest_source source = {
+		&graph,       &options, &(struct qp_embedded){ .damaged = false },
+		&said.memory, &said,    &said
+	};
+	struct qplug_model_info info = { 0 };
 
-	qp_picture_describe(manifest, &graph, &options, &(struct qp_embedded){ 0 }, &said, &said);
+	qp_picture_describe(&info, &source);
 
+	json_t *manifest = info.picture ? qp_keys_write(qp_picture_keys, info.picture, &(int){ 1 })
+	                                : json_pack("{ss}", "no_picture", info.no_picture);
 	char *text = json_dumps(manifest, JSON_COMPACT | JSON_REAL_PRECISION(5));
 	const char *actual = said.count ? said.lines[0] : text;
 
@@ -28,7 +35,7 @@ static void expect_picture(struct qp_tensor input, struct qp_pack_options option
 	qp_problems_release(&said);
 }
 
-static struct qp_tensor ranged(enum qp_type type, float scale, int zero)
+static struct qp_tensor ranged(enum qplug_type type, float scale, int zero)
 {
 	return (struct qp_tensor){
 		.type = type, .rank = 4, .shape = { 1, 6, 8, 1 }, .scale = scale, .zero_point = zero
@@ -37,7 +44,7 @@ static struct qp_tensor ranged(enum qp_type type, float scale, int zero)
 
 static void expect_shape(int rank, const int32_t *shape, const char *expected)
 {
-	struct qp_tensor input = ranged(QP_INT8, 1, -128);
+	struct qp_tensor input = ranged(QPLUG_INT8, 1, -128);
 
 	input.rank = rank;
 	memcpy(input.shape, shape, rank * sizeof(*shape));
@@ -64,21 +71,23 @@ Test(picture, only_the_usual_ranges_are_assumed)
 {
 	const struct qp_pack_options none = { 0 };
 
-	expect_picture(ranged(QP_INT8, 1 / 255.F, -128), none, UNCHANGED);
-	expect_picture(ranged(QP_INT8, 1.015F / 255, -128), none, UNCHANGED);
-	expect_picture(ranged(QP_INT8, 1 / 128.F, 0), none, UNCHANGED);
-	expect_picture(ranged(QP_UINT8, 1 / 127.5F, 127), none, UNCHANGED);
-	expect_picture(ranged(QP_UINT8, 1, 0), none, UNCHANGED);
-	expect_picture(ranged(QP_FLOAT32, 1 / 255.F, -128), none, "\"mean\":[0.0],\"std\":[255.0]");
-	expect_picture(ranged(QP_FLOAT32, 1 / 128.F, 0), none, "\"mean\":[128.0],\"std\":[128.0]");
-	expect_picture(ranged(QP_INT8, 1.03F / 255, -128), none, "range, 0..1.03, does not say");
-	expect_picture(ranged(QP_INT8, 1, 0), none, "--mean 128 --std 1 would fill");
-	expect_picture(ranged(QP_FLOAT32, 0.02F, -20), none, "range, -2.16..2.94, does not say");
+	expect_picture(ranged(QPLUG_INT8, 1 / 255.F, -128), none, UNCHANGED);
+	expect_picture(ranged(QPLUG_INT8, 1.015F / 255, -128), none, UNCHANGED);
+	expect_picture(ranged(QPLUG_INT8, 1 / 128.F, 0), none, UNCHANGED);
+	expect_picture(ranged(QPLUG_UINT8, 1 / 127.5F, 127), none, UNCHANGED);
+	expect_picture(ranged(QPLUG_UINT8, 1, 0), none, UNCHANGED);
+	expect_picture(ranged(QPLUG_FLOAT32, 1 / 255.F, -128), none,
+	               "\"mean\":[0.0],\"std\":[255.0]");
+	expect_picture(ranged(QPLUG_FLOAT32, 1 / 128.F, 0), none,
+	               "\"mean\":[128.0],\"std\":[128.0]");
+	expect_picture(ranged(QPLUG_INT8, 1.03F / 255, -128), none, "range, 0..1.03, does not say");
+	expect_picture(ranged(QPLUG_INT8, 1, 0), none, "--mean 128 --std 1 would fill");
+	expect_picture(ranged(QPLUG_FLOAT32, 0.02F, -20), none, "range, -2.16..2.94, does not say");
 }
 
 Test(picture, options)
 {
-	const struct qp_tensor input = ranged(QP_INT8, 0.02F, 0);
+	const struct qp_tensor input = ranged(QPLUG_INT8, 0.02F, 0);
 	struct qp_pack_options options = { .normalization = { { 120 }, { 60 }, 1, 1 },
 		                           .resize = "pad" };
 
@@ -88,7 +97,7 @@ Test(picture, options)
 	options.normalization = (struct qp_normalization){ { 0.485F }, { 0.229F }, 1, 1 };
 	expect_picture(input, options, "almost no shades");
 	options.normalization = (struct qp_normalization){ { 127.5F }, { 127.5F }, 1, 1 };
-	expect_picture(ranged(QP_INT8, 1, 0), options, "almost no shades");
+	expect_picture(ranged(QPLUG_INT8, 1, 0), options, "almost no shades");
 	options.normalization = (struct qp_normalization){ { 120 }, { 15 }, 1, 1 };
 	expect_picture(input, options, "most pixels will be clipped");
 	options.normalization = (struct qp_normalization){ 0 };

@@ -3,19 +3,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "plugin/pack/evaluate.h"
+#include "plugin/pack/pack.h"
 
-static void run(struct qp_graph *graph)
+static bool run(const struct qp_graph *graph)
 {
-	size_t in_bytes = qp_ports_bytes(graph, graph->inputs, graph->input_count);
-	size_t out_bytes = qp_ports_bytes(graph, graph->outputs, graph->output_count);
-	void *in = qp_allocate(&graph->memory, in_bytes, 1),
-	     *out = qp_allocate(&graph->memory, out_bytes, 1);
+	size_t in_bytes = qp_graph_input_bytes(graph);
+	size_t out_bytes = qp_graph_output_bytes(graph);
+	void *in = malloc(in_bytes), *out = malloc(out_bytes);
+	const bool ok = in && out;
 
-	while (fread(in, in_bytes, 1, stdin) == 1) {
+	while (ok && fread(in, in_bytes, 1, stdin) == 1) {
 		qp_graph_evaluate(graph, in, out);
 		fwrite(out, out_bytes, 1, stdout);
 	}
+	free(in);
+	free(out);
+	return ok;
 }
 
 int main(int argc, char **argv)
@@ -27,10 +30,8 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	struct qp_graph *graph = qp_graph_open(argv[1], &problems);
-	int status = graph ? EXIT_SUCCESS : EXIT_FAILURE;
+	int status = graph && run(graph) ? EXIT_SUCCESS : EXIT_FAILURE;
 
-	if (graph)
-		run(graph);
 	for (int i = 0; i < problems.count; i++)
 		fprintf(stderr, "%s: %s\n", argv[1], problems.lines[i]);
 	qp_problems_release(&problems);

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 GRAPHS = 400
-PLANNER = ["arena", "evaluate", "graph", "memory"]
+PLANNER = ["support/memory.c", "graph/*.c", "passes/*.c", "program/scratch.c", "fused/**/*.c"]
+NEED_LIBRARIES = {"compiled.c", "corners.c", "fused.c"}
 TARGETS = {
     "aarch64": (["aarch64-linux-gnu-gcc"], "max", ["neon", "neondot"]),
     "riscv64": (
@@ -29,9 +30,9 @@ def test_tuned_kernels_equal_plain_ones(machine, source, tmp_path):
         subprocess.run([*compiler, *flags, *arguments], cwd=source, check=True)
 
     files = [source / "plugin/kernels/runtime/cpu.c"]
-    files += [path for path in source.glob("test/kernels/*.c") if path.name != "corners.c"]
-    files += [source / f"plugin/pack/{name}.c" for name in PLANNER]
-    files += [path for path in source.glob("plugin/pack/fused/*.c") if path.name != "fused.c"]
+    files += source.glob("test/kernels/*.c")
+    files += [path for pattern in PLANNER for path in source.glob(f"plugin/pack/{pattern}")]
+    files = [path for path in files if path.name not in NEED_LIBRARIES]
     for path in paths:
         files.append(tmp_path / f"{path}.o")
         cc(f"-DRUNNER_PATH={path}", "-c", "test/kernels/runner.c", "-o", files[-1])

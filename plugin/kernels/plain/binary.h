@@ -5,8 +5,25 @@
 #include "plugin/kernels/plain/bytes.h"
 #include "plugin/kernels/plain/fixed_point.h"
 
-/* How far a sum's terms are shifted up before they are brought to one scale. */
-#define QP_ADD_SHIFT 20
+/* One side of a two-input operator. A stride counts elements; 0 broadcasts. */
+struct qp_operand {
+	int32_t strides[QP_MAX_RANK];
+	int32_t zero;
+	struct qp_rescale rescale;
+};
+
+struct qp_binary {
+	int32_t shape[QP_MAX_RANK];
+	struct qp_operand a, b;
+	struct qp_rescale rescale;
+	struct qp_range out;
+};
+
+#define QP_BINARY_FIELDS(FIELD, TABLE)                                                             \
+	FIELD(shape)                                                                               \
+	FIELD(a.strides)                                                                           \
+	FIELD(a.zero) FIELD(a.rescale) FIELD(b.strides) FIELD(b.zero) FIELD(b.rescale)             \
+		FIELD(rescale) FIELD(out)
 
 static inline int32_t qp_addend(const struct qp_operand *operand, int8_t x)
 {

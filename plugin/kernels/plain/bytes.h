@@ -2,7 +2,7 @@
 #ifndef QP_PLAIN_BYTES_H
 #define QP_PLAIN_BYTES_H
 
-#include "plugin/kernels/plain/params.h"
+#include "plugin/kernels/common/params.h"
 
 union __attribute__((packed, may_alias)) qp_word {
 	int32_t integer;

@@ -5,6 +5,56 @@
 #include "plugin/kernels/plain/bytes.h"
 #include "plugin/kernels/plain/fixed_point.h"
 
+/*
+ * Weights are [out][ky][kx][in / groups], or [ky][kx][out] for a depthwise convolution, whose
+ * groups equal its input channels. Bias and rescales hold one entry for each output channel.
+ * A fully connected layer is a 1x1 convolution over a picture one row high.
+ */
+struct qp_conv {
+	struct qp_window window;
+	int32_t groups;
+	int32_t in_zero;
+	struct qp_range out;
+	const int8_t *weights;
+	const int32_t *bias;
+	const struct qp_rescale *rescales;
+};
+
+#define QP_CONV_FIELDS(FIELD, TABLE)                                                               \
+	QP_WINDOW_FIELDS(FIELD)                                                                    \
+	FIELD(groups)                                                                              \
+	FIELD(in_zero) FIELD(out) TABLE(weights, qp_conv_weight_count(p))                          \
+		TABLE(bias, p->window.out.channels) TABLE(rescales, p->window.out.channels)
+
+static inline uint64_t qp_conv_weight_count(const struct qp_conv *p)
+{
+	const struct qp_window *w = &p->window;
+
+	return (uint64_t)w->out.channels * w->y.kernel * w->x.kernel * (w->in.channels / p->groups);
+}
+
+static inline struct qp_cost qp_conv_cost(const struct qp_conv *p)
+{
+	const struct qp_window *w = &p->window;
+	const uint64_t weights = qp_conv_weight_count(p);
+
+	return (struct qp_cost){ .weights = weights,
+		                 .macs = weights * w->batch * w->out.height * w->out.width };
+}
+
+static inline struct qp_cost qp_transpose_conv_cost(const struct qp_conv *p)
+{
+	const struct qp_window *w = &p->window;
+	const uint64_t weights = qp_conv_weight_count(p);
+
+	return (struct qp_cost){
+		.weights = weights,
+		.macs = weights * w->batch * w->in.height * w->in.width,
+		.operations_per_output = (1 + (double)w->y.kernel / w->y.stride) *
+		                         (1 + (double)w->x.kernel / w->x.stride) * w->in.channels,
+	};
+}
+
 /* The input index that an output's tap reads, or -1 if that is padding. */
 static inline int32_t qp_tap_source(struct qp_axis axis, int32_t size, int32_t out, int32_t tap)
 {

@@ -5,6 +5,23 @@
 #include "plugin/kernels/plain/bytes.h"
 #include "plugin/kernels/plain/fixed_point.h"
 
+/* Any function of one byte: out[i] = table[in[i]], both read as unsigned. */
+struct QP_UNPADDED qp_lookup {
+	int32_t count;
+	const uint8_t *table;
+};
+
+#define QP_LOOKUP_FIELDS(FIELD, TABLE) FIELD(count) TABLE(table, QP_BYTE_VALUES)
+
+/* Between float32 and int8. */
+struct qp_convert {
+	int32_t count;
+	float scale;
+	int32_t zero;
+};
+
+#define QP_CONVERT_FIELDS(FIELD, TABLE) FIELD(count) FIELD(scale) FIELD(zero)
+
 /* From this scale up, no result depends on whether the CPU flushes denormals to zero. */
 #define QP_MIN_FLOAT_SCALE 1e-30f
 

@@ -2,7 +2,7 @@
 #ifndef QP_PLAIN_FIXED_POINT_H
 #define QP_PLAIN_FIXED_POINT_H
 
-#include "plugin/kernels/plain/params.h"
+#include "plugin/kernels/common/params.h"
 
 static inline int32_t qp_clamp(int64_t x, int32_t min, int32_t max)
 {

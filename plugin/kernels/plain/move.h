@@ -4,6 +4,31 @@
 
 #include "plugin/kernels/plain/bytes.h"
 
+/* Where a box of elements lies in a tensor. Strides may be zero or negative. */
+struct qp_view {
+	int32_t offset;
+	int32_t strides[QP_MAX_RANK];
+};
+
+/* Moves a box of elements: a slice, a transpose, a tiling or one part of a concatenation. */
+struct qp_copy {
+	int32_t element_bytes;
+	int32_t shape[QP_MAX_RANK];
+	struct qp_view from, to;
+};
+
+#define QP_COPY_FIELDS(FIELD, TABLE)                                                               \
+	FIELD(element_bytes)                                                                       \
+	FIELD(shape) FIELD(from.offset) FIELD(from.strides) FIELD(to.offset) FIELD(to.strides)
+
+struct qp_pad {
+	int32_t shape[QP_MAX_RANK];
+	int32_t before[QP_MAX_RANK], after[QP_MAX_RANK];
+	int32_t value;
+};
+
+#define QP_PAD_FIELDS(FIELD, TABLE) FIELD(shape) FIELD(before) FIELD(after) FIELD(value)
+
 static inline void qp_plain_copy(const struct qp_copy *p, const void *input, void *output)
 {
 	const int32_t size = p->element_bytes;

@@ -5,6 +5,22 @@
 #include "plugin/kernels/plain/bytes.h"
 #include "plugin/kernels/plain/fixed_point.h"
 
+struct qp_pool {
+	struct qp_window window;
+	struct qp_range out;
+};
+
+#define QP_POOL_FIELDS(FIELD, TABLE) QP_WINDOW_FIELDS(FIELD) FIELD(out)
+
+static inline struct qp_cost qp_pool_cost(const struct qp_pool *p)
+{
+	const struct qp_window *w = &p->window;
+
+	return (struct qp_cost){ .operations_per_output =
+		                         (double)qp_clamp(w->y.kernel, 0, w->in.height) *
+		                         qp_clamp(w->x.kernel, 0, w->in.width) };
+}
+
 struct qp_cut_window {
 	int32_t top, bottom, left, right;
 };

@@ -5,6 +5,25 @@
 #include "plugin/kernels/plain/bytes.h"
 #include "plugin/kernels/plain/fixed_point.h"
 
+/* Sums the axes whose bit is set in `reduced`. The rescale includes the division by their size. */
+struct qp_mean {
+	int32_t shape[QP_MAX_RANK];
+	uint32_t reduced;
+	int32_t in_zero, out_zero;
+	struct qp_rescale rescale;
+};
+
+#define QP_MEAN_FIELDS(FIELD, TABLE)                                                               \
+	FIELD(shape) FIELD(reduced) FIELD(in_zero) FIELD(out_zero) FIELD(rescale)
+
+/* The input is [outer][depth][inner]; the output holds indices of `index_bytes` along depth. */
+struct qp_arg_max {
+	int32_t outer, depth, inner;
+	int32_t index_bytes;
+};
+
+#define QP_ARG_MAX_FIELDS(FIELD, TABLE) FIELD(outer) FIELD(depth) FIELD(inner) FIELD(index_bytes)
+
 static inline void qp_plain_mean(const struct qp_mean *p, const void *input, void *output)
 {
 	const struct qp_range range = { p->out_zero, INT8_MIN, INT8_MAX };

@@ -5,7 +5,18 @@
 #include "plugin/kernels/plain/bytes.h"
 #include "plugin/kernels/plain/fixed_point.h"
 
-static inline void qp_plain_resize_nearest(const struct qp_resize *p, const void *in, void *output)
+/* Nearest neighbour reads only `low`. */
+struct QP_UNPADDED qp_resizing {
+	int32_t batch;
+	struct qp_extent in, out;
+	const struct qp_resize_tap *rows, *columns;
+};
+
+#define QP_RESIZING_FIELDS(FIELD, TABLE)                                                           \
+	FIELD(batch) FIELD(in) FIELD(out) TABLE(rows, p->out.height) TABLE(columns, p->out.width)
+
+static inline void qp_plain_resize_nearest(const struct qp_resizing *p, const void *in,
+                                           void *output)
 {
 	struct qp_place at = { 0 };
 	uint8_t *out = output;
@@ -18,23 +29,24 @@ static inline void qp_plain_resize_nearest(const struct qp_resize *p, const void
 }
 
 /* The value between two columns of input row y, with 10 fraction bits. */
-static inline int64_t qp_mix_columns(const struct qp_resize *p, const int8_t *in,
+static inline int64_t qp_mix_columns(const struct qp_resizing *p, const int8_t *in,
                                      struct qp_place at, int32_t y)
 {
-	struct qp_sample column = p->columns[at.x];
+	struct qp_resize_tap column = p->columns[at.x];
 	struct qp_place low = { at.n, y, column.low, at.c }, high = { at.n, y, column.high, at.c };
 
 	return in[qp_place_offset(p->in, low)] * (1024 - column.fraction) +
 	       in[qp_place_offset(p->in, high)] * column.fraction;
 }
 
-static inline void qp_plain_resize_bilinear(const struct qp_resize *p, const void *in, void *output)
+static inline void qp_plain_resize_bilinear(const struct qp_resizing *p, const void *in,
+                                            void *output)
 {
 	struct qp_place at = { 0 };
 	int8_t *out = output;
 
 	do {
-		struct qp_sample row = p->rows[at.y];
+		struct qp_resize_tap row = p->rows[at.y];
 		int64_t mixed = qp_mix_columns(p, in, at, row.low) * (1024 - row.fraction) +
 		                qp_mix_columns(p, in, at, row.high) * row.fraction;
 

@@ -4,6 +4,14 @@
 
 #include "plugin/kernels/plain/fixed_point.h"
 
+/* exponentials[d] belongs to an element that is d below its row's maximum. */
+struct qp_softmax {
+	int32_t rows, depth;
+	const int32_t *exponentials;
+};
+
+#define QP_SOFTMAX_FIELDS(FIELD, TABLE) FIELD(rows) FIELD(depth) TABLE(exponentials, QP_BYTE_VALUES)
+
 static inline int8_t qp_softmax_maximum(const struct qp_softmax *p, const int8_t *row)
 {
 	int8_t largest = INT8_MIN;

@@ -91,7 +91,7 @@ static size_t first_sample(size_t samples, size_t part, size_t parts)
 	return samples / parts * part + samples % parts * part / parts;
 }
 
-static inline void run_sample(qp_step *const *steps, int step_count, struct qp_step_io io,
+static inline void run_sample(qp_step_function *const *steps, int step_count, struct qp_step_io io,
                               const struct qplug_abi_dispatch *dispatch, size_t sample)
 {
 	uint8_t *bindings[QPLUG_ABI_MAX_BINDINGS];
@@ -111,7 +111,7 @@ static inline void run_sample(qp_step *const *steps, int step_count, struct qp_s
 		qp_float_set_state(state);
 }
 
-int qp_frame_infer(qp_step *const *steps, const struct qplug_abi_dispatch *dispatch,
+int qp_frame_infer(qp_step_function *const *steps, const struct qplug_abi_dispatch *dispatch,
                    const struct qplug_abi_workgroup *workgroup)
 {
 	const size_t part = workgroup->workgroup_id_x, parts = dispatch->workgroup_count_x;
@@ -148,7 +148,7 @@ static const uint32_t *find_constants(const struct qp_allowed *allowed,
 	return NULL;
 }
 
-int qp_frame_step(qp_step *step, const struct qp_allowed *allowed,
+int qp_frame_step(qp_step_function *step, const struct qp_allowed *allowed,
                   const struct qplug_abi_dispatch *dispatch,
                   const struct qplug_abi_workgroup *workgroup)
 {

@@ -32,10 +32,11 @@ struct qp_allowed {
 
 extern QP_HIDDEN const struct qp_frame qp_frame;
 
-QP_HIDDEN int qp_frame_infer(qp_step *const *steps, const struct qplug_abi_dispatch *dispatch,
+QP_HIDDEN int qp_frame_infer(qp_step_function *const *steps,
+                             const struct qplug_abi_dispatch *dispatch,
                              const struct qplug_abi_workgroup *workgroup);
 /* `allowed` is NULL for a step without push constants. */
-QP_HIDDEN int qp_frame_step(qp_step *step, const struct qp_allowed *allowed,
+QP_HIDDEN int qp_frame_step(qp_step_function *step, const struct qp_allowed *allowed,
                             const struct qplug_abi_dispatch *dispatch,
                             const struct qplug_abi_workgroup *workgroup);
 

@@ -20,7 +20,7 @@ struct qp_step_io {
 	const uint32_t *constants;
 };
 
-typedef void qp_step(const struct qp_step_io *io);
+typedef void qp_step_function(const struct qp_step_io *io);
 
 extern QP_HIDDEN _Alignas(QP_ALIGNMENT) const uint8_t qp_constants[];
 

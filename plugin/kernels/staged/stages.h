@@ -5,12 +5,18 @@
 #include "plugin/kernels/plain/plain.h"
 
 /* One entry for each channel: x becomes (x + bias) * multiplier / 2^shift, rounded. */
-struct qp_requantization {
+struct QP_UNPADDED qp_requantization {
 	int32_t rows, channels;
 	struct qp_range out;
 	const int32_t *bias, *multipliers;
 	const int8_t *shifts;
 };
+
+#define QP_REQUANTIZATION_FIELDS(FIELD, TABLE)                                                     \
+	FIELD(rows)                                                                                \
+	FIELD(channels)                                                                            \
+	FIELD(out) TABLE(bias, p->channels) TABLE(multipliers, p->channels)                        \
+		TABLE(shifts, p->channels)
 
 /* Weights are [depth][channels]. */
 struct qp_product {
@@ -18,9 +24,19 @@ struct qp_product {
 	struct qp_requantization requantization;
 };
 
+#define QP_PRODUCT_FIELDS(FIELD, TABLE)                                                            \
+	FIELD(depth)                                                                               \
+	FIELD(in_zero)                                                                             \
+	FIELD(requantization.rows) FIELD(requantization.channels) FIELD(requantization.out)        \
+		TABLE(requantization.bias, p->requantization.channels)                             \
+			TABLE(requantization.multipliers, p->requantization.channels)              \
+				TABLE(requantization.shifts, p->requantization.channels)
+
 struct qp_matrix {
 	int32_t rows, columns;
 };
+
+#define QP_MATRIX_FIELDS(FIELD, TABLE) FIELD(rows) FIELD(columns)
 
 static inline void
 qp_stage_accumulate_with(struct qp_conv p, const void *in, const void *weights, int32_t *sums,

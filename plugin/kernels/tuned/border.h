@@ -2,6 +2,22 @@
 #ifndef QP_TUNED_BORDER_H
 #define QP_TUNED_BORDER_H
 
+#include "plugin/kernels/tuned/params.h"
+
+/* The padding around a tensor: before its first row, in the gap after each, and after the last. */
+struct qp_tuned_border {
+	/* From the address of the result to the tensor's first element. */
+	int32_t origin;
+	int32_t before, rows, row_bytes, gap, after;
+	int32_t value;
+};
+
+#define QP_TUNED_BORDER_FIELDS(FIELD, TABLE)                                                       \
+	FIELD(origin)                                                                              \
+	FIELD(before) FIELD(rows) FIELD(row_bytes) FIELD(gap) FIELD(after) FIELD(value)
+
+#ifdef VEC_BYTES
+
 #include "plugin/kernels/tuned/share.h"
 
 QP_INLINE void qp_fill(uint8_t *to, int32_t bytes, vec value)
@@ -20,7 +36,7 @@ QP_INLINE void qp_tuned_border(const struct qp_tuned_border *p, const struct qp_
 {
 	const struct qp_share rows = qp_share(at, p->rows);
 	const int32_t pitch = p->row_bytes + p->gap;
-	uint8_t *first = at->out + p->origin;
+	uint8_t *first = at->out[0] + p->origin;
 	vec value = vec_splat_byte(p->value);
 
 	/* Keeps the compiler from calling memset, which costs more than these short loops. */
@@ -34,4 +50,5 @@ QP_INLINE void qp_tuned_border(const struct qp_tuned_border *p, const struct qp_
 		qp_fill(first + p->rows * pitch, p->after, value);
 }
 
+#endif
 #endif

@@ -2,6 +2,49 @@
 #ifndef QP_TUNED_CONV_H
 #define QP_TUNED_CONV_H
 
+#include "plugin/kernels/tuned/params.h"
+
+/* The output channels that one tile takes. The tile is `pixels` by `vectors`. */
+struct qp_panel {
+	int32_t count, channels, vectors, pixels;
+};
+
+/*
+ * Weights are [group][panel][tap row][tap column][depth][vector], where a step of depth takes
+ * `split` words of input. Each word of a sum takes one of those words, so `split` neighbours make
+ * one channel. With `pixel_words`, one column stands for all the pixels that fit a unit.
+ */
+struct qp_tuned_conv {
+	struct qp_loop images, rows, columns, groups, tap_rows, tap_columns;
+	int32_t depth, split;
+	/* Independent sums that take turns along the depth, to hide the multiplier's latency. */
+	int32_t chains;
+	/* A sum's words for each pixel, the step between pixels, and a last partial column. */
+	int32_t pixel_words, pixel_stride, last_bytes;
+	/* Narrow pixels that follow on in the output are stored this many to a unit. */
+	int32_t packed_pixels;
+	struct qp_panel full, rest;
+	/* All panels pass over this many rows before the next, while they are in the cache. */
+	int32_t band_rows;
+	/* Threads share out panels rather than rows. */
+	int32_t share_panels;
+	struct qp_tuned_output out;
+};
+
+/* The bytes from the first word of a unit's first pixel to the end of that of its last. */
+#define QP_PIXELS_REACH(conv, vector_bytes)                                                        \
+	(((vector_bytes) / 4 / (conv)->pixel_words - 1) * (int64_t)(conv)->pixel_stride + 4)
+
+#define QP_TUNED_CONV_FIELDS(FIELD, TABLE)                                                         \
+	FIELD(images)                                                                              \
+	FIELD(rows)                                                                                \
+	FIELD(columns) FIELD(groups) FIELD(tap_rows) FIELD(tap_columns) FIELD(depth) FIELD(split)  \
+		FIELD(chains) FIELD(pixel_words) FIELD(pixel_stride) FIELD(last_bytes)             \
+			FIELD(packed_pixels) FIELD(full) FIELD(rest) FIELD(band_rows)              \
+				FIELD(share_panels) FIELD(out)
+
+#ifdef VEC_BYTES
+
 #include "plugin/kernels/tuned/opaque.h"
 #include "plugin/kernels/tuned/output.h"
 
@@ -22,7 +65,7 @@ QP_INLINE vec qp_conv_load(const struct qp_tuned_conv *p, const uint8_t *in)
 	vec pixels = VEC_WORD_NUMBERS / p->pixel_words;
 
 	return vec_pick_bytes(vec_load(in), vec_load(in + VEC_BYTES),
-	                      pixels * p->pixel_step * 0x01010101 + 0x03020100,
+	                      pixels * p->pixel_stride * 0x01010101 + 0x03020100,
 	                      QP_PIXELS_REACH(p, VEC_BYTES) > VEC_BYTES);
 }
 
@@ -44,7 +87,7 @@ QP_INLINE void qp_conv_step(const struct qp_tuned_conv *p, int pixels, int vecto
 
 			if (v == 0)
 				x[i] = vec_activations(
-					qp_conv_load(p, in + i * p->columns.in_step));
+					qp_conv_load(p, in + i * p->columns.in_stride));
 			if (i == 0)
 				w[v] = vec_weights(weights + v * VEC_WEIGHT_BYTES, true);
 			sums[i][v] = vec_dot(sums[i][v], x[i], w[v]);
@@ -55,14 +98,14 @@ QP_INLINE void qp_conv_step(const struct qp_tuned_conv *p, int pixels, int vecto
 QP_INLINE void qp_conv_accumulate(const struct qp_tuned_conv *p, int pixels, int vectors,
                                   const struct qp_tile *tile, qp_tile_sums sums)
 {
-	const uint8_t *weights = qp_afresh(tile->weights);
+	const uint8_t *weights = qp_unhoisted(tile->weights);
 
 	QP_ROLLED
 	for (int32_t y = 0; y < p->tap_rows.count; y++) {
 		QP_ROLLED
 		for (int32_t x = 0; x < p->tap_columns.count; x++) {
 			const uint8_t *in =
-				tile->in + y * p->tap_rows.in_step + x * p->tap_columns.in_step;
+				tile->in + y * p->tap_rows.in_stride + x * p->tap_columns.in_stride;
 
 			QP_ROLLED
 			for (int32_t k = 0; k < p->depth; k += p->chains) {
@@ -70,7 +113,7 @@ QP_INLINE void qp_conv_accumulate(const struct qp_tuned_conv *p, int pixels, int
 				for (int chain = 0; chain < p->chains; chain++) {
 					qp_conv_step(p, pixels, vectors, in, weights,
 					             sums + chain * pixels);
-					in = qp_afresh(in + 4 * p->split);
+					in = qp_unhoisted(in + 4 * p->split);
 					weights += vectors * VEC_WEIGHT_BYTES;
 				}
 			}
@@ -105,7 +148,7 @@ QP_INLINE vec qp_conv_total(const struct qp_tuned_conv *p, int pixels, int vecto
 
 	if (p->split == 4)
 		total = vec_add_pairs(total, vec_add_pairs(parts[2], parts[3]));
-	return vec_add(total, qp_field(&p->out, scales, QP_FIELD_BIAS, vector));
+	return vec_add(total, qp_scale_field(&p->out, scales, QP_FIELD_BIAS, vector));
 }
 
 QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, int pixels, int vectors, int bytes,
@@ -114,7 +157,7 @@ QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, int pixels, int vect
 	const int packed = qp_min(p->packed_pixels, pixels), lane_bytes = 4 * vectors / p->split;
 	const int count = qp_divide_up(packed * vectors, p->split);
 	const int units = qp_divide_up(pixels, packed);
-	const uint8_t *scales = qp_afresh(tile->scales);
+	const uint8_t *scales = qp_unhoisted(tile->scales);
 	vec scaled[QP_MAX_TILE_PIXELS][QP_UNIT_VECTORS];
 
 	QP_UNROLL
@@ -140,24 +183,24 @@ QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, int pixels, int vect
 			unit = vec_transpose_lanes(unit);
 		if (lane_bytes < VEC_LANE_BYTES)
 			unit = vec_compact(unit, lane_bytes, packed > 1 ? bytes : VEC_BYTES);
-		vec_store_part(tile->out + i * packed * p->columns.out_step, unit, here * bytes);
+		vec_store_part(tile->out + i * packed * p->columns.out_stride, unit, here * bytes);
 	}
 }
 
 QP_INLINE void qp_conv_tile(const struct qp_tuned_conv *p, int pixels, int vectors, int bytes,
                             const struct qp_tile *tile)
 {
-	const uint8_t *scales = qp_afresh(tile->scales);
+	const uint8_t *scales = qp_unhoisted(tile->scales);
 	qp_tile_sums sums;
 
 	QP_UNROLL
 	for (int i = 0; i < p->chains * pixels; i++) {
 		QP_UNROLL
 		for (int v = 0; v < vectors; v++)
-			sums[i][v] =
-				vec_sum_start(p->split == 1 && i < pixels
-			                              ? qp_field(&p->out, scales, QP_FIELD_BIAS, v)
-			                              : (vec){ 0 });
+			sums[i][v] = vec_sum_start(
+				p->split == 1 && i < pixels
+					? qp_scale_field(&p->out, scales, QP_FIELD_BIAS, v)
+					: (vec){ 0 });
 	}
 	qp_conv_accumulate(p, pixels, vectors, tile, sums);
 	if (tile->needs_integers)
@@ -168,8 +211,8 @@ QP_INLINE void qp_conv_tile(const struct qp_tuned_conv *p, int pixels, int vecto
 
 QP_INLINE void qp_conv_advance(const struct qp_tuned_conv *p, struct qp_tile *tile, int pixels)
 {
-	tile->in += pixels * p->columns.in_step;
-	tile->out += pixels * p->columns.out_step;
+	tile->in += pixels * p->columns.in_stride;
+	tile->out += pixels * p->columns.out_stride;
 }
 
 QP_INLINE void qp_conv_rows(const struct qp_tuned_conv *p, const struct qp_panel *panel,
@@ -182,8 +225,8 @@ QP_INLINE void qp_conv_rows(const struct qp_tuned_conv *p, const struct qp_panel
 	for (int32_t y = rows.first; y < rows.end; y++) {
 		struct qp_tile tile = *origin;
 
-		tile.in += y * p->rows.in_step;
-		tile.out += y * p->rows.out_step;
+		tile.in += y * p->rows.in_stride;
+		tile.out += y * p->rows.out_stride;
 		QP_ROLLED
 		for (int32_t x = 0; x < tiles; x++) {
 			qp_conv_tile(p, panel->pixels, panel->vectors, panel->channels, &tile);
@@ -227,10 +270,10 @@ QP_INLINE void qp_conv_panel(const struct qp_tuned_conv *p, const struct qp_oper
 	const int32_t first = group * group_vectors + panel * p->full.vectors;
 	const int32_t all = p->groups.count * group_vectors;
 	const struct qp_tile tile = {
-		.in = at->a + image * p->images.in_step + group * p->groups.in_step,
+		.in = at->in[0] + image * p->images.in_stride + group * p->groups.in_stride,
 		.weights = at->weights + first * vector_bytes,
 		.scales = at->scales + number * p->out.unit_bytes,
-		.out = at->out + image * p->images.out_step + group * p->groups.out_step +
+		.out = at->out[0] + image * p->images.out_stride + group * p->groups.out_stride +
 		       panel * p->full.channels,
 		.needs_integers = qp_needs_integers(&p->out, at->scales, number),
 	};
@@ -262,4 +305,5 @@ QP_INLINE void qp_tuned_conv(const struct qp_tuned_conv *p, const struct qp_oper
 	}
 }
 
+#endif
 #endif

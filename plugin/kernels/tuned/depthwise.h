@@ -6,12 +6,39 @@
 #ifndef QP_TUNED_DEPTHWISE_H
 #define QP_TUNED_DEPTHWISE_H
 
+#include "plugin/kernels/tuned/params.h"
+
+/*
+ * A row is taken as spans of `span_pixels` pixels, and a span as units. The last of each, and the
+ * last tile of rows, step back to end with the tensor. Weights are
+ * [unit][half][tap row][four tap columns][2 vectors].
+ */
+struct qp_tuned_depthwise {
+	struct qp_loop images, rows, columns, tap_rows, tap_columns;
+	int32_t tile_rows, span_pixels;
+	/* Output rows are this many tap rows apart, if a tile has more than one. */
+	int32_t stride;
+	/* If not 0, a unit takes every other run of this many input bytes. */
+	int32_t run_bytes;
+	/* Whether a span is one unit, and the taps of each half lie within two vectors. */
+	int32_t gathers;
+	struct qp_tuned_output out;
+};
+
+#define QP_TUNED_DEPTHWISE_FIELDS(FIELD, TABLE)                                                    \
+	FIELD(images)                                                                              \
+	FIELD(rows)                                                                                \
+	FIELD(columns) FIELD(tap_rows) FIELD(tap_columns) FIELD(tile_rows) FIELD(span_pixels)      \
+		FIELD(stride) FIELD(run_bytes) FIELD(gathers) FIELD(out)
+
+#ifdef VEC_BYTES
+
 #include "plugin/kernels/tuned/opaque.h"
 #include "plugin/kernels/tuned/output.h"
 
 QP_INLINE vec qp_depthwise_load(const struct qp_tuned_depthwise *p, const uint8_t *in, int32_t tap)
 {
-	in += qp_min(tap, p->tap_columns.count - 1) * p->tap_columns.in_step;
+	in += qp_min(tap, p->tap_columns.count - 1) * p->tap_columns.in_stride;
 	if (p->run_bytes)
 		return vec_even_runs(vec_load(in), vec_load(in + VEC_BYTES), p->run_bytes);
 	return vec_load(in);
@@ -36,25 +63,25 @@ QP_INLINE void qp_depthwise_zip(const struct qp_tuned_depthwise *p, const uint8_
 QP_INLINE vec qp_depthwise_taps(const struct qp_tuned_depthwise *p, int32_t start, int32_t origin)
 {
 	const vec at = VEC_WORD_NUMBERS + start;
-	const vec first =
-		at / p->columns.out_step * p->columns.in_step + at % p->columns.out_step - origin;
+	const vec first = at / p->columns.out_stride * p->columns.in_stride +
+	                  at % p->columns.out_stride - origin;
 
-	return (vec)((vec_u32)first * 0x01010101 + p->tap_columns.in_step * 0x03020100U);
+	return (vec)((vec_u32)first * 0x01010101 + p->tap_columns.in_stride * 0x03020100U);
 }
 
 /* As qp_depthwise_zip(), for taps that lie close together. Its sums are in plain order. */
 QP_INLINE void qp_depthwise_gather(const struct qp_tuned_depthwise *p, const uint8_t *in,
                                    int32_t first, bool half, vec_input x[2])
 {
-	const int32_t channels = p->columns.out_step;
+	const int32_t channels = p->columns.out_stride;
 	const int32_t start = half * VEC_BYTES / 2;
 	const int32_t last = start + VEC_BYTES / 2 - 1;
-	const int32_t step = p->columns.in_step, taps = qp_min(p->tap_columns.count - first, 4);
+	const int32_t step = p->columns.in_stride, taps = qp_min(p->tap_columns.count - first, 4);
 	const int32_t origin = start / channels * step + start % channels;
 	const int32_t reach = last / channels * step + last % channels +
-	                      (taps - 1) * p->tap_columns.in_step - origin;
+	                      (taps - 1) * p->tap_columns.in_stride - origin;
 
-	in += origin + first * p->tap_columns.in_step;
+	in += origin + first * p->tap_columns.in_stride;
 	const vec near = vec_held(vec_load(in));
 	const vec far = reach < VEC_BYTES ? near : vec_held(vec_load(in + VEC_BYTES));
 
@@ -82,19 +109,19 @@ QP_INLINE vec qp_depthwise_narrow(const struct qp_tuned_depthwise *p, enum qp_me
 QP_INLINE void qp_depthwise_start(const struct qp_tuned_depthwise *p, const uint8_t *scales,
                                   bool half, vec_sum sums[2])
 {
-	sums[0] = vec_sum_start(qp_field(&p->out, scales, QP_FIELD_BIAS, 2 * half));
-	sums[1] = vec_sum_start(qp_field(&p->out, scales, QP_FIELD_BIAS, 2 * half + 1));
+	sums[0] = vec_sum_start(qp_scale_field(&p->out, scales, QP_FIELD_BIAS, 2 * half));
+	sums[1] = vec_sum_start(qp_scale_field(&p->out, scales, QP_FIELD_BIAS, 2 * half + 1));
 }
 
 /* Half a unit at a time, because then its weights and scales fit the registers. */
 QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_method method,
                                  const struct qp_operands *tile, bool half, vec *narrowed)
 {
-	const uint8_t *in = qp_afresh(tile->a), *scales = qp_afresh(tile->scales);
+	const uint8_t *in = qp_unhoisted(tile->in[0]), *scales = qp_unhoisted(tile->scales);
 	const int32_t words = qp_divide_up(p->tap_columns.count, 4);
 	const int32_t last_tap = p->tap_rows.count - 1;
-	const uint8_t *weights =
-		qp_afresh(tile->weights) + half * p->tap_rows.count * words * 2 * VEC_WEIGHT_BYTES;
+	const uint8_t *weights = qp_unhoisted(tile->weights) +
+	                         half * p->tap_rows.count * words * 2 * VEC_WEIGHT_BYTES;
 	const struct qp_factors factors[] = { qp_load_factors(&p->out, scales, 2 * half),
 		                              qp_load_factors(&p->out, scales, 2 * half + 1) };
 	vec_sum sums[QP_MAX_TILE_ROWS][2];
@@ -109,11 +136,11 @@ QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_met
 			vec_input x[2];
 
 			if (p->gathers)
-				qp_depthwise_gather(p, in + row * p->tap_rows.in_step, 4 * word,
+				qp_depthwise_gather(p, in + row * p->tap_rows.in_stride, 4 * word,
 				                    half, x);
 			else
-				qp_depthwise_zip(p, in + row * p->tap_rows.in_step, 4 * word, half,
-				                 x);
+				qp_depthwise_zip(p, in + row * p->tap_rows.in_stride, 4 * word,
+				                 half, x);
 			QP_UNROLL
 			for (int y = 0; y < p->tile_rows; y++) {
 				int32_t tap = row - y * p->stride;
@@ -135,7 +162,7 @@ QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_met
 QP_INLINE void qp_depthwise_tile(const struct qp_tuned_depthwise *p, enum qp_method method,
                                  const struct qp_operands *at)
 {
-	const int32_t bytes = qp_min(p->span_pixels * p->columns.out_step, VEC_BYTES);
+	const int32_t bytes = qp_min(p->span_pixels * p->columns.out_stride, VEC_BYTES);
 	vec low[QP_MAX_TILE_ROWS], high[QP_MAX_TILE_ROWS];
 
 	qp_depthwise_half(p, method, at, false, low);
@@ -144,7 +171,7 @@ QP_INLINE void qp_depthwise_tile(const struct qp_tuned_depthwise *p, enum qp_met
 	for (int y = 0; y < p->tile_rows; y++) {
 		vec unit = qp_activate(&p->out, vec_narrow_bytes(low[y], high[y]));
 
-		vec_store_part(at->out + y * p->rows.out_step,
+		vec_store_part(at->out[0] + y * p->rows.out_stride,
 		               p->gathers ? vec_order_words(unit, false) : unit, bytes);
 	}
 }
@@ -152,7 +179,7 @@ QP_INLINE void qp_depthwise_tile(const struct qp_tuned_depthwise *p, enum qp_met
 QP_INLINE void qp_depthwise_span(const struct qp_tuned_depthwise *p, const struct qp_operands *all,
                                  const uint8_t *in, uint8_t *out)
 {
-	const int32_t span_bytes = p->span_pixels * p->columns.out_step;
+	const int32_t span_bytes = p->span_pixels * p->columns.out_stride;
 	const int32_t units = qp_passes(qp_divide_up(span_bytes, VEC_BYTES));
 	const size_t unit_words = (size_t)p->tap_rows.count * qp_divide_up(p->tap_columns.count, 4);
 
@@ -160,8 +187,8 @@ QP_INLINE void qp_depthwise_span(const struct qp_tuned_depthwise *p, const struc
 	for (int32_t unit = 0; unit < units; unit++) {
 		const int32_t offset = qp_piece_start(unit, VEC_BYTES, span_bytes);
 		const struct qp_operands at = {
-			.a = in + offset,
-			.out = out + offset,
+			.in = { in + offset },
+			.out = { out + offset },
 			.weights = all->weights +
 			           unit * unit_words * QP_UNIT_VECTORS * VEC_WEIGHT_BYTES,
 			.scales = all->scales + unit * p->out.unit_bytes,
@@ -189,12 +216,14 @@ QP_INLINE void qp_tuned_depthwise(const struct qp_tuned_depthwise *p, const stru
 				qp_piece_start(i % spans, p->span_pixels, p->columns.count);
 
 			qp_depthwise_span(p, at,
-			                  at->a + image * p->images.in_step + y * p->rows.in_step +
-			                          x * p->columns.in_step,
-			                  at->out + image * p->images.out_step +
-			                          y * p->rows.out_step + x * p->columns.out_step);
+			                  at->in[0] + image * p->images.in_stride +
+			                          y * p->rows.in_stride + x * p->columns.in_stride,
+			                  at->out[0] + image * p->images.out_stride +
+			                          y * p->rows.out_stride +
+			                          x * p->columns.out_stride);
 		}
 	}
 }
 
+#endif
 #endif

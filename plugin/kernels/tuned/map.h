@@ -2,7 +2,58 @@
 #ifndef QP_TUNED_MAP_H
 #define QP_TUNED_MAP_H
 
-#include "plugin/kernels/plain/binary.h"
+#include "plugin/kernels/tuned/params.h"
+
+enum qp_map_operation {
+	QP_MAP_MOVE,
+	/* Three colours, `offset` apart, to pixels of three bytes. */
+	QP_MAP_INTERLEAVE,
+	QP_MAP_LOOKUP,
+	/* Softmax of two classes: by their distance, from a table for each of them. */
+	QP_MAP_PAIRS,
+	QP_MAP_QUANTIZE,
+	QP_MAP_DEQUANTIZE,
+	/* (a * a.multiplier + b * b.multiplier + offset) >> shift, where proved exact. */
+	QP_MAP_LINEAR,
+	QP_MAP_ADD,
+	QP_MAP_SUB,
+	QP_MAP_MUL,
+	QP_MAP_PRELU,
+	QP_MAP_MAXIMUM,
+	QP_MAP_MINIMUM,
+};
+
+struct qp_map_input {
+	int32_t strides[QP_MAX_LOOPS];
+	/* Whether one element stands for the whole run. */
+	int32_t repeats;
+	/* Turns its bytes into unsigned ones, whose zero point is `zero`. */
+	int32_t xor_mask, zero;
+	struct qp_rescale rescale;
+};
+
+/* An elementwise operation on runs of `run` elements, under loops listed outermost first. */
+struct qp_tuned_map {
+	enum qp_map_operation operation;
+	int32_t counts[QP_MAX_LOOPS], out_strides[QP_MAX_LOOPS];
+	int32_t run;
+	struct qp_map_input a, b;
+	int32_t offset, shift;
+	/* The bits of a float tensor's scale. */
+	int32_t scale_bits;
+	struct qp_tuned_output out;
+};
+
+#define QP_TUNED_MAP_FIELDS(FIELD, TABLE)                                                          \
+	FIELD(operation)                                                                           \
+	FIELD(counts)                                                                              \
+	FIELD(out_strides) FIELD(run) FIELD(a.strides) FIELD(a.repeats) FIELD(a.xor_mask)          \
+		FIELD(a.zero) FIELD(a.rescale) FIELD(b.strides) FIELD(b.repeats) FIELD(b.xor_mask) \
+			FIELD(b.zero) FIELD(b.rescale) FIELD(offset) FIELD(shift)                  \
+				FIELD(scale_bits) FIELD(out)
+
+#ifdef VEC_BYTES
+
 #include "plugin/kernels/tuned/output.h"
 
 /* Unsigned bytes. */
@@ -10,7 +61,7 @@ QP_INLINE vec qp_map_load(const struct qp_map_input *input, const uint8_t *run, 
                           int count)
 {
 	return (input->repeats ? vec_splat_byte(*run) : vec_load_part(run + at, count)) ^
-	       vec_splat_byte(input->flip);
+	       vec_splat_byte(input->xor_mask);
 }
 
 QP_INLINE vec qp_map_rescale(vec x, struct qp_rescale rescale)
@@ -48,7 +99,7 @@ QP_INLINE vec qp_map_combine(const struct qp_tuned_map *p, vec a, vec b)
 
 QP_INLINE vec qp_map_binary(const struct qp_tuned_map *p, const uint8_t *scales, vec a, vec b)
 {
-	const vec native = vec_splat_byte(VEC_FLIP ^ QP_TO_UNSIGNED);
+	const vec native = vec_splat_byte(VEC_XOR ^ QP_TO_UNSIGNED);
 	vec words[QP_UNIT_VECTORS];
 
 	if (p->operation == QP_MAP_MAXIMUM)
@@ -112,15 +163,16 @@ QP_INLINE vec qp_map_pairs(const uint8_t *tables, vec x)
 
 QP_INLINE void qp_map_interleave(const struct qp_tuned_map *p, const uint8_t *in, uint8_t *out)
 {
-	vec planes[3];
+	vec colours[3];
 
 	QP_UNROLL
 	for (int i = 0; i < 3; i++)
-		planes[i] = vec_order_words(qp_map_load(&p->a, in, i * p->offset, VEC_BYTES), true);
+		colours[i] =
+			vec_order_words(qp_map_load(&p->a, in, i * p->offset, VEC_BYTES), true);
 	QP_UNROLL
 	for (int v = 0; v < QP_UNIT_VECTORS; v++) {
-		vec pixels = vec_zip_halves(vec_zip_bytes(planes[0], planes[1], v / 2),
-		                            vec_zip_bytes(planes[2], planes[2], v / 2), v % 2);
+		vec pixels = vec_zip_halves(vec_zip_bytes(colours[0], colours[1], v / 2),
+		                            vec_zip_bytes(colours[2], colours[2], v / 2), v % 2);
 
 		vec_store_part(out + v * 3 * VEC_WORDS,
 		               vec_compact(vec_drop_fourths(pixels), 12, VEC_BYTES), 3 * VEC_WORDS);
@@ -132,41 +184,41 @@ QP_INLINE void qp_map_unit(const struct qp_tuned_map *p, const struct qp_operand
                            int count)
 {
 	if (p->operation == QP_MAP_QUANTIZE) {
-		vec_store_part(run->out + i, qp_map_quantize(p, run->a + 4 * (size_t)i, count),
-		               count);
+		vec_store_part(run->out[0] + i,
+		               qp_map_quantize(p, run->in[0] + 4 * (size_t)i, count), count);
 		return;
 	}
 	if (p->operation == QP_MAP_INTERLEAVE) {
-		qp_map_interleave(p, run->a + i, run->out + 3 * i);
+		qp_map_interleave(p, run->in[0] + i, run->out[0] + 3 * i);
 		return;
 	}
 	if (p->operation == QP_MAP_MOVE && count == 1) {
-		run->out[i] = run->a[i] ^ p->a.flip;
+		run->out[0][i] = run->in[0][i] ^ p->a.xor_mask;
 		return;
 	}
-	vec a = qp_map_load(&p->a, run->a, i, count);
+	vec a = qp_map_load(&p->a, run->in[0], i, count);
 
 	if (p->operation == QP_MAP_DEQUANTIZE)
-		qp_map_dequantize(p, a, run->out + 4 * (size_t)i, count);
+		qp_map_dequantize(p, a, run->out[0] + 4 * (size_t)i, count);
 	else if (p->operation == QP_MAP_MOVE)
-		vec_store_part(run->out + i, a, count);
+		vec_store_part(run->out[0] + i, a, count);
 	else if (p->operation == QP_MAP_LOOKUP)
-		vec_store_part(run->out + i, vec_lookup(run->weights, a), count);
+		vec_store_part(run->out[0] + i, vec_lookup(run->weights, a), count);
 	else if (p->operation == QP_MAP_PAIRS)
-		vec_store_part(run->out + i, qp_map_pairs(run->weights, a), count);
+		vec_store_part(run->out[0] + i, qp_map_pairs(run->weights, a), count);
 	else
 		vec_store_part(
-			run->out + i,
-			qp_map_binary(p, run->scales, a, qp_map_load(&p->b, run->b, i, count)),
+			run->out[0] + i,
+			qp_map_binary(p, run->scales, a, qp_map_load(&p->b, run->in[1], i, count)),
 			count);
 }
 
 QP_INLINE struct qp_operands qp_map_advance(const struct qp_tuned_map *p, struct qp_operands at,
                                             int loop, int32_t by)
 {
-	at.a += (ptrdiff_t)by * p->a.steps[loop];
-	at.b += (ptrdiff_t)by * p->b.steps[loop];
-	at.out += (ptrdiff_t)by * p->out_steps[loop];
+	at.in[0] += (ptrdiff_t)by * p->a.strides[loop];
+	at.in[1] += (ptrdiff_t)by * p->b.strides[loop];
+	at.out[0] += (ptrdiff_t)by * p->out_strides[loop];
 	return at;
 }
 
@@ -214,4 +266,5 @@ QP_INLINE void qp_tuned_map(const struct qp_tuned_map *p, const struct qp_operan
 	}
 }
 
+#endif
 #endif

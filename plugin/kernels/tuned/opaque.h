@@ -8,7 +8,7 @@
  * The same address, but the compiler cannot tell. That stops it from loading constants long before
  * their use, and spilling sums to keep them.
  */
-QP_INLINE const uint8_t *qp_afresh(const uint8_t *address)
+QP_INLINE const uint8_t *qp_unhoisted(const uint8_t *address)
 {
 	__asm__ volatile("" : "+r"(address));
 	return address;

@@ -4,14 +4,15 @@
 
 #include "plugin/kernels/tuned/share.h"
 
-QP_INLINE vec qp_field(const struct qp_output *out, const uint8_t *scales, enum qp_field field,
-                       int vector)
+QP_INLINE vec qp_scale_field(const struct qp_tuned_output *out, const uint8_t *scales,
+                             enum qp_scale_field field, int vector)
 {
 	return vec_load(scales + (vector * QP_FIELD_COUNT(out) + field) * VEC_BYTES);
 }
 
 /* Constant unless the layer mixes methods. */
-QP_INLINE bool qp_needs_integers(const struct qp_output *out, const uint8_t *table, int32_t unit)
+QP_INLINE bool qp_needs_integers(const struct qp_tuned_output *out, const uint8_t *table,
+                                 int32_t unit)
 {
 	if (!(out->methods & QP_BY_INTEGERS))
 		return false;
@@ -19,7 +20,7 @@ QP_INLINE bool qp_needs_integers(const struct qp_output *out, const uint8_t *tab
 	       table[out->methods_offset + unit] == QP_BY_INTEGERS;
 }
 
-QP_INLINE enum qp_method qp_float_method(const struct qp_output *out)
+QP_INLINE enum qp_method qp_float_method(const struct qp_tuned_output *out)
 {
 	return (enum qp_method)(out->methods & ~QP_BY_INTEGERS);
 }
@@ -42,20 +43,21 @@ struct qp_factors {
 	bool excepts;
 };
 
-QP_INLINE struct qp_factors qp_load_factors(const struct qp_output *out, const uint8_t *scales,
-                                            int vector)
+QP_INLINE struct qp_factors qp_load_factors(const struct qp_tuned_output *out,
+                                            const uint8_t *scales, int vector)
 {
 	const bool excepts = out->exceptions >> vector & 1;
 
 	return (struct qp_factors){
-		qp_field(out, scales, QP_FIELD_MULTIPLIER, vector),
-		qp_field(out, scales, QP_FIELD_OFFSET, vector),
-		qp_field(out, scales, excepts ? QP_FIELD_EXCEPTION : QP_FIELD_BIAS, vector), excepts
+		qp_scale_field(out, scales, QP_FIELD_MULTIPLIER, vector),
+		qp_scale_field(out, scales, QP_FIELD_OFFSET, vector),
+		qp_scale_field(out, scales, excepts ? QP_FIELD_EXCEPTION : QP_FIELD_BIAS, vector),
+		excepts
 	};
 }
 
 /* The sum includes its bias. */
-QP_INLINE vec qp_scale(const struct qp_output *out, enum qp_method method,
+QP_INLINE vec qp_scale(const struct qp_tuned_output *out, enum qp_method method,
                        const struct qp_factors *by, vec sum)
 {
 	if (method == QP_BY_FLOAT_BITS)
@@ -71,7 +73,7 @@ QP_INLINE vec qp_scale(const struct qp_output *out, enum qp_method method,
 }
 
 /* Two scaled vectors to 16 bits, zero point included. */
-QP_INLINE vec qp_narrow(const struct qp_output *out, enum qp_method method, vec a, vec b)
+QP_INLINE vec qp_narrow(const struct qp_tuned_output *out, enum qp_method method, vec a, vec b)
 {
 	if (method != QP_BY_FLOAT_BITS)
 		return vec_narrow(a, b, out->zero);
@@ -82,17 +84,17 @@ QP_INLINE vec qp_narrow(const struct qp_output *out, enum qp_method method, vec 
 }
 
 /* Activations in the path's encoding to the bytes to store. */
-QP_INLINE vec qp_activate(const struct qp_output *out, vec bytes)
+QP_INLINE vec qp_activate(const struct qp_tuned_output *out, vec bytes)
 {
-	if (out->min > INT8_MIN + VEC_FLIP)
+	if (out->min > INT8_MIN + VEC_XOR)
 		bytes = vec_max_bytes(bytes, vec_splat_byte(out->min));
-	if (out->max < INT8_MAX + VEC_FLIP)
+	if (out->max < INT8_MAX + VEC_XOR)
 		bytes = vec_min_bytes(bytes, vec_splat_byte(out->max));
-	return bytes ^ vec_splat_byte(out->flip);
+	return bytes ^ vec_splat_byte(out->xor_mask);
 }
 
 /* Word e in lane l of vector v becomes byte 16l + 4v + e. Only `count` vectors are read. */
-QP_INLINE vec qp_pack(const struct qp_output *out, enum qp_method method, const vec *scaled,
+QP_INLINE vec qp_pack(const struct qp_tuned_output *out, enum qp_method method, const vec *scaled,
                       int count)
 {
 	vec low = qp_narrow(out, method, scaled[0], scaled[count > 1 ? 1 : 0]);
@@ -102,7 +104,7 @@ QP_INLINE vec qp_pack(const struct qp_output *out, enum qp_method method, const 
 }
 
 /* A unit whose channels all share the first scales of the table. */
-QP_INLINE vec qp_requantize_unit(const struct qp_output *out, const uint8_t *scales,
+QP_INLINE vec qp_requantize_unit(const struct qp_tuned_output *out, const uint8_t *scales,
                                  const vec *sums)
 {
 	const struct qp_factors factors = qp_load_factors(out, scales, 0);
@@ -110,8 +112,9 @@ QP_INLINE vec qp_requantize_unit(const struct qp_output *out, const uint8_t *sca
 
 	QP_UNROLL
 	for (int v = 0; v < QP_UNIT_VECTORS; v++)
-		scaled[v] = qp_scale(out, out->methods, &factors,
-		                     vec_add(sums[v], qp_field(out, scales, QP_FIELD_BIAS, 0)));
+		scaled[v] =
+			qp_scale(out, out->methods, &factors,
+		                 vec_add(sums[v], qp_scale_field(out, scales, QP_FIELD_BIAS, 0)));
 	return qp_pack(out, out->methods, scaled, QP_UNIT_VECTORS);
 }
 

@@ -2,6 +2,36 @@
 #ifndef QP_TUNED_POOL_H
 #define QP_TUNED_POOL_H
 
+#include "plugin/kernels/tuned/params.h"
+
+/* Up to here, a rounded sum is a float, and its quotient never rounds up to a whole number. */
+#define QP_MAX_DIVISOR 32768
+
+enum qp_pool_operation {
+	QP_POOL_MAXIMUM,
+	QP_POOL_AVERAGE,
+	/* The sum, through the table of scales. */
+	QP_POOL_MEAN,
+};
+
+/* The loops' input strides are those of one input row or column. */
+struct qp_tuned_pool {
+	enum qp_pool_operation operation;
+	struct qp_loop images, rows, columns;
+	struct qp_extent in;
+	struct qp_axis y, x;
+	/* Turns the input's bytes into unsigned ones. */
+	int32_t in_xor;
+	struct qp_tuned_output out;
+};
+
+#define QP_TUNED_POOL_FIELDS(FIELD, TABLE)                                                         \
+	FIELD(operation)                                                                           \
+	FIELD(images)                                                                              \
+	FIELD(rows) FIELD(columns) FIELD(in) FIELD(y) FIELD(x) FIELD(in_xor) FIELD(out)
+
+#ifdef VEC_BYTES
+
 #include "plugin/kernels/tuned/output.h"
 
 /* As many bytes as 16 bits can sum. */
@@ -31,20 +61,20 @@ QP_INLINE struct qp_share qp_pool_span(struct qp_axis axis, int32_t in, int32_t 
 QP_INLINE vec qp_pool_load(const struct qp_tuned_pool *p, struct qp_patch patch, int32_t y,
                            int32_t x)
 {
-	const uint8_t *from = patch.first + y * p->rows.in_step + x * p->columns.in_step;
+	const uint8_t *from = patch.first + y * p->rows.in_stride + x * p->columns.in_stride;
 
-	return vec_load_part(from, qp_min(p->in.channels, VEC_BYTES)) ^ vec_splat_byte(p->in_flip);
+	return vec_load_part(from, qp_min(p->in.channels, VEC_BYTES)) ^ vec_splat_byte(p->in_xor);
 }
 
 QP_INLINE vec qp_pool_largest(const struct qp_tuned_pool *p, struct qp_patch patch)
 {
-	vec largest = vec_splat_byte(INT8_MIN + VEC_FLIP);
+	vec largest = vec_splat_byte(INT8_MIN + VEC_XOR);
 
 	for (int32_t y = 0; y < patch.rows; y++)
 		for (int32_t x = 0; x < patch.columns; x++)
 			largest = vec_max_bytes(largest,
 			                        qp_pool_load(p, patch, y, x) ^
-			                                vec_splat_byte(VEC_FLIP ^ QP_TO_UNSIGNED));
+			                                vec_splat_byte(VEC_XOR ^ QP_TO_UNSIGNED));
 	return qp_activate(&p->out, largest);
 }
 
@@ -105,18 +135,20 @@ QP_INLINE void qp_pool_row(const struct qp_tuned_pool *p, const struct qp_operan
                            int32_t image, int32_t y)
 {
 	const struct qp_share rows = qp_pool_span(p->y, p->in.height, p->rows.count, y);
-	const uint8_t *in = at->a + image * p->images.in_step + rows.first * p->rows.in_step;
-	uint8_t *out = at->out + image * p->images.out_step + y * p->rows.out_step;
+	const uint8_t *in =
+		at->in[0] + image * p->images.in_stride + rows.first * p->rows.in_stride;
+	uint8_t *out = at->out[0] + image * p->images.out_stride + y * p->rows.out_stride;
 
 	QP_ROLLED
-	for (int32_t x = 0; x < p->columns.count; x++, out += p->columns.out_step) {
+	for (int32_t x = 0; x < p->columns.count; x++, out += p->columns.out_stride) {
 		const struct qp_share columns =
 			qp_pool_span(p->x, p->in.width, p->columns.count, x);
 
 		QP_ROLLED
 		for (int32_t unit = 0; unit < qp_divide_up(p->in.channels, VEC_BYTES); unit++) {
 			int32_t channel = qp_piece_start(unit, VEC_BYTES, p->in.channels);
-			struct qp_patch patch = { in + columns.first * p->columns.in_step + channel,
+			struct qp_patch patch = { in + columns.first * p->columns.in_stride +
+				                          channel,
 				                  rows.end - rows.first,
 				                  columns.end - columns.first };
 
@@ -138,4 +170,5 @@ QP_INLINE void qp_tuned_pool(const struct qp_tuned_pool *p, const struct qp_oper
 	}
 }
 
+#endif
 #endif

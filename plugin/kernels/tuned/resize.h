@@ -2,14 +2,33 @@
 #ifndef QP_TUNED_RESIZE_H
 #define QP_TUNED_RESIZE_H
 
+#include "plugin/kernels/tuned/params.h"
+
+/* The rows' input stride is that of one input row. */
+struct qp_tuned_resize {
+	struct qp_loop images, rows;
+	int32_t columns, channels;
+	/* Bilinear, rather than nearest. */
+	int32_t mixes;
+	/* Turns the input's bytes into unsigned ones. */
+	int32_t in_xor;
+	struct qp_tuned_output out;
+};
+
+#define QP_TUNED_RESIZE_FIELDS(FIELD, TABLE)                                                       \
+	FIELD(images)                                                                              \
+	FIELD(rows) FIELD(columns) FIELD(channels) FIELD(mixes) FIELD(in_xor) FIELD(out)
+
+#ifdef VEC_BYTES
+
 #include "plugin/kernels/tuned/output.h"
 
 QP_INLINE vec qp_resize_load(const struct qp_tuned_resize *p, const uint8_t *in, int32_t y,
                              int32_t x)
 {
-	return vec_load_part(in + y * p->rows.in_step + x * p->channels,
+	return vec_load_part(in + y * p->rows.in_stride + x * p->channels,
 	                     qp_min(p->channels, VEC_BYTES)) ^
-	       vec_splat_byte(p->in_flip);
+	       vec_splat_byte(p->in_xor);
 }
 
 /* Adds 10 fraction bits. */
@@ -18,8 +37,8 @@ QP_INLINE vec qp_resize_mix(vec low, vec high, int32_t fraction)
 	return low * 1024 + (high - low) * fraction;
 }
 
-QP_INLINE vec qp_resize_unit(const struct qp_tuned_resize *p, const uint8_t *in, struct qp_sample y,
-                             struct qp_sample x)
+QP_INLINE vec qp_resize_unit(const struct qp_tuned_resize *p, const uint8_t *in,
+                             struct qp_resize_tap y, struct qp_resize_tap x)
 {
 	const vec corners[] = { qp_resize_load(p, in, y.low, x.low),
 		                qp_resize_load(p, in, y.low, x.high),
@@ -28,7 +47,7 @@ QP_INLINE vec qp_resize_unit(const struct qp_tuned_resize *p, const uint8_t *in,
 	vec words[QP_UNIT_VECTORS];
 
 	if (!p->mixes)
-		return qp_activate(&p->out, corners[0] ^ vec_splat_byte(VEC_FLIP ^ QP_TO_UNSIGNED));
+		return qp_activate(&p->out, corners[0] ^ vec_splat_byte(VEC_XOR ^ QP_TO_UNSIGNED));
 	QP_UNROLL
 	for (int v = 0; v < QP_UNIT_VECTORS; v++) {
 		vec top =
@@ -46,13 +65,14 @@ QP_INLINE vec qp_resize_unit(const struct qp_tuned_resize *p, const uint8_t *in,
 QP_INLINE void qp_resize_row(const struct qp_tuned_resize *p, const struct qp_operands *at,
                              int32_t image, int32_t y)
 {
-	const struct qp_sample *samples = (const struct qp_sample *)at->weights, row = samples[y];
-	const uint8_t *in = at->a + image * p->images.in_step;
-	uint8_t *out = at->out + image * p->images.out_step + y * p->rows.out_step;
+	const struct qp_resize_tap *samples = (const struct qp_resize_tap *)at->weights,
+				   row = samples[y];
+	const uint8_t *in = at->in[0] + image * p->images.in_stride;
+	uint8_t *out = at->out[0] + image * p->images.out_stride + y * p->rows.out_stride;
 
 	QP_ROLLED
 	for (int32_t x = 0; x < p->columns; x++, out += p->channels) {
-		const struct qp_sample column = samples[p->rows.count + x];
+		const struct qp_resize_tap column = samples[p->rows.count + x];
 
 		QP_ROLLED
 		for (int32_t unit = 0; unit < qp_divide_up(p->channels, VEC_BYTES); unit++) {
@@ -76,4 +96,5 @@ QP_INLINE void qp_tuned_resize(const struct qp_tuned_resize *p, const struct qp_
 	}
 }
 
+#endif
 #endif

@@ -1,14 +1,10 @@
-/* All tuned kernels. A CPU path's header from plugin/kernels/vector/ comes first. */
+/* What every file of tuned steps needs. A CPU path's header from plugin/kernels/vector/ comes
+ * first. */
 #ifndef QP_TUNED_H
 #define QP_TUNED_H
 
 #include "plugin/kernels/runtime/step.h"
 #include "plugin/kernels/tuned/border.h"
-#include "plugin/kernels/tuned/conv.h"
-#include "plugin/kernels/tuned/depthwise.h"
-#include "plugin/kernels/tuned/map.h"
-#include "plugin/kernels/tuned/pool.h"
-#include "plugin/kernels/tuned/resize.h"
 
 /* A function that calls kernels with constant parameters. */
 #define QP_BODY static __attribute__((noinline)) VEC_ATTRIBUTES

@@ -12,7 +12,7 @@
 #endif
 
 #define VEC_BYTES 16
-#define VEC_FLIP 0
+#define VEC_XOR 0
 #define VEC_WEIGHT_BYTES VEC_BYTES
 
 #include "plugin/kernels/vector/types.h"

@@ -4,7 +4,7 @@
 
 #define VEC_BYTES 16
 #define VEC_ATTRIBUTES
-#define VEC_FLIP 0
+#define VEC_XOR 0
 
 #include "plugin/kernels/vector/defaults.h"
 

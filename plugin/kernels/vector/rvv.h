@@ -8,7 +8,7 @@
 
 #define VEC_BYTES 16
 #define VEC_ATTRIBUTES __attribute__((target("arch=+v")))
-#define VEC_FLIP 0
+#define VEC_XOR 0
 
 #include "plugin/kernels/vector/types.h"
 

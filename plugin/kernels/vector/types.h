@@ -2,7 +2,7 @@
  * The vector types of a CPU path. A path's header defines these first:
  *   VEC_BYTES       the width of a vector: 16, 32 or 64
  *   VEC_ATTRIBUTES  what lets a function use the path's instructions
- *   VEC_FLIP        0x80 if the path's products want activations as x + 128, 0 if as they are
+ *   VEC_XOR        0x80 if the path's products want activations as x + 128, 0 if as they are
  * It then includes this file, defines the primitives that it does well, and includes defaults.h,
  * which says what each primitive does and supplies the others.
  */

@@ -4,7 +4,7 @@
 
 #include <immintrin.h>
 
-#define VEC_FLIP 0x80
+#define VEC_XOR 0x80
 
 #include "plugin/kernels/vector/types.h"
 

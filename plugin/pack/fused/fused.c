@@ -1,69 +1,84 @@
-/* Writes one step for each layer of the rewritten graph, and for each CPU path a file of them. */
+/* Writes the plan's steps as C: a file for each CPU path, and one for the plain kernels. */
 #include "plugin/pack/fused/fused.h"
 
 #include <stdlib.h>
 
-#include "plugin/pack/digest.h"
-#include "plugin/pack/fused/print.h"
-#include "plugin/pack/layer_call.h"
-#include "plugin/pack/manifest.h"
+#include "plugin/pack/fused/plan.h"
+#include "plugin/pack/fused/strategies/table.h"
+#include "plugin/pack/program/describe.h"
+#include "plugin/pack/program/print.h"
+#include "plugin/pack/support/intern.h"
+
+QP_DEFINE_PARAMETER_TYPE(border_type, qp_tuned_border, QP_TUNED_BORDER_FIELDS);
 
 struct path_file {
 	const char *name;
-	enum qplug_isa number;
 	FILE *file;
-	/* Layers with equal parameters share one compiled body. */
+	/* Steps with equal parameters share one compiled body. */
 	json_t *bodies;
 };
 
-struct writer {
+struct step_writer {
 	struct qp_program *program;
+	struct qp_plan plan;
 	struct path_file paths[QP_PATH_COUNT];
-	int path_count;
 	FILE *plain;
+
+	/* The step being written. */
+	struct qp_step *step;
+	int number;
 };
 
-static const char *constant_address(struct writer *writer, struct qp_job *job, const void *data,
-                                    size_t bytes, int32_t offset)
+static const char *constant_address(struct step_writer *w, const void *data, size_t bytes,
+                                    int32_t offset)
 {
-	return qp_format(&job->memory, "qp_constants + %zu",
-	                 qp_constants_add(writer->program->constants, data, bytes) + offset);
+	return qp_format(&w->step->memory, "qp_constants + %zu",
+	                 qp_constants_add(w->program->constants, data, bytes) + offset);
 }
 
-/* A C expression. */
-static const char *address(struct writer *writer, struct qp_job *job, enum qp_role role,
-                           int32_t offset)
+/* A C expression, or NULL if the step has no such tensor. */
+static const char *address(struct step_writer *w, enum qp_role role, int32_t offset)
 {
-	role = qp_job_role(job, role);
-	const struct qp_home *home = job->homes[role];
-	const struct qp_tensor *tensor = &job->graph->tensors[qp_layer_tensor(job->layer, role)];
+	const struct qp_placement *placement = w->step->placements[role];
 
-	if (home->binding >= 0)
-		return qp_format(&job->memory, "io->bindings[%d] + %d", home->binding, offset);
+	if (!placement)
+		return NULL;
+	const struct qp_tensor *tensor = qp_step_tensor(w->step, role);
+
+	if (placement->binding >= 0)
+		return qp_format(&w->step->memory, "io->bindings[%d] + %d", placement->binding,
+		                 offset);
 	if (tensor->data)
-		return constant_address(writer, job, tensor->data, tensor->bytes, offset);
-	return qp_format(&job->memory, "io->scratch + %zu", home->offset + offset);
+		return constant_address(w, tensor->data, tensor->bytes, offset);
+	return qp_format(&w->step->memory, "io->scratch + %zu", placement->offset + offset);
 }
 
-static void write_plain_step(struct writer *writer, struct qp_job *job, int step)
+static void write_plain_step(struct step_writer *w)
 {
-	fprintf(writer->plain,
-	        "\n__attribute__((flatten)) static void step_%d(const struct qp_step_io "
-	        "*io)\n{\n\tif "
-	        "(io->part)\n\t\treturn;\n",
-	        step);
-	qp_layer_write_call(writer->plain, job->layer, writer->program->constants,
-	                    address(writer, job, QP_FIRST, 0), address(writer, job, QP_SECOND, 0),
-	                    address(writer, job, QP_RESULT, 0));
-	fputs("}\n", writer->plain);
-	for (int i = 0; i < writer->path_count; i++)
-		fprintf(writer->plain,
-		        "QP_HIDDEN qp_step qp_%s_step_%d __attribute__((alias(\"step_%d\")));\n",
-		        writer->paths[i].name, step, step);
+	const char *operands[QP_ROLE_COUNT];
+
+	for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++)
+		operands[role] = address(w, role, 0);
+	fprintf(w->plain,
+	        "\n__attribute__((flatten)) static void step_%d(const struct qp_step_io *io)\n"
+	        "{\n\tif (io->part)\n\t\treturn;\n",
+	        w->number);
+	qp_print_layer(w->plain, w->step->layer, w->program->constants, operands,
+	               operands + QP_RESULT);
+	fputs("}\n", w->plain);
+}
+
+static void print_kernel_call(struct step_writer *w, FILE *file, const char *name,
+                              const struct qp_parameter_type *type, const void *parameters)
+{
+	fprintf(file, "\tstatic const struct %s %s = ", type->tag, name);
+	qp_print_fields(file, type, parameters, w->program->constants);
+	fprintf(file, ";\n\t%s(&%s, &at);\n", type->tag, name);
 }
 
 /* Returns the body's number, which is that of the first step to use it. */
-static size_t write_body(const struct path_file *path, const struct qp_task *task, int step)
+static size_t write_body(struct step_writer *w, const struct path_file *path,
+                         const struct qp_call *call)
 {
 	char *text;
 	size_t bytes;
@@ -71,69 +86,95 @@ static size_t write_body(const struct path_file *path, const struct qp_task *tas
 
 	if (!stream)
 		qp_out_of_memory();
-	qp_task_print(stream, task);
-	fclose(stream);
-	size_t body = qp_intern(path->bodies, text, bytes, step);
+	if (call->border.rows)
+		print_kernel_call(w, stream, "border", &border_type, &call->border);
+	print_kernel_call(w, stream, call->strategy->name, call->strategy->parameters,
+	                  call->parameters);
+	if (fclose(stream))
+		qp_out_of_memory();
 
-	if (body == (size_t)step)
+	const size_t body = qp_intern(path->bodies, text, bytes, w->number);
+
+	if (body == (size_t)w->number)
 		fprintf(path->file,
-		        "\nQP_BODY void body_%d(const struct qp_operands *operands)\n{\n\tconst "
-		        "struct qp_operands at = *operands;\n%s}\n",
-		        step, text);
+		        "\n#include \"plugin/kernels/tuned/%s\"\n"
+		        "QP_BODY void body_%d(const struct qp_operands *operands)\n"
+		        "{\n\tconst struct qp_operands at = *operands;\n%s}\n",
+		        call->strategy->header, w->number, text);
 	free(text);
 	return body;
 }
 
-static void write_tuned_step(struct writer *writer, const struct path_file *path,
-                             struct qp_job *job, const struct qp_task *task, int step)
+static void write_tuned_step(struct step_writer *w, const struct path_file *path,
+                             const struct qp_call *call)
 {
-	size_t body = write_body(path, task, step);
+	const size_t body = write_body(w, path, call);
 
 	fprintf(path->file,
-	        "\nQP_HIDDEN void qp_%s_step_%d(const struct qp_step_io "
-	        "*io)\n{\n\tbody_%zu(&(const struct qp_operands){\n",
-	        path->name, step, body);
-	for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++)
-		fprintf(path->file, "\t\t%s,\n", address(writer, job, role, task->offsets[role]));
-	if (task->weights.bytes)
+	        "\nQP_HIDDEN void qp_%s_step_%d(const struct qp_step_io *io)\n"
+	        "{\n\tbody_%zu(&(const struct qp_operands){\n",
+	        path->name, w->number, body);
+	for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++) {
+		const char *operand = address(w, qp_step_role(w->step, role), call->offsets[role]);
+
+		if (operand)
+			fprintf(path->file, "\t\t.%s[%d] = %s,\n", role < QP_RESULT ? "in" : "out",
+			        role % QP_RESULT, operand);
+	}
+	if (call->weights.bytes)
 		fprintf(path->file, "\t\t.weights = %s,\n",
-		        constant_address(writer, job, task->weights.data, task->weights.bytes, 0));
-	if (task->scales.bytes)
+		        constant_address(w, call->weights.data, call->weights.bytes, 0));
+	if (call->scales.bytes)
 		fprintf(path->file, "\t\t.scales = %s,\n",
-		        constant_address(writer, job, task->scales.data, task->scales.bytes, 0));
+		        constant_address(w, call->scales.data, call->scales.bytes, 0));
 	fputs("\t\t.part = io->part, .parts = io->parts,\n\t});\n}\n", path->file);
 }
 
-/* Returns the most threads that the best path has work for. */
-static int32_t write_tuned_steps(struct writer *writer, struct qp_job *job, int step)
+static void describe_step(struct step_writer *w, int32_t shares)
 {
-	int32_t shares = 1;
+	struct qp_program *program = w->program;
+	const struct qp_step *step = w->step;
+	const char **operators =
+		qp_allocate(&program->memory, step->layer_count, sizeof(*operators));
+	struct qplug_step entry = { .export_name = program->exports[w->number].name,
+		                    .operator_count = step->layer_count,
+		                    .operators = operators,
+		                    .rows = shares };
 
-	for (int i = 0; i < writer->path_count; i++) {
-		struct qp_task task = qp_job_plan(job, qp_traits_of(writer->paths[i].number));
-
-		write_tuned_step(writer, &writer->paths[i], job, &task, step);
-		shares = i ? shares : task.shares;
+	for (int i = 0; i < step->layer_count; i++) {
+		operators[i] = step->layer[i].operator_name;
+		entry.macs += qp_layer_macs(&step->layer[i]);
 	}
-	return shares;
+	entry.rank = qp_describe_shape(qp_step_tensor(step, QP_RESULT), entry.shape);
+	program->steps =
+		qp_grow(&program->memory, program->steps, program->step_count, sizeof(entry));
+	program->steps[program->step_count++] = entry;
 }
 
-static void write_step(struct writer *writer, struct qp_job *job)
+static void write_step(struct step_writer *w)
 {
-	struct qp_program *program = writer->program;
-	const int step = qp_program_add_export(program, "step_%d", program->export_count);
-	int32_t shares = 1;
+	bool has_plain_step = false;
 
-	if (qp_layer_family(job->layer) == QP_FAMILY_PLAIN)
-		write_plain_step(writer, job, step);
-	else
-		shares = write_tuned_steps(writer, job, step);
-	json_array_append_new(program->steps,
-	                      json_pack("{ss s[s] so sI si}", "export", program->exports[step].name,
-	                                "operators", job->layer->operator_name, "shape",
-	                                qp_manifest_shape(&job->graph->tensors[job->layer->output]),
-	                                "macs", (json_int_t)qp_layer_macs(job->layer), "rows",
-	                                shares));
+	w->number = qp_program_add_export(w->program, "step_%d", w->program->export_count);
+	for (int i = 0; w->plan.paths[i]; i++) {
+		const struct qp_call call = qp_plan_call(&w->plan, w->step, w->plan.paths[i]);
+
+		/* The manifest tells how many threads the best path has work for. */
+		if (i == 0)
+			describe_step(w, call.shares);
+		if (call.parameters) {
+			write_tuned_step(w, &w->paths[i], &call);
+			continue;
+		}
+		if (!has_plain_step)
+			write_plain_step(w);
+		has_plain_step = true;
+		fprintf(w->plain,
+		        "QP_HIDDEN qp_step_function qp_%s_step_%d "
+		        "__attribute__((alias(\"step_%d\")));\n",
+		        w->paths[i].name, w->number, w->number);
+	}
+	qp_step_release(w->step);
 }
 
 static FILE *start_file(struct qp_program *program, const char *name, const char *first,
@@ -147,50 +188,49 @@ static FILE *start_file(struct qp_program *program, const char *name, const char
 }
 
 /* Refuses at once what would take long to reach the limit. */
-static bool weights_fit(const struct writer *writer, const struct qp_graph *graph,
-                        const struct qp_layout *layout, struct qp_problems *problems)
+static bool weights_fit(const struct step_writer *w, struct qp_problems *problems)
 {
+	const struct qp_plan *plan = &w->plan;
 	size_t bytes = 0;
 
-	for (int i = 0; i < graph->layer_count; i++) {
-		for (int j = 0; j < writer->path_count; j++)
-			bytes += qp_layer_weight_bytes(graph, layout, i,
-			                               qp_traits_of(writer->paths[j].number));
-		if (!qp_program_check(writer->program, bytes, problems))
+	for (int i = 0; i < plan->layout.step_count; i++) {
+		for (int j = 0; plan->paths[j]; j++)
+			bytes += qp_plan_weight_bytes(plan, &plan->layout.steps[i], plan->paths[j]);
+		if (!qp_program_check(w->program, bytes, problems))
 			return false;
 	}
 	return true;
 }
 
-bool qp_fused_write(const struct qp_graph *model, const struct qp_paths *paths,
+bool qp_fused_write(const struct qp_graph *graph, const struct qp_paths *paths,
                     struct qp_program *program, struct qp_problems *problems)
 {
-	struct writer writer = { .program = program, .path_count = paths->count };
-	struct qp_layout layout;
-	struct qp_graph *graph = qp_fused_graph(model, &layout);
+	const struct qp_traits *traits[QP_PATH_COUNT + 1] = { NULL };
+	struct step_writer w = { .program = program,
+		                 .plan = { .strategies = qp_strategies, .paths = traits } };
 
-	program->scratch_bytes = layout.scratch_bytes;
 	for (int i = 0; i < paths->count; i++) {
-		const struct qp_path *path = paths->items[i];
-		const char *header = qp_format(&program->memory, "vector/%s", path->name);
+		const char *name = paths->items[i]->name;
+		const char *header = qp_format(&program->memory, "vector/%s", name);
 
-		writer.paths[i] =
-			(struct path_file){ path->name, path->number,
-			                    start_file(program, path->name, header, "tuned/tuned"),
+		traits[i] = qp_traits_of(paths->items[i]->number);
+		w.paths[i] =
+			(struct path_file){ name, start_file(program, name, header, "tuned/tuned"),
 			                    json_object() };
 	}
-	writer.plain = start_file(program, "plain", "plain/plain", "runtime/step");
-	bool fits = weights_fit(&writer, graph, &layout, problems);
+	w.plain = start_file(program, "plain", "plain/plain", "runtime/step");
+	qp_plan_open(&w.plan, graph);
+	program->scratch_bytes = w.plan.layout.scratch_bytes;
 
-	for (int i = 0; fits && i < graph->layer_count; i++) {
-		struct qp_job job = qp_job_open(graph, &layout, i);
+	bool fits = weights_fit(&w, problems);
 
-		write_step(&writer, &job);
-		qp_job_close(&job);
+	for (int i = 0; fits && i < w.plan.layout.step_count; i++) {
+		w.step = &w.plan.layout.steps[i];
+		write_step(&w);
 		fits = qp_program_check(program, 0, problems);
 	}
 	for (int i = 0; i < paths->count; i++)
-		json_decref(writer.paths[i].bodies);
-	qp_graph_close(graph);
+		json_decref(w.paths[i].bodies);
+	qp_plan_close(&w.plan);
 	return fits;
 }

@@ -1,162 +1,200 @@
 #include "plugin/pack/fused/layout.h"
 
-#include "plugin/kernels/runtime/step.h"
-#include "plugin/kernels/tuned/params.h"
-#include "plugin/pack/arena.h"
-#include "plugin/pack/fused/family.h"
-#include "plugin/pack/fused/rewrite.h"
+#include "plugin/pack/graph/edit.h"
+#include "plugin/pack/passes/window.h"
+#include "plugin/pack/program/scratch.h"
 
-static int32_t aligned(int32_t bytes)
+struct layout_builder {
+	struct qp_graph *graph;
+	/* One for each tensor, with room for a copy before each step. */
+	struct qp_placement *placements;
+	struct qp_layout layout;
+};
+
+static int32_t pixel_bytes(const struct qp_step *step, const struct qp_window *w)
 {
-	return qp_divide_up(bytes, QP_ALIGNMENT) * QP_ALIGNMENT;
+	return w->in.channels * (int32_t)qplug_type_bytes(qp_step_tensor(step, QP_FIRST)->type);
 }
 
-int32_t qp_home_lead(const struct qp_home *home)
+/* Whatever a host or a plain kernel touches stays as the model has it, and so does state. */
+static void find_tuned_tensors(struct layout_builder *b, const struct qp_step *steps, int count)
 {
-	return aligned(home->above * home->pitch + home->left);
-}
+	const struct qp_use *uses = qp_graph_uses(b->graph);
 
-/* Whatever a host or a plain kernel touches stays in the model's encoding. */
-static struct qp_home *first_homes(struct qp_graph *graph)
-{
-	const struct qp_use *uses = qp_graph_uses(graph);
-	struct qp_home *homes = qp_allocate(
-		&graph->memory, graph->tensor_count + graph->layer_count, sizeof(*homes));
-
-	for (int i = 0; i < graph->tensor_count; i++) {
-		homes[i].binding = uses[i].binding;
-		homes[i].native = uses[i].binding < 0 && uses[i].writer >= 0 &&
-		                  graph->tensors[i].type == QP_INT8;
+	for (int i = 0; i < b->graph->tensor_count; i++) {
+		b->placements[i].binding = uses[i].binding;
+		b->placements[i].tuned_only = uses[i].binding < 0 && uses[i].writer >= 0 &&
+		                              !b->graph->tensors[i].is_state;
 	}
-	for (const struct qp_layer *layer = graph->layers;
-	     layer < graph->layers + graph->layer_count; layer++)
+	for (const struct qp_step *step = steps; step < steps + count; step++)
 		for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++)
-			if (qp_layer_family(layer) == QP_FAMILY_PLAIN &&
-			    qp_layer_tensor(layer, role) != QP_NO_TENSOR)
-				homes[qp_layer_tensor(layer, role)].native = false;
-	return homes;
+			if (!step->lead->parameters && step->tensors[role] != QP_NO_TENSOR)
+				b->placements[step->tensors[role]].tuned_only = false;
 }
 
 /* The first padding reader of a tensor chooses its rows and border, if all its users allow them. */
-static void choose_borders(const struct qp_graph *graph, struct qp_home *homes)
+static void choose_borders(struct qp_placement *placements, const struct qp_step *steps, int count)
 {
-	const struct qp_layer *end = graph->layers + graph->layer_count;
+	for (const struct qp_step *step = steps; step < steps + count; step++) {
+		if (!step->lead->padding)
+			continue;
+		const struct qp_padding padding = step->lead->padding(step);
+		struct qp_placement *input = &placements[step->tensors[QP_FIRST]];
 
-	for (const struct qp_layer *layer = graph->layers; layer < end; layer++) {
-		const struct qp_window *w = &layer->conv.window;
-		struct qp_home *home = &homes[layer->inputs[0]];
-
-		if (qp_is_tiled(layer) && qp_window_pads(w) && home->native && !home->row_bytes) {
-			home->row_bytes = w->in.width * w->in.channels;
-			home->border_value = layer->conv.in_zero;
+		if (qp_window_pads(&padding.window) && input->tuned_only && !input->row_bytes) {
+			input->row_bytes =
+				padding.window.in.width * pixel_bytes(step, &padding.window);
+			input->border_value = padding.value;
 		}
 	}
-	for (const struct qp_layer *layer = graph->layers; layer < end; layer++) {
+	for (const struct qp_step *step = steps; step < steps + count; step++) {
 		for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++) {
-			int tensor = qp_layer_tensor(layer, role);
+			const int tensor = step->tensors[role];
 
-			if (tensor != QP_NO_TENSOR && homes[tensor].row_bytes &&
-			    !qp_layer_allows_gaps(graph, layer, role, homes[tensor].row_bytes))
-				homes[tensor].row_bytes = 0;
+			if (tensor == QP_NO_TENSOR || !placements[tensor].row_bytes)
+				continue;
+			/* A step fills the border of its first output only. */
+			if (role > QP_RESULT || !qp_step_allows_gaps(step, step->lead, role,
+			                                             placements[tensor].row_bytes))
+				placements[tensor].row_bytes = 0;
 		}
 	}
 }
 
-static void read_through_copy(struct qp_graph *graph, struct qp_home *homes, struct qp_layer *layer)
+static void append_step(struct layout_builder *b, const struct qp_step *step)
 {
-	const struct qp_window *w = &layer->conv.window;
+	struct qp_layout *layout = &b->layout;
+
+	layout->steps =
+		qp_grow(&b->graph->memory, layout->steps, layout->step_count, sizeof(*step));
+	layout->steps[layout->step_count++] = *step;
+}
+
+static void read_through_copy(struct layout_builder *b, struct qp_step *step,
+                              struct qp_padding padding, const struct qp_strategy *copier)
+{
+	const struct qp_window *w = &padding.window;
 	const int32_t shape[QP_MAX_RANK] = { 1,           1,
 		                             w->batch,    w->in.height,
 		                             w->in.width, w->in.channels };
-	struct qp_layer copy = qp_graph_copy(layer, layer->inputs[0],
-	                                     qp_graph_add_tensor(graph, w->batch, w->in), shape);
+	const int tensor = qp_graph_add_tensor(b->graph, qp_step_tensor(step, QP_FIRST)->type,
+	                                       w->batch, w->in);
+	struct qp_layer *layer = qp_allocate(&b->graph->memory, 1, sizeof(*layer));
+	struct qp_step copy;
 
-	qp_graph_append(graph, &copy);
-	layer->inputs[0] = copy.output;
-	homes[copy.output] = (struct qp_home){
+	*layer = qp_graph_copy(b->graph, step->layer, step->tensors[QP_FIRST], tensor, shape);
+	qp_step_make(&copy, b->graph, layer, 1);
+	copy.lead = copier;
+	append_step(b, &copy);
+	step->tensors[QP_FIRST] = tensor;
+	b->placements[tensor] = (struct qp_placement){
 		.binding = -1,
-		.native = true,
-		.row_bytes = qp_window_pads(w) ? w->in.width * w->in.channels : 0,
-		.border_value = layer->conv.in_zero,
+		.tuned_only = true,
+		.row_bytes = qp_window_pads(w) ? w->in.width * pixel_bytes(step, w) : 0,
+		.border_value = padding.value,
 	};
 }
 
-static void widen_border(struct qp_home *home, const struct qp_window *w)
+static void widen_border(struct qp_placement *input, const struct qp_window *w, int32_t pixel)
 {
-	home->above = qp_max(home->above, qp_pad_before(w->y));
-	home->below = qp_max(home->below, qp_pad_after(w->y, w->in.height, w->out.height));
-	home->left = qp_max(home->left, qp_pad_before(w->x) * w->in.channels);
-	home->right =
-		qp_max(home->right, qp_pad_after(w->x, w->in.width, w->out.width) * w->in.channels);
+	input->above = qp_max(input->above, qp_pad_before(w->y));
+	input->below = qp_max(input->below, qp_pad_after(w->y, w->in.height, w->out.height));
+	input->left = qp_max(input->left, qp_pad_before(w->x) * pixel);
+	input->right = qp_max(input->right, qp_pad_after(w->x, w->in.width, w->out.width) * pixel);
 	/* One gap is the right border of a row and the left of the next. */
-	home->pitch = home->row_bytes + qp_max(home->left, home->right);
-	if (home->pitch > home->row_bytes)
-		home->pitch = aligned(home->pitch);
+	input->pitch = input->row_bytes + qp_max(input->left, input->right);
+	if (input->pitch > input->row_bytes)
+		input->pitch = qp_divide_up(input->pitch, QP_ALIGNMENT) * QP_ALIGNMENT;
 }
 
 /* One reader's tall border and another's wide one can make a huge one together. */
-static bool can_share_border(struct qp_home home, const struct qp_conv *conv)
+static bool can_share_border(struct qp_placement input, struct qp_padding padding, int32_t pixel)
 {
-	const struct qp_window *w = &conv->window;
+	const struct qp_window *w = &padding.window;
 
-	if (home.row_bytes != w->in.width * w->in.channels || home.border_value != conv->in_zero)
+	if (input.row_bytes != w->in.width * pixel || input.border_value != padding.value)
 		return false;
-	widen_border(&home, w);
-	return qp_border_is_modest((double)w->in.height * home.row_bytes,
-	                           (double)home.above + w->in.height + home.below,
-	                           home.row_bytes + qp_max(home.left, home.right));
+	widen_border(&input, w, pixel);
+	return qp_border_is_modest((double)w->in.height * input.row_bytes,
+	                           (double)input.above + w->in.height + input.below,
+	                           input.row_bytes + qp_max(input.left, input.right));
 }
 
-static void serve_convolution(struct qp_graph *graph, struct qp_home *homes, struct qp_layer *layer)
+static void provide_padding(struct layout_builder *b, struct qp_step *step,
+                            const struct qp_strategy *copier)
 {
-	const struct qp_window *w = &layer->conv.window;
-	const struct qp_home *home = &homes[layer->inputs[0]];
+	const struct qp_padding padding = step->lead->padding(step);
+	const struct qp_placement *input = &b->placements[step->tensors[QP_FIRST]];
+	const int32_t pixel = pixel_bytes(step, &padding.window);
+	const bool pads = qp_window_pads(&padding.window);
 
-	if (!home->native || (qp_window_pads(w) && !can_share_border(*home, &layer->conv)))
-		read_through_copy(graph, homes, layer);
-	if (qp_window_pads(w))
-		widen_border(&homes[layer->inputs[0]], w);
+	if (!input->tuned_only || (pads && !can_share_border(*input, padding, pixel)))
+		read_through_copy(b, step, padding, copier);
+	if (pads)
+		widen_border(&b->placements[step->tensors[QP_FIRST]], &padding.window, pixel);
 }
 
-static size_t place_in_scratch(struct qp_graph *graph, struct qp_home *homes)
+static size_t bytes_with_border(const struct qp_placement *placement, size_t bytes)
 {
-	const struct qp_use *uses = qp_graph_uses(graph);
-	struct qp_buffer *buffers =
-		qp_allocate(&graph->memory, graph->tensor_count, sizeof(*buffers));
+	if (!placement->row_bytes)
+		return bytes;
+	return qp_placement_lead(placement) +
+	       (bytes / placement->row_bytes + placement->below) * placement->pitch;
+}
 
-	for (int i = graph->layer_count - 1; i >= 0; i--)
-		homes[graph->layers[i].output].first_writer = i;
-	for (int i = 0; i < graph->tensor_count; i++) {
-		const struct qp_home *home = &homes[i];
-		size_t bytes = graph->tensors[i].bytes;
+/* A tensor that only the layers inside one step see takes no room. */
+static void place_in_scratch(struct layout_builder *b)
+{
+	const struct qp_tensor *tensors = b->graph->tensors;
+	const int count = b->graph->tensor_count;
+	struct qp_buffer *buffers = qp_allocate(&b->graph->memory, count, sizeof(*buffers));
 
-		if (home->binding >= 0 || uses[i].writer < 0)
-			continue;
-		if (home->row_bytes)
-			bytes = qp_home_lead(home) +
-			        (bytes / home->row_bytes + home->below) * home->pitch;
-		buffers[i] = (struct qp_buffer){ bytes, QP_ALIGNMENT, home->first_writer,
-			                         qp_max(uses[i].reader, uses[i].writer), 0 };
+	for (int i = 0; i < b->layout.step_count; i++) {
+		struct qp_step *step = &b->layout.steps[i];
+
+		for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++) {
+			const int tensor = step->tensors[role];
+
+			if (tensor == QP_NO_TENSOR)
+				continue;
+			const struct qp_placement *placement = &b->placements[tensor];
+
+			step->placements[role] = placement;
+			if (role >= QP_RESULT && placement->binding < 0 && !buffers[tensor].bytes) {
+				buffers[tensor] = (struct qp_buffer){
+					bytes_with_border(placement, tensors[tensor].bytes),
+					QP_ALIGNMENT, .first = i
+				};
+				step->fills_border |= placement->row_bytes != 0;
+			}
+			buffers[tensor].last = i;
+		}
 	}
-	size_t scratch_bytes = qp_arena_plan(buffers, graph->tensor_count);
-
-	for (int i = 0; i < graph->tensor_count; i++)
-		homes[i].offset = buffers[i].offset + qp_home_lead(&homes[i]);
-	return scratch_bytes + QP_OVERREAD_BYTES;
-}
-
-struct qp_layout qp_lay_out(struct qp_graph *graph)
-{
-	struct qp_home *homes = first_homes(graph);
-	int count;
-
-	choose_borders(graph, homes);
-	struct qp_layer *layers = qp_graph_take_layers(graph, &count);
-
+	b->layout.scratch_bytes = qp_scratch_plan(buffers, count) + QP_OVERREAD_BYTES;
 	for (int i = 0; i < count; i++) {
-		if (qp_is_tiled(&layers[i]))
-			serve_convolution(graph, homes, &layers[i]);
-		qp_graph_append(graph, &layers[i]);
+		b->placements[i].offset = buffers[i].offset + qp_placement_lead(&b->placements[i]);
+		b->placements[i].encoded =
+			b->placements[i].tuned_only && tensors[i].type == QPLUG_INT8;
 	}
-	return (struct qp_layout){ homes, place_in_scratch(graph, homes) };
+}
+
+struct qp_layout qp_lay_out(struct qp_graph *graph, const struct qp_step *steps, int count,
+                            const struct qp_strategy *copier)
+{
+	struct layout_builder b = { .graph = graph,
+		                    .placements =
+		                            qp_allocate(&graph->memory, graph->tensor_count + count,
+		                                        sizeof(*b.placements)) };
+
+	find_tuned_tensors(&b, steps, count);
+	choose_borders(b.placements, steps, count);
+	for (int i = 0; i < count; i++) {
+		struct qp_step step = steps[i];
+
+		if (step.lead->padding)
+			provide_padding(&b, &step, copier);
+		append_step(&b, &step);
+	}
+	place_in_scratch(&b);
+	return b.layout;
 }

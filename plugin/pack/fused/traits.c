@@ -2,7 +2,7 @@
 
 /* clang-format off */
 static const struct qp_traits traits[] = {
-	/*                         bytes flip  wide   floats permutes registers  cycles          dots */
+	/*                         bytes xor_mask  wide   floats permutes registers  cycles          dots */
 	[QPLUG_ISA_PORTABLE]   = { 16,   0,    false, false, false,   12, 1, 2,  2.5, 1.0, 1.0,  12 },
 	[QPLUG_ISA_AVX2]       = { 32,   0x80, true,  true,  false,   12, 1, 2,  1.0, 4.0, 0.5,  36 },
 	[QPLUG_ISA_AVXVNNI]    = { 32,   0x80, false, true,  false,   14, 1, 1,  0.5, 4.0, 0.0,  36 },

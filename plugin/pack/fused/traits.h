@@ -12,8 +12,8 @@
 #define QP_FAR_CACHE_BYTES (256 << 10)
 
 struct qp_traits {
-	/* These must match the header: VEC_BYTES, VEC_FLIP, and whether weights take 16 bits. */
-	int vector_bytes, flip;
+	/* These must match the header: VEC_BYTES, VEC_XOR, and whether weights take 16 bits. */
+	int vector_bytes, xor_mask;
 	bool wide_weights;
 	/* Whether it has vec_fma(), and vec_load_words() with its kin. */
 	bool floats, permutes;

@@ -5,8 +5,8 @@
 
 #include "plugin/kernels/plain/bytes.h"
 #include "plugin/kernels/plain/fixed_point.h"
-#include "plugin/pack/evaluate.h"
-#include "plugin/pack/model_limits.h"
+#include "plugin/pack/graph/edit.h"
+#include "plugin/pack/support/model_limits.h"
 
 void qp_record_refusal(struct qp_op *op, const char *format, ...)
 {
@@ -49,10 +49,10 @@ int32_t qp_option_word(const struct qp_op *op, int field)
 	return (int32_t)qp_table_integer(op->options, field, 4, 0);
 }
 
-bool qp_op_quantized(struct qp_op *op, const struct qp_tensor *tensor, enum qp_type type)
+bool qp_op_quantized(struct qp_op *op, const struct qp_tensor *tensor, enum qplug_type type)
 {
 	size_t scales = qp_op_details(op, tensor)->scales.count;
-	int32_t lowest = type == QP_UINT8 ? 0 : INT8_MIN;
+	int32_t lowest = type == QPLUG_UINT8 ? 0 : INT8_MIN;
 
 	if (tensor->type != type)
 		return qp_refuse_type(op, tensor);
@@ -67,14 +67,14 @@ bool qp_op_quantized(struct qp_op *op, const struct qp_tensor *tensor, enum qp_t
 		                 tensor->name, (double)tensor->scale);
 	if (tensor->zero_point < lowest || tensor->zero_point > lowest + UINT8_MAX)
 		return qp_refuse(op, "tensor '%s' has the zero point %d, which %s cannot hold",
-		                 tensor->name, tensor->zero_point, qp_type_name(type));
+		                 tensor->name, tensor->zero_point, qplug_type_name(type));
 	return true;
 }
 
 bool qp_op_int8(struct qp_op *op, const struct qp_tensor *input)
 {
-	return qp_op_quantized(op, input, QP_INT8) && qp_op_quantized(op, op->out[0], QP_INT8) &&
-	       qp_op_rank(op, input, -1);
+	return qp_op_quantized(op, input, QPLUG_INT8) &&
+	       qp_op_quantized(op, op->out[0], QPLUG_INT8) && qp_op_rank(op, input, -1);
 }
 
 bool qp_op_rank(struct qp_op *op, const struct qp_tensor *tensor, int rank)
@@ -89,9 +89,9 @@ bool qp_op_integers(struct qp_op *op, const struct qp_tensor *tensor, const char
 {
 	int32_t found = qp_tensor_elements(tensor);
 
-	if (tensor->type != QP_INT32 && tensor->type != QP_INT64)
+	if (tensor->type != QPLUG_INT32 && tensor->type != QPLUG_INT64)
 		return qp_refuse(op, "the %s has type %s, expected int32 or int64", role,
-		                 qp_type_name(tensor->type));
+		                 qplug_type_name(tensor->type));
 	if (found && !tensor->data)
 		return qp_refuse(op,
 		                 "the %s is computed at run time; it must be constant, so convert "
@@ -107,7 +107,7 @@ int32_t qp_integer_at(const struct qp_tensor *tensor, int index)
 {
 	int64_t wide;
 
-	if (tensor->type == QP_INT32)
+	if (tensor->type == QPLUG_INT32)
 		return qp_load_i32(tensor->data, index);
 	memcpy(&wide, (const uint8_t *)tensor->data + (size_t)index * sizeof(wide), sizeof(wide));
 	return qp_saturate(wide);
@@ -127,7 +127,17 @@ static bool resize(struct qp_op *op, struct qp_tensor *tensor, struct qp_shape s
 			return qp_refuse(op, "its result would be empty; check the input's shape");
 	return qp_tensor_resize(tensor, shape.rank, shape.size) ||
 	       qp_refuse(op, "its result is larger than the limit of %d MiB",
-	                 QP_MAX_TENSOR_BYTES >> 20);
+	                 QP_MAX_MODEL_TENSOR_BYTES >> 20);
+}
+
+bool qp_shape_insert(struct qp_op *op, struct qp_shape *shape, int axis, int64_t size)
+{
+	if (shape->rank == QP_MAX_RANK)
+		return qp_refuse(op, "its result would pass the limit of rank %d", QP_MAX_RANK);
+	for (int i = shape->rank++; i > axis; i--)
+		shape->size[i] = shape->size[i - 1];
+	shape->size[axis] = size;
+	return true;
 }
 
 static struct qp_shape squeezed(struct qp_shape shape)
@@ -187,36 +197,50 @@ void *qp_op_table(struct qp_op *op, int64_t count, size_t size)
 	return precompute(op, (double)count) ? qp_allocate(op->memory, (size_t)count, size) : NULL;
 }
 
-bool qp_op_emit(struct qp_op *op, struct qp_layer layer, const struct qp_tensor *first,
-                const struct qp_tensor *second, struct qp_tensor *output)
+bool qp_op_emit_many(struct qp_op *op, struct qp_layer layer, const struct qp_tensor *const *inputs,
+                     struct qp_tensor *const *outputs)
 {
 	struct qp_graph *graph = op->lowering->graph;
+	const void *from[QP_MAX_LAYER_OPERANDS];
+	void *to[QP_MAX_LAYER_OPERANDS];
 
 	layer.operator_index = op->index;
 	layer.operator_name = op->name;
-	layer.inputs[0] = first->storage;
-	layer.inputs[1] = second ? second->storage : QP_NO_TENSOR;
-	layer.output = index_of(op, output);
-	if (!op->folds) {
-		graph->layers = qp_grow(op->memory, graph->layers, (size_t)graph->layer_count,
-		                        sizeof(layer));
-		graph->layers[graph->layer_count++] = layer;
+	for (int i = 0; i < layer.input_count; i++) {
+		layer.inputs[i] = inputs[i]->storage;
+		from[i] = inputs[i]->data;
+	}
+	for (int i = 0; i < layer.output_count; i++)
+		layer.outputs[i] = index_of(op, outputs[i]);
+	if (!op->folds || qp_layer_writes_state(graph, &layer)) {
+		qp_graph_append(graph, &layer);
 		return true;
 	}
 	if (!precompute(op, qp_layer_work(graph, &layer)))
 		return false;
-	/* Data that an output has is from an earlier layer of this operator, so it is writable. */
-	if (!output->data)
-		output->data = qp_allocate(op->memory, output->bytes, 1);
-	qp_layer_evaluate(&layer, first->data, second ? second->data : NULL, (void *)output->data);
+	for (int i = 0; i < layer.output_count; i++) {
+		/* Any data is from an earlier layer of this operator, so it is writable. */
+		if (!outputs[i]->data)
+			outputs[i]->data = qp_allocate(op->memory, outputs[i]->bytes, 1);
+		to[i] = (void *)outputs[i]->data;
+	}
+	qp_layer_evaluate(&layer, from, to);
 	return true;
+}
+
+bool qp_op_emit(struct qp_op *op, struct qp_layer layer, const struct qp_tensor *first,
+                const struct qp_tensor *second, struct qp_tensor *output)
+{
+	layer.input_count = second ? 2 : 1;
+	layer.output_count = 1;
+	return qp_op_emit_many(op, layer, (const struct qp_tensor *[]){ first, second }, &output);
 }
 
 static bool movable(struct qp_op *op, const struct qp_tensor *input, const struct qp_tensor *output)
 {
 	if (input->type != output->type)
 		return qp_refuse(op, "its input is %s, but its output is %s",
-		                 qp_type_name(input->type), qp_type_name(output->type));
+		                 qplug_type_name(input->type), qplug_type_name(output->type));
 	return qp_op_rank(op, input, -1);
 }
 
@@ -238,7 +262,7 @@ struct qp_layer qp_copy_layer(struct qp_shape box, const struct qp_tensor *input
 {
 	struct qp_layer layer = { .kernel = QP_COPY, .copy = { .from = from, .to = to } };
 
-	layer.copy.element_bytes = (int32_t)qp_type_bytes(input->type);
+	layer.copy.element_bytes = (int32_t)qplug_type_bytes(input->type);
 	qp_shape_pad(box, layer.copy.shape);
 	return layer;
 }

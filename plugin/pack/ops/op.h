@@ -5,7 +5,9 @@
 #ifndef QP_OP_H
 #define QP_OP_H
 
-#include "plugin/pack/scheme.h"
+#include <limits.h>
+
+#include "plugin/pack/tflite/scheme.h"
 
 /* The most inputs that an operator has, unless it takes any number. */
 #define QP_FIXED_INPUTS 4
@@ -21,7 +23,7 @@ struct qp_lowering {
 
 struct qp_op {
 	struct qp_lowering *lowering;
-	struct qp_memory *memory;
+	struct qp_arena *memory;
 	int index;
 	const char *name;
 	struct qp_table options;
@@ -32,6 +34,26 @@ struct qp_op {
 	/* All inputs are constants, so emitting a layer computes it. */
 	bool folds;
 	const char *refusal;
+};
+
+#define QP_ANY_NUMBER INT_MAX
+
+typedef bool qp_lower_function(struct qp_op *op);
+
+/* One operator. Each file in builtin/ ends with a table of these. */
+struct qp_operator_kind {
+	const char *name;
+	/* Inputs after the first `min` may be absent, unless there can be any number. */
+	struct {
+		int min, max;
+	} inputs;
+	/* `fold` is for shape arithmetic, `lower` for all else. One of them may be NULL. */
+	qp_lower_function *lower, *fold;
+	/* Its table's number in the schema's union BuiltinOptions, or 0 if no option matters. */
+	int options_type;
+	/* Whether it may have more outputs than one. */
+	bool splits;
+	bool custom;
 };
 
 struct qp_shape {
@@ -54,7 +76,7 @@ int32_t qp_option_byte(const struct qp_op *op, int field);
 int32_t qp_option_word(const struct qp_op *op, int field);
 
 /* Checks for a tensor of int8 or uint8 with one usable scale and zero point. */
-bool qp_op_quantized(struct qp_op *op, const struct qp_tensor *tensor, enum qp_type type);
+bool qp_op_quantized(struct qp_op *op, const struct qp_tensor *tensor, enum qplug_type type);
 /* Checks that of the input and the first output, as int8. */
 bool qp_op_int8(struct qp_op *op, const struct qp_tensor *input);
 /* Checks for a tensor of this rank, or of any if that is negative, which is not empty. */
@@ -93,6 +115,9 @@ void *qp_op_table(struct qp_op *op, int64_t count, size_t size);
 /* Fills in the layer's tensors and origin. `second` may be NULL. */
 bool qp_op_emit(struct qp_op *op, struct qp_layer layer, const struct qp_tensor *first,
                 const struct qp_tensor *second, struct qp_tensor *output);
+/* The same, for a layer whose counts of inputs and outputs are set. */
+bool qp_op_emit_many(struct qp_op *op, struct qp_layer layer, const struct qp_tensor *const *inputs,
+                     struct qp_tensor *const *outputs);
 /* Makes the output another view of the input's bytes. */
 bool qp_op_alias(struct qp_op *op, const struct qp_tensor *input, struct qp_tensor *output);
 struct qp_layer qp_copy_layer(struct qp_shape box, const struct qp_tensor *input,

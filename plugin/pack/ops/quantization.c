@@ -86,3 +86,37 @@ bool qp_op_lookup(struct qp_op *op, const uint8_t table[QP_BYTE_VALUES],
 
 	return qp_op_emit(op, layer, input, NULL, output);
 }
+
+static void read_operand(struct qp_operand *operand, const struct qp_tensor *tensor,
+                         const int32_t *padded)
+{
+	struct qp_view view = qp_dense_view(qp_shape_of(tensor));
+
+	operand->zero = tensor->zero_point;
+	for (int axis = 0; axis < QP_MAX_RANK; axis++)
+		operand->strides[axis] = padded[axis] == 1 ? 0 : view.strides[axis];
+}
+
+bool qp_op_broadcast(struct qp_op *op, struct qp_binary *binary)
+{
+	const struct qp_tensor *a = op->in[0], *b = op->in[1];
+	struct qp_shape shape = { .rank = a->rank > b->rank ? a->rank : b->rank };
+	int32_t from_a[QP_MAX_RANK], from_b[QP_MAX_RANK];
+
+	if (!qp_op_rank(op, a, -1) || !qp_op_rank(op, b, -1))
+		return false;
+	qp_shape_pad(qp_shape_of(a), from_a);
+	qp_shape_pad(qp_shape_of(b), from_b);
+	for (int axis = 0, i = QP_MAX_RANK - shape.rank; axis < shape.rank; axis++, i++) {
+		if (from_a[i] != from_b[i] && from_a[i] != 1 && from_b[i] != 1)
+			return qp_refuse(op, "the shapes %s and %s do not broadcast",
+			                 qp_shape_text(op->memory, a),
+			                 qp_shape_text(op->memory, b));
+		shape.size[axis] = from_a[i] == 1 ? from_b[i] : from_a[i];
+	}
+	qp_shape_pad(shape, binary->shape);
+	read_operand(&binary->a, a, from_a);
+	read_operand(&binary->b, b, from_b);
+	binary->out = qp_full_range(op->out[0]);
+	return qp_op_result(op, op->out[0], shape);
+}

@@ -26,4 +26,7 @@ bool qp_op_same_quantization(struct qp_op *op, const struct qp_tensor *input, fl
 bool qp_op_lookup(struct qp_op *op, const uint8_t table[QP_BYTE_VALUES],
                   const struct qp_tensor *input, struct qp_tensor *output);
 
+/* Gives the result of two inputs its shape, and fills in all but the rescales. */
+bool qp_op_broadcast(struct qp_op *op, struct qp_binary *binary);
+
 #endif

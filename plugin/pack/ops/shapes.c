@@ -25,16 +25,6 @@ struct qp_shape qp_shape_without(struct qp_shape shape, int axis)
 	return shape;
 }
 
-bool qp_shape_insert(struct qp_op *op, struct qp_shape *shape, int axis, int64_t size)
-{
-	if (shape->rank == QP_MAX_RANK)
-		return qp_refuse(op, "its result would pass the limit of rank %d", QP_MAX_RANK);
-	for (int i = shape->rank++; i > axis; i--)
-		shape->size[i] = shape->size[i - 1];
-	shape->size[axis] = size;
-	return true;
-}
-
 bool qp_shapes_equal(struct qp_shape a, struct qp_shape b)
 {
 	bool equal = a.rank == b.rank;

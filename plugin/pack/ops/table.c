@@ -1,57 +1,39 @@
 #include "plugin/pack/ops/table.h"
 
-const struct qp_operator_kind qp_operator_kinds[] = {
-	{ "ADD", { 2, 2 }, .lower = qp_lower_add, .fold = qp_fold_add, .options_type = 11 },
-	{ "ARG_MAX", { 2, 2 }, .lower = qp_lower_arg_max },
-	{ "AVERAGE_POOL_2D", { 1, 1 }, .lower = qp_lower_average_pool, .options_type = 5 },
-	{ "CAST", { 1, 1 }, .fold = qp_fold_cast },
-	{ "CONCATENATION",
-	  { 1, QP_ANY_NUMBER },
-	  .lower = qp_lower_concatenation,
-	  .options_type = 10 },
-	{ "CONV_2D", { 2, 3 }, .lower = qp_lower_conv, .options_type = 1 },
-	{ "DEPTHWISE_CONV_2D", { 2, 3 }, .lower = qp_lower_depthwise, .options_type = 2 },
-	{ "DEQUANTIZE", { 1, 1 }, .lower = qp_lower_dequantize },
-	{ "EXPAND_DIMS", { 2, 2 }, .lower = qp_lower_expand_dims },
-	{ "FILL", { 2, 2 }, .lower = qp_lower_fill },
-	{ "FLOOR_DIV", { 2, 2 }, .fold = qp_fold_floor_div },
-	{ "FULLY_CONNECTED", { 2, 3 }, .lower = qp_lower_fully_connected, .options_type = 8 },
-	{ "GATHER", { 2, 2 }, .fold = qp_fold_gather },
-	{ "HARD_SWISH", { 1, 1 }, .lower = qp_lower_hard_swish },
-	{ "LEAKY_RELU", { 1, 1 }, .lower = qp_lower_leaky_relu, .options_type = 75 },
-	{ "LOGISTIC", { 1, 1 }, .lower = qp_lower_logistic },
-	{ "MAXIMUM", { 2, 2 }, .lower = qp_lower_maximum, .fold = qp_fold_maximum },
-	{ "MAX_POOL_2D", { 1, 1 }, .lower = qp_lower_max_pool, .options_type = 5 },
-	{ "MEAN", { 2, 2 }, .lower = qp_lower_mean, .options_type = 27 },
-	{ "MINIMUM", { 2, 2 }, .lower = qp_lower_minimum, .fold = qp_fold_minimum },
-	{ "MUL", { 2, 2 }, .lower = qp_lower_mul, .fold = qp_fold_mul, .options_type = 21 },
-	{ "PACK", { 1, QP_ANY_NUMBER }, .lower = qp_lower_pack, .options_type = 59 },
-	{ "PAD", { 2, 3 }, .lower = qp_lower_pad },
-	{ "PADV2", { 2, 3 }, .lower = qp_lower_pad },
-	{ "PRELU", { 2, 2 }, .lower = qp_lower_prelu },
-	{ "QUANTIZE", { 1, 1 }, .lower = qp_lower_quantize },
-	{ "REDUCE_MAX", { 2, 2 }, .lower = qp_lower_reduce_max, .options_type = 27 },
-	{ "REDUCE_PROD", { 2, 2 }, .fold = qp_fold_reduce_prod, .options_type = 27 },
-	{ "RELU", { 1, 1 }, .lower = qp_lower_relu },
-	{ "RELU6", { 1, 1 }, .lower = qp_lower_relu6 },
-	{ "RESHAPE", { 1, 2 }, .lower = qp_lower_reshape, .options_type = 17 },
-	{ "RESIZE_BILINEAR", { 2, 2 }, .lower = qp_lower_resize_bilinear, .options_type = 15 },
-	{ "RESIZE_NEAREST_NEIGHBOR",
-	  { 2, 2 },
-	  .lower = qp_lower_resize_nearest,
-	  .options_type = 74 },
-	{ "SHAPE", { 1, 1 }, .lower = qp_lower_shape },
-	{ "SLICE", { 3, 3 }, .lower = qp_lower_slice },
-	{ "SOFTMAX", { 1, 1 }, .lower = qp_lower_softmax, .options_type = 9 },
-	{ "SPLIT", { 2, 2 }, .lower = qp_lower_split, .splits = true },
-	{ "SPLIT_V", { 3, 3 }, .lower = qp_lower_split_v, .splits = true },
-	{ "SQUEEZE", { 1, 1 }, .lower = qp_lower_squeeze, .options_type = 30 },
-	{ "STRIDED_SLICE", { 4, 4 }, .lower = qp_lower_strided_slice, .options_type = 32 },
-	{ "SUB", { 2, 2 }, .lower = qp_lower_sub, .fold = qp_fold_sub, .options_type = 28 },
-	{ "TANH", { 1, 1 }, .lower = qp_lower_tanh },
-	{ "TILE", { 2, 2 }, .lower = qp_lower_tile },
-	{ "TRANSPOSE", { 2, 2 }, .lower = qp_lower_transpose },
-	{ "TRANSPOSE_CONV", { 3, 4 }, .lower = qp_lower_transpose_conv, .options_type = 49 },
-	{ "UNPACK", { 1, 1 }, .lower = qp_lower_unpack, .options_type = 64, .splits = true },
-	{ 0 },
+#include <string.h>
+
+extern const struct qp_operator_kind qp_activation_operators[];
+extern const struct qp_operator_kind qp_arrange_operators[];
+extern const struct qp_operator_kind qp_binary_operators[];
+extern const struct qp_operator_kind qp_integer_operators[];
+extern const struct qp_operator_kind qp_reduce_operators[];
+extern const struct qp_operator_kind qp_reshape_operators[];
+extern const struct qp_operator_kind qp_resize_operators[];
+extern const struct qp_operator_kind qp_slice_operators[];
+extern const struct qp_operator_kind qp_window_operators[];
+
+/* Each ends with an entry that has no name. */
+static const struct qp_operator_kind *const tables[] = {
+	qp_activation_operators, qp_arrange_operators, qp_binary_operators,
+	qp_integer_operators,    qp_reduce_operators,  qp_reshape_operators,
+	qp_resize_operators,     qp_slice_operators,   qp_window_operators,
 };
+
+const struct qp_operator_kind *qp_operator_at(int index)
+{
+	for (size_t i = 0; i < sizeof(tables) / sizeof(const struct qp_operator_kind *); i++)
+		for (const struct qp_operator_kind *kind = tables[i]; kind->name; kind++)
+			if (!index--)
+				return kind;
+	return NULL;
+}
+
+const struct qp_operator_kind *qp_find_operator(const char *name, bool custom)
+{
+	const struct qp_operator_kind *kind;
+
+	for (int i = 0; (kind = qp_operator_at(i)); i++)
+		if (kind->custom == custom && strcmp(kind->name, name) == 0)
+			break;
+	return kind;
+}

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "plugin/kernels/runtime/step.h"
-#include "plugin/pack/arena.h"
+#include "plugin/pack/program/scratch.h"
 
 struct planner {
 	const struct qp_graph *graph;
@@ -13,7 +13,7 @@ struct planner {
 	int tensor_count;
 	const struct qp_layer *layer;
 	struct qp_constants *constants;
-	struct qp_memory *memory;
+	struct qp_arena *memory;
 	struct qp_problems *problems;
 };
 
@@ -38,21 +38,21 @@ static struct qp_staged_tensor *add_weights(struct planner *p, const void *weigh
 	return added;
 }
 
-static struct qp_staged_tensor *add_vector(struct planner *p, const char *name, enum qp_type type,
-                                           int32_t count)
+static struct qp_staged_tensor *add_vector(struct planner *p, const char *name,
+                                           enum qplug_type type, int32_t count)
 {
 	return add_tensor(p, (struct qp_tensor){ name, type, .rank = 1, .shape = { count },
-	                                         .bytes = count * qp_type_bytes(type) });
+	                                         .bytes = count * qplug_type_bytes(type) });
 }
 
 /* An int32 for each element of the layer's result. */
 static struct qp_staged_tensor *add_sums(struct planner *p, const char *name)
 {
-	struct qp_tensor sums = p->graph->tensors[p->layer->output];
+	struct qp_tensor sums = p->graph->tensors[p->layer->outputs[0]];
 
 	sums.name = name;
-	sums.type = QP_INT32;
-	sums.bytes *= sizeof(int32_t);
+	sums.type = QPLUG_INT32;
+	sums.bytes = qp_tensor_elements(&p->graph->tensors[p->layer->outputs[0]]) * sizeof(int32_t);
 	return add_tensor(p, sums);
 }
 
@@ -75,9 +75,10 @@ static void add_call(struct planner *p, struct qp_stage_call call)
 
 		call.stage = last->stage + !joins;
 	}
-	for (int i = 0; i < QP_STAGE_MAX_INPUTS && call.inputs[i]; i++)
+	for (int i = 0; i < QP_MAX_LAYER_OPERANDS && call.inputs[i]; i++)
 		use(call.inputs[i], call.stage);
-	use(call.output, call.stage);
+	for (int i = 0; i < QP_MAX_LAYER_OPERANDS && call.outputs[i]; i++)
+		use(call.outputs[i], call.stage);
 	plan->calls = qp_grow(p->memory, plan->calls, plan->call_count, sizeof(call));
 	plan->calls[plan->call_count++] = call;
 }
@@ -85,7 +86,7 @@ static void add_call(struct planner *p, struct qp_stage_call call)
 #define ADD_CALL(planner, its_role, its_output, ...)                                               \
 	add_call(planner, (struct qp_stage_call){ .role = (its_role),                              \
 	                                          .inputs = { __VA_ARGS__ },                       \
-	                                          .output = (its_output) })
+	                                          .outputs = { its_output } })
 
 /* Holds the input and all that the windows reach. */
 static int64_t padded_size(struct qp_axis axis, int64_t in, int64_t out)
@@ -130,7 +131,7 @@ static void plan_product(struct planner *p, struct qp_staged_tensor *in,
 {
 	const struct qp_conv *conv = &p->layer->conv;
 	const size_t depth = conv->window.in.channels, channels = conv->window.out.channels;
-	struct qp_memory memory = { 0 };
+	struct qp_arena memory = { 0 };
 	int8_t *transposed = qp_allocate(&memory, depth, channels);
 
 	for (size_t c = 0; c < channels; c++)
@@ -138,32 +139,49 @@ static void plan_product(struct planner *p, struct qp_staged_tensor *in,
 			transposed[k * channels + c] = conv->weights[c * depth + k];
 
 	struct qp_staged_tensor *weights = add_weights(p, transposed);
-	struct qp_staged_tensor *sums = add_vector(p, "column_sums", QP_INT32, (int32_t)channels);
+	struct qp_staged_tensor *sums =
+		add_vector(p, "column_sums", QPLUG_INT32, (int32_t)channels);
 
 	ADD_CALL(p, QP_ROLE_COLUMN_SUMS, sums, weights);
 	ADD_CALL(p, QP_ROLE_PRODUCT, out, in, weights, sums);
-	qp_memory_release(&memory);
+	qp_arena_free(&memory);
 }
 
 static void plan_softmax(struct planner *p, struct qp_staged_tensor *in,
                          struct qp_staged_tensor *out)
 {
 	const int32_t rows = p->layer->softmax.rows;
-	struct qp_staged_tensor *maxima = add_vector(p, "maxima", QP_INT8, rows);
-	struct qp_staged_tensor *sums = add_vector(p, "exponential_sums", QP_INT32, rows);
+	struct qp_staged_tensor *maxima = add_vector(p, "maxima", QPLUG_INT8, rows);
+	struct qp_staged_tensor *sums = add_vector(p, "exponential_sums", QPLUG_INT32, rows);
 
 	ADD_CALL(p, QP_ROLE_MAXIMUM, maxima, in);
 	ADD_CALL(p, QP_ROLE_EXPONENTIAL_SUM, sums, in, maxima);
 	ADD_CALL(p, QP_ROLE_NORMALIZE, out, in, maxima, sums);
 }
 
+static void plan_whole(struct planner *p)
+{
+	struct qp_stage_call call = { .role = QP_ROLE_WHOLE };
+
+	for (int i = 0; i < p->layer->input_count; i++)
+		call.inputs[i] = p->tensors[p->layer->inputs[i]];
+	for (int i = 0; i < p->layer->output_count; i++)
+		call.outputs[i] = p->tensors[p->layer->outputs[i]];
+	add_call(p, call);
+}
+
+/* The commonest int8 layers are cut into stages. Any other is one call of its plain kernel. */
 static bool plan_layer(struct planner *p)
 {
 	const struct qp_layer *layer = p->layer;
 	struct qp_staged_tensor *in = p->tensors[layer->inputs[0]],
-				*out = p->tensors[layer->output];
+				*out = p->tensors[layer->outputs[0]];
 	struct qp_staged_tensor *sums;
 
+	if (!qp_layer_has_type(p->graph, layer, QPLUG_INT8)) {
+		plan_whole(p);
+		return true;
+	}
 	switch (layer->kernel) {
 	case QP_CONV:
 	case QP_DEPTHWISE:
@@ -181,8 +199,7 @@ static bool plan_layer(struct planner *p)
 		plan_softmax(p, in, out);
 		break;
 	default:
-		ADD_CALL(p, QP_ROLE_WHOLE, out, in,
-		         qp_layer_input_count(layer) == 2 ? p->tensors[layer->inputs[1]] : NULL);
+		plan_whole(p);
 	}
 	return true;
 }
@@ -210,14 +227,14 @@ static void place_tensors(struct planner *p)
 				                         .last = t->last };
 		}
 	}
-	p->plan->scratch_bytes = qp_arena_plan(buffers, p->tensor_count);
+	p->plan->scratch_bytes = qp_scratch_plan(buffers, p->tensor_count);
 	for (int i = 0; i < p->tensor_count; i++)
 		if (buffers[i].bytes)
 			p->tensors[i]->offset = buffers[i].offset;
 }
 
 bool qp_stages_plan(const struct qp_graph *graph, struct qp_stage_plan *plan,
-                    struct qp_constants *constants, struct qp_memory *memory,
+                    struct qp_constants *constants, struct qp_arena *memory,
                     struct qp_problems *problems)
 {
 	struct planner p = { graph, plan, .constants = constants, .memory = memory,

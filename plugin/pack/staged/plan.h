@@ -2,13 +2,12 @@
 #ifndef QP_STAGED_PLAN_H
 #define QP_STAGED_PLAN_H
 
-#include "plugin/pack/constants.h"
-#include "plugin/pack/graph.h"
+#include "plugin/pack/graph/graph.h"
+#include "plugin/pack/program/constants.h"
 
-#define QP_STAGE_MAX_INPUTS 3
 #define QP_IN_CONSTANTS (-1)
 
-enum qp_role {
+enum qp_stage_role {
 	QP_ROLE_PAD,
 	QP_ROLE_ACCUMULATE,
 	QP_ROLE_REQUANTIZE,
@@ -36,10 +35,10 @@ struct qp_staged_tensor {
 /* One call of a kernel. A stage has one, or several if its role is QP_ROLE_WHOLE. */
 struct qp_stage_call {
 	int stage;
-	enum qp_role role;
+	enum qp_stage_role role;
 	const struct qp_layer *layer;
 	/* NULL after the last. */
-	struct qp_staged_tensor *inputs[QP_STAGE_MAX_INPUTS], *output;
+	struct qp_staged_tensor *inputs[QP_MAX_LAYER_OPERANDS], *outputs[QP_MAX_LAYER_OPERANDS];
 };
 
 struct qp_stage_plan {
@@ -51,7 +50,7 @@ struct qp_stage_plan {
 
 /* Adds the weights and the constant tensors to `constants`. */
 bool qp_stages_plan(const struct qp_graph *graph, struct qp_stage_plan *plan,
-                    struct qp_constants *constants, struct qp_memory *memory,
+                    struct qp_constants *constants, struct qp_arena *memory,
                     struct qp_problems *problems);
 
 #endif

@@ -2,14 +2,15 @@
 
 #include <stdlib.h>
 
-#include "plugin/pack/digest.h"
-#include "plugin/pack/layer_call.h"
-#include "plugin/pack/manifest.h"
+#include "plugin/kernels/staged/stages.h"
+#include "plugin/pack/program/describe.h"
+#include "plugin/pack/program/print.h"
 #include "plugin/pack/staged/plan.h"
+#include "plugin/pack/support/intern.h"
 
 #define EXPORTS_PER_FILE 40
 
-struct writer {
+struct stage_writer {
 	const struct qp_stage_plan *plan;
 	struct qp_program *program;
 	/* The C file being filled, and the export of each body that stages can share. */
@@ -18,14 +19,24 @@ struct writer {
 
 	/* The stage being written. */
 	FILE *body;
-	uint32_t constants[QP_STAGE_MAX_INPUTS + 1];
+	uint32_t constants[QP_MAX_LAYER_OPERANDS + 1];
 	int constant_count;
 };
 
-static void write_pad(struct writer *w, const struct qp_stage_call *call)
+QP_DEFINE_PARAMETER_TYPE(requantization_type, qp_requantization, QP_REQUANTIZATION_FIELDS);
+QP_DEFINE_PARAMETER_TYPE(product_type, qp_product, QP_PRODUCT_FIELDS);
+QP_DEFINE_PARAMETER_TYPE(matrix_type, qp_matrix, QP_MATRIX_FIELDS);
+
+static void write_parameters_of(struct stage_writer *w, const struct qp_layer *layer)
+{
+	qp_print_parameters(w->body, qp_layer_kernel(layer)->parameters, layer->parameters,
+	                    w->program->constants);
+}
+
+static void write_pad(struct stage_writer *w, const struct qp_stage_call *call)
 {
 	const struct qp_window *window = &call->layer->conv.window;
-	const int32_t *padded = call->output->tensor.shape;
+	const int32_t *padded = call->outputs[0]->tensor.shape;
 	const struct qp_layer pad = {
 		.kernel = QP_PAD,
 		.pad = { .shape = { 1, 1, window->batch, window->in.height, window->in.width,
@@ -36,86 +47,75 @@ static void write_pad(struct writer *w, const struct qp_stage_call *call)
 		         .value = call->layer->conv.in_zero },
 	};
 
-	qp_layer_write_parameters(w->body, &pad, w->program->constants);
+	write_parameters_of(w, &pad);
 }
 
-static void write_accumulation(struct writer *w, const struct qp_stage_call *call)
+/* Its input is already padded, and its weights are an operand. */
+static void write_accumulation(struct stage_writer *w, const struct qp_stage_call *call)
 {
 	const struct qp_conv *conv = &call->layer->conv;
-	const struct qp_window *window = &conv->window;
 	const int32_t *padded = call->inputs[0]->tensor.shape;
+	struct qp_layer sums = { .kernel = call->layer->kernel,
+		                 .conv = { conv->window, conv->groups, .in_zero = conv->in_zero } };
 
-	fprintf(w->body,
-	        "&(const struct qp_conv){ .groups = %d, .in_zero = %d,\n"
-	        "\t\t.window = { .batch = %d, .in = { %d, %d, %d }, .out = { %d, %d, %d },"
-	        " .y = { %d, %d, %d, 0 }, .x = { %d, %d, %d, 0 } } }",
-	        conv->groups, conv->in_zero, padded[0], padded[1], padded[2], padded[3],
-	        window->out.height, window->out.width, window->out.channels, window->y.kernel,
-	        window->y.stride, window->y.dilation, window->x.kernel, window->x.stride,
-	        window->x.dilation);
+	sums.conv.window.in = (struct qp_extent){ padded[1], padded[2], padded[3] };
+	sums.conv.window.y.pad = sums.conv.window.x.pad = 0;
+	write_parameters_of(w, &sums);
 }
 
-static void write_table(struct writer *w, const char *field, size_t offset)
-{
-	fprintf(w->body, "\n\t\t.%s = (const void *)(qp_constants + %zu),", field, offset);
-}
-
-static void write_requantization_fields(struct writer *w, const struct qp_conv *conv)
+static struct qp_requantization requantization_of(struct stage_writer *w,
+                                                  const struct qp_conv *conv)
 {
 	const struct qp_extent out = conv->window.out;
-	const size_t word_bytes = out.channels * sizeof(int32_t);
-	struct qp_constants *constants = w->program->constants;
-	struct qp_memory memory = { 0 };
-	int32_t *multipliers = qp_allocate(&memory, word_bytes, 1);
-	int8_t *shifts = qp_allocate(&memory, out.channels, 1);
+	int32_t *multipliers = qp_allocate(&w->program->memory, out.channels, sizeof(*multipliers));
+	int8_t *shifts = qp_allocate(&w->program->memory, out.channels, 1);
 
 	for (int32_t c = 0; c < out.channels; c++) {
 		multipliers[c] = conv->rescales[c].multiplier;
 		shifts[c] = (int8_t)(31 - conv->rescales[c].exponent);
 	}
-	fprintf(w->body, "{ .rows = %d, .channels = %d, .out = { %d, %d, %d },",
-	        conv->window.batch * out.height * out.width, out.channels, conv->out.zero,
-	        conv->out.min, conv->out.max);
-	write_table(w, "bias", qp_constants_add(constants, conv->bias, word_bytes));
-	write_table(w, "multipliers", qp_constants_add(constants, multipliers, word_bytes));
-	write_table(w, "shifts", qp_constants_add(constants, shifts, out.channels));
-	fputs(" }", w->body);
-	qp_memory_release(&memory);
+	return (struct qp_requantization){
+		.rows = conv->window.batch * out.height * out.width,
+		.channels = out.channels,
+		.out = conv->out,
+		.bias = conv->bias,
+		.multipliers = multipliers,
+		.shifts = shifts,
+	};
 }
 
-static void write_requantization(struct writer *w, const struct qp_stage_call *call)
+static void write_requantization(struct stage_writer *w, const struct qp_stage_call *call)
 {
-	fputs("&(const struct qp_requantization)", w->body);
-	write_requantization_fields(w, &call->layer->conv);
+	const struct qp_requantization p = requantization_of(w, &call->layer->conv);
+
+	qp_print_parameters(w->body, &requantization_type, &p, w->program->constants);
 }
 
-static void write_matrix(struct writer *w, const struct qp_stage_call *call)
+static void write_matrix(struct stage_writer *w, const struct qp_stage_call *call)
 {
 	const struct qp_window *window = &call->layer->conv.window;
+	const struct qp_matrix p = { window->in.channels, window->out.channels };
 
-	fprintf(w->body, "&(const struct qp_matrix){ %d, %d }", window->in.channels,
-	        window->out.channels);
+	qp_print_parameters(w->body, &matrix_type, &p, w->program->constants);
 }
 
-static void write_product(struct writer *w, const struct qp_stage_call *call)
+static void write_product(struct stage_writer *w, const struct qp_stage_call *call)
 {
 	const struct qp_conv *conv = &call->layer->conv;
+	const struct qp_product p = { conv->window.in.channels, conv->in_zero,
+		                      requantization_of(w, conv) };
 
-	fprintf(w->body,
-	        "&(const struct qp_product){ .depth = %d, .in_zero = %d,\n\t\t.requantization = ",
-	        conv->window.in.channels, conv->in_zero);
-	write_requantization_fields(w, conv);
-	fputs(" }", w->body);
+	qp_print_parameters(w->body, &product_type, &p, w->program->constants);
 }
 
-static void write_layer(struct writer *w, const struct qp_stage_call *call)
+static void write_layer(struct stage_writer *w, const struct qp_stage_call *call)
 {
-	qp_layer_write_parameters(w->body, call->layer, w->program->constants);
+	write_parameters_of(w, call->layer);
 }
 
 static const struct {
 	const char *name, *function;
-	void (*write_parameters)(struct writer *w, const struct qp_stage_call *call);
+	void (*write_parameters)(struct stage_writer *w, const struct qp_stage_call *call);
 	/* Its offsets are push constants, so that stages of one shape share an export. */
 	bool shared;
 } roles[] = {
@@ -134,9 +134,10 @@ static const struct {
 };
 
 /* A C expression. */
-static const char *address(struct writer *w, const struct qp_staged_tensor *tensor, bool pushed)
+static const char *address(struct stage_writer *w, const struct qp_staged_tensor *tensor,
+                           bool pushed)
 {
-	struct qp_memory *memory = &w->program->memory;
+	struct qp_arena *memory = &w->program->memory;
 	const char *base = tensor->binding == QP_IN_CONSTANTS ? "qp_constants" : "io->scratch";
 
 	if (tensor->binding != QP_IN_CONSTANTS && tensor->binding != w->plan->scratch_binding)
@@ -147,19 +148,18 @@ static const char *address(struct writer *w, const struct qp_staged_tensor *tens
 	return qp_format(memory, "%s + io->constants[%d]", base, w->constant_count++);
 }
 
-static void write_call(struct writer *w, const struct qp_stage_call *call)
+static void write_call(struct stage_writer *w, const struct qp_stage_call *call)
 {
 	const bool pushed = roles[call->role].shared;
-	const char *inputs[QP_STAGE_MAX_INPUTS] = { NULL };
+	const char *inputs[QP_MAX_LAYER_OPERANDS] = { NULL },
+		   *outputs[QP_MAX_LAYER_OPERANDS] = { NULL };
 
-	for (int i = 0; i < QP_STAGE_MAX_INPUTS && call->inputs[i]; i++)
+	for (int i = 0; i < QP_MAX_LAYER_OPERANDS && call->inputs[i]; i++)
 		inputs[i] = address(w, call->inputs[i], pushed);
-
-	const char *output = address(w, call->output, pushed);
-
+	for (int i = 0; i < QP_MAX_LAYER_OPERANDS && call->outputs[i]; i++)
+		outputs[i] = address(w, call->outputs[i], pushed);
 	if (call->role == QP_ROLE_WHOLE) {
-		qp_layer_write_call(w->body, call->layer, w->program->constants, inputs[0],
-		                    inputs[1], output);
+		qp_print_layer(w->body, call->layer, w->program->constants, inputs, outputs);
 		return;
 	}
 	fprintf(w->body, "\t%s%s(", roles[call->role].function,
@@ -168,13 +168,13 @@ static void write_call(struct writer *w, const struct qp_stage_call *call)
 	                : "");
 	roles[call->role].write_parameters(w, call);
 	fputs(",\n\t\t", w->body);
-	for (int i = 0; i < QP_STAGE_MAX_INPUTS && inputs[i]; i++)
+	for (int i = 0; i < QP_MAX_LAYER_OPERANDS && inputs[i]; i++)
 		fprintf(w->body, "%s, ", inputs[i]);
-	fprintf(w->body, "%s);\n", output);
+	fprintf(w->body, "%s);\n", outputs[0]);
 }
 
 /* The export with this body: an earlier stage's, or a new one. */
-static int find_export(struct writer *w, const struct qp_stage_call *call, const char *body,
+static int find_export(struct stage_writer *w, const struct qp_stage_call *call, const char *body,
                        size_t bytes)
 {
 	int export = w->program->export_count;
@@ -198,20 +198,45 @@ static int find_export(struct writer *w, const struct qp_stage_call *call, const
 	return qp_program_add_export(w->program, "main_dispatch_%d", call->stage);
 }
 
-static json_t *describe_tensor(const struct qp_staged_tensor *tensor)
+static void describe_stage(struct stage_writer *w, const struct qp_stage_call *calls, int count,
+                           int export)
 {
-	json_t *json = qp_manifest_tensor(&tensor->tensor, tensor->tensor.name);
+	struct qp_program *program = w->program;
+	struct qplug_stage_tensor *tensors = NULL;
+	size_t tensor_count = 0;
 
-	json_object_set_new(json, "binding", json_integer(tensor->binding));
-	json_object_set_new(json, "offset", json_integer((json_int_t)tensor->offset));
-	if (tensor->index != QP_NO_TENSOR)
-		json_object_set_new(json, "index", json_integer(tensor->index));
-	return json;
+	for (int i = 0; i < count; i++) {
+		for (int j = 0; j < QP_MAX_LAYER_OPERANDS && calls[i].outputs[j]; j++) {
+			const struct qp_staged_tensor *output = calls[i].outputs[j];
+
+			if (i && output == calls[i - 1].outputs[j])
+				continue;
+			tensors =
+				qp_grow(&program->memory, tensors, tensor_count, sizeof(*tensors));
+			tensors[tensor_count++] = (struct qplug_stage_tensor){
+				.tensor = qp_describe_tensor(&output->tensor, output->tensor.name),
+				.binding = output->binding,
+				.offset = output->offset,
+				.index = output->index,
+			};
+		}
+	}
+	program->stages = qp_grow(&program->memory, program->stages, program->stage_count,
+	                          sizeof(*program->stages));
+	program->stages[program->stage_count++] = (struct qplug_stage){
+		.export_name = program->exports[export].name,
+		.constant_count = w->constant_count,
+		.constants = qp_duplicate(&program->memory, w->constants, sizeof(w->constants)),
+		.operator_index = calls->layer->operator_index,
+		.kind = calls->layer->operator_name,
+		.role = roles[calls->role].name,
+		.tensor_count = tensor_count,
+		.tensors = tensors,
+	};
 }
 
-static void write_stage(struct writer *w, const struct qp_stage_call *calls, int count)
+static void write_stage(struct stage_writer *w, const struct qp_stage_call *calls, int count)
 {
-	json_t *tensors = json_array(), *constants = json_array();
 	char *body = NULL;
 	size_t bytes = 0;
 
@@ -219,11 +244,8 @@ static void write_stage(struct writer *w, const struct qp_stage_call *calls, int
 	w->body = open_memstream(&body, &bytes);
 	if (!w->body)
 		qp_out_of_memory();
-	for (int i = 0; i < count; i++) {
+	for (int i = 0; i < count; i++)
 		write_call(w, &calls[i]);
-		if (!i || calls[i].output != calls[i - 1].output)
-			json_array_append_new(tensors, describe_tensor(calls[i].output));
-	}
 	if (fclose(w->body))
 		qp_out_of_memory();
 
@@ -232,14 +254,7 @@ static void write_stage(struct writer *w, const struct qp_stage_call *calls, int
 	free(body);
 	if (w->constant_count)
 		qp_program_allow_constants(w->program, export, w->constants, w->constant_count);
-	for (int i = 0; i < w->constant_count; i++)
-		json_array_append_new(constants, json_integer(w->constants[i]));
-	json_array_append_new(w->program->steps,
-	                      json_pack("{ss so si ss ss so}", "export",
-	                                w->program->exports[export].name, "constants", constants,
-	                                "operator", calls->layer->operator_index, "kind",
-	                                calls->layer->operator_name, "role",
-	                                roles[calls->role].name, "tensors", tensors));
+	describe_stage(w, calls, count, export);
 }
 
 bool qp_staged_write(const struct qp_graph *graph, struct qp_program *program,
@@ -250,7 +265,7 @@ bool qp_staged_write(const struct qp_graph *graph, struct qp_program *program,
 	if (!qp_stages_plan(graph, &plan, program->constants, &program->memory, problems))
 		return false;
 
-	struct writer writer = { &plan, program, .shared = json_object() };
+	struct stage_writer writer = { &plan, program, .shared = json_object() };
 
 	for (int first = 0, end = 0; first < plan.call_count; first = end) {
 		while (end < plan.call_count && plan.calls[end].stage == plan.calls[first].stage)

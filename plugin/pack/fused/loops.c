@@ -1,0 +1,58 @@
+#include "plugin/pack/fused/loops.h"
+
+struct qp_window qp_layer_window(const struct qp_layer *layer)
+{
+	const int32_t *mean = layer->mean.shape + 3;
+
+	if (layer->kernel == QP_MEAN)
+		return (struct qp_window){ mean[0],
+			                   { 1, mean[1], mean[2] },
+			                   { 1, 1, mean[2] },
+			                   { 1, 1, 1, 0 },
+			                   { mean[1], 1, 1, 0 } };
+	if (layer->kernel == QP_RESIZE_NEAREST || layer->kernel == QP_RESIZE_BILINEAR)
+		return (struct qp_window){ .batch = layer->resizing.batch,
+			                   layer->resizing.in,
+			                   layer->resizing.out };
+	return qp_layer_weight_count(layer) ? layer->conv.window : layer->pool.window;
+}
+
+static int64_t pixel_bytes(const struct qp_step *step, enum qp_role role, struct qp_extent extent)
+{
+	return extent.channels * (int64_t)qplug_type_bytes(qp_step_tensor(step, role)->type);
+}
+
+/* A loop of one pass gets no strides: they might not fit, and equal layers should look equal. */
+static struct qp_loop loop(int32_t count, int64_t in_stride, int64_t out_stride)
+{
+	return count > 1 ? (struct qp_loop){ count, (int32_t)in_stride, (int32_t)out_stride }
+	                 : (struct qp_loop){ .count = 1 };
+}
+
+struct qp_window_loops qp_plan_window_loops(const struct qp_step *step, struct qp_call *call)
+{
+	const struct qp_window w = qp_layer_window(step->layer);
+	const int64_t pixel = pixel_bytes(step, QP_FIRST, w.in);
+	const int64_t out_pixel = pixel_bytes(step, QP_RESULT, w.out);
+	const int64_t in_pitch =
+		qp_placement_pitch(step->placements[QP_FIRST], (int32_t)(w.in.width * pixel));
+	const int64_t out_pitch =
+		qp_placement_pitch(step->placements[QP_RESULT], (int32_t)(w.out.width * out_pixel));
+
+	call->offsets[QP_FIRST] = (int32_t)(-w.y.pad * in_pitch - w.x.pad * pixel);
+	return (struct qp_window_loops){
+		.images = loop(w.batch, w.in.height * in_pitch, w.out.height * out_pitch),
+		.rows = loop(w.out.height, w.y.stride * in_pitch, out_pitch),
+		.columns = loop(w.out.width, w.x.stride * pixel, out_pixel),
+		.tap_rows = loop(w.y.kernel, w.y.dilation * in_pitch, 0),
+		.tap_columns = loop(w.x.kernel, w.x.dilation * pixel, 0),
+	};
+}
+
+bool qp_window_allows_gaps(const struct qp_step *step, enum qp_role role, int32_t row_bytes)
+{
+	const struct qp_window window = qp_layer_window(step->layer);
+	const struct qp_extent extent = role == QP_RESULT ? window.out : window.in;
+
+	return window.batch == 1 && extent.width * pixel_bytes(step, role, extent) == row_bytes;
+}

@@ -1,0 +1,41 @@
+/* Where a tensor of the fused form lives, and in what form. The same on every CPU path. */
+#ifndef QP_FUSED_PLACEMENT_H
+#define QP_FUSED_PLACEMENT_H
+
+#include <stdbool.h>
+
+#include "plugin/kernels/runtime/step.h"
+#include "plugin/kernels/tuned/pieces.h"
+
+struct qp_placement {
+	/* The binding that holds it, or -1 for a constant or a tensor in scratch. */
+	int binding;
+	/* In scratch, of its first element. */
+	size_t offset;
+	/* Whether it is in scratch and no plain kernel touches it, so that it may have a border. */
+	bool tuned_only;
+	/* Whether it is in the CPU path's own encoding of int8, rather than the model's. */
+	bool encoded;
+	/*
+	 * Only if it has a border: its rows are `pitch` apart, with whole rows of `border_value`
+	 * above and below, and at least `left` and `right` bytes of it at their sides.
+	 */
+	int32_t row_bytes, pitch;
+	int32_t above, below, left, right;
+	int32_t border_value;
+};
+
+/* The stride between rows, for a kernel that sees rows of `row_bytes`. */
+static inline int32_t qp_placement_pitch(const struct qp_placement *placement, int32_t row_bytes)
+{
+	return placement->row_bytes == row_bytes ? placement->pitch : row_bytes;
+}
+
+/* The bytes of border before the first element. */
+static inline int32_t qp_placement_lead(const struct qp_placement *placement)
+{
+	return qp_divide_up(placement->above * placement->pitch + placement->left, QP_ALIGNMENT) *
+	       QP_ALIGNMENT;
+}
+
+#endif

@@ -1,0 +1,200 @@
+/* Plans a convolution, and packs its weights to suit its tiles. */
+#include "plugin/pack/fused/loops.h"
+#include "plugin/pack/fused/strategies/conv_tiles.h"
+#include "plugin/pack/fused/strategies/weights.h"
+
+/* With fewer rows, threads do better with their own weights than with their own pixels. */
+#define MIN_SHARED_ROWS 8
+#define MIN_SHARED_MACS 1000000
+
+static int32_t panel_count(const struct qp_tuned_conv *p)
+{
+	return p->groups.count * (p->full.count + p->rest.count);
+}
+
+/* Taps that follow on in memory are one run. */
+static bool joins_taps(const struct qp_conv *conv)
+{
+	return conv->groups == 1 && conv->window.x.dilation == 1;
+}
+
+static struct qp_conv_problem problem_of(const struct qp_layer *layer,
+                                         const struct qp_traits *traits)
+{
+	const struct qp_conv *conv = &layer->conv;
+	const struct qp_window *w = &conv->window;
+
+	return (struct qp_conv_problem){
+		.traits = traits,
+		.channels = w->out.channels / conv->groups,
+		.run = w->in.channels / conv->groups * (joins_taps(conv) ? w->x.kernel : 1),
+		.shared = qp_layer_macs(layer) >= MIN_SHARED_MACS,
+	};
+}
+
+static void choose_order(const struct qp_call *call, struct qp_tuned_conv *p)
+{
+	const int32_t panels = panel_count(p);
+	const int64_t row_bytes = (int64_t)p->rows.in_stride + p->rows.out_stride + 1;
+	const int64_t cache_bytes = call->weights.bytes < QP_NEAR_CACHE_BYTES / 2
+	                                    ? QP_NEAR_CACHE_BYTES
+	                                    : QP_FAR_CACHE_BYTES;
+
+	p->band_rows = panels > 1 && cache_bytes / row_bytes < p->rows.count
+	                       ? (int32_t)(cache_bytes / row_bytes) + 1
+	                       : p->rows.count;
+	p->share_panels = panels > 1 && p->rows.count < MIN_SHARED_ROWS && p->rows.count % 2;
+}
+
+/* The channel, within its panel, that word `word` of the tile's vector `vector` adds to. */
+static int32_t word_channel(const struct qp_tuned_conv *p, const struct qp_panel *panel, int vector,
+                            int word)
+{
+	const int lane = word / QP_LANE_WORDS, place = word % QP_LANE_WORDS;
+
+	if (p->pixel_words && p->pixel_words < QP_LANE_WORDS)
+		return word % p->pixel_words * QP_UNIT_VECTORS + vector;
+	const int32_t channel =
+		(lane * QP_LANE_WORDS * panel->vectors + vector * QP_LANE_WORDS + place) / p->split;
+
+	return p->pixel_words ? channel % (4 * p->pixel_words) : channel;
+}
+
+/* Where that word lies in its unit once the splits are added up, counted through all vectors. */
+static int total_word(const struct qp_tuned_conv *p, int words, int vector, int word)
+{
+	const int place = (vector * QP_LANE_WORDS + word % QP_LANE_WORDS) / p->split;
+
+	return place / QP_LANE_WORDS * words + word - word % QP_LANE_WORDS + place % QP_LANE_WORDS;
+}
+
+/* Puts a word's share of its channel's weights into every `stride`th vector from `first` on. */
+static void pack_word(const struct qp_conv_problem *problem, struct qp_call *call,
+                      const int8_t *weights, size_t first, int stride, int word)
+{
+	const struct qp_tuned_conv *p = call->parameters;
+
+	for (size_t iteration = 0; iteration < qp_conv_iterations(p); iteration++) {
+		const int8_t *tap = weights + iteration / p->depth * problem->run;
+		const int32_t k =
+			4 * ((int32_t)(iteration % p->depth) * p->split + word % p->split);
+
+		for (int byte = 0; byte < 4 && k + byte < problem->run; byte++)
+			qp_weights_set(&call->weights, problem->traits, first + iteration * stride,
+			               4 * word + byte, tap[k + byte]);
+	}
+}
+
+/* Returns the next vector of weights. `channels` takes the channel of each word of the scales. */
+static size_t pack_panel(const struct qp_step *step, const struct qp_conv_problem *problem,
+                         struct qp_call *call, const struct qp_panel *panel, int32_t first,
+                         size_t next, int32_t *channels)
+{
+	const struct qp_tuned_conv *p = call->parameters;
+	const int words = problem->traits->vector_bytes / 4;
+	const size_t channel_weights =
+		(size_t)p->tap_rows.count * p->tap_columns.count * problem->run;
+
+	for (int i = 0; i < panel->vectors * words; i++) {
+		const int vector = i / words, word = i % words;
+		const int32_t channel = word_channel(p, panel, vector, word);
+
+		if (channel >= panel->channels)
+			continue;
+		for (int pixel = 0; pixel < p->packed_pixels; pixel++)
+			channels[total_word(p, words, pixel * panel->vectors + vector, word)] =
+				first + channel;
+		pack_word(problem, call,
+		          step->layer->conv.weights + (first + channel) * channel_weights,
+		          next + vector, panel->vectors, word);
+	}
+	return next + qp_conv_iterations(p) * panel->vectors;
+}
+
+static void pack(struct qp_step *step, const struct qp_traits *traits, struct qp_call *call)
+{
+	struct qp_tuned_conv *p = call->parameters;
+	const int32_t per_group = p->full.count + p->rest.count;
+	const int32_t units = panel_count(p);
+	const size_t unit_words = QP_UNIT_VECTORS * traits->vector_bytes / 4;
+	const struct qp_conv_problem problem = problem_of(step->layer, traits);
+	int32_t *channels = qp_allocate(&step->memory, units * unit_words, sizeof(*channels));
+	size_t next = 0;
+
+	for (size_t i = 0; i < units * unit_words; i++)
+		channels[i] = -1;
+	for (int32_t unit = 0; unit < units; unit++) {
+		int32_t panel = unit % per_group;
+		int32_t first = unit / per_group * problem.channels + panel * p->full.channels;
+
+		next = pack_panel(step, &problem, call, panel < p->full.count ? &p->full : &p->rest,
+		                  first, next, channels + unit * unit_words);
+	}
+	qp_describe_channels(step, step->layer->conv.window.out.channels, qp_convolved_channel);
+	p->out = qp_plan_scales(step, traits, channels, units, &call->scales);
+}
+
+/* Returns the cycles. */
+static double choose_tiles(const struct qp_step *step, const struct qp_traits *traits,
+                           struct qp_call *call)
+{
+	const struct qp_conv *conv = &step->layer->conv;
+	const struct qp_conv_problem problem = problem_of(step->layer, traits);
+	const struct qp_window_loops outer = qp_plan_window_loops(step, call);
+	const bool one_row = outer.rows.count == 1;
+	struct qp_tuned_conv *p = call->parameters;
+
+	*p = (struct qp_tuned_conv){
+		.images = one_row ? outer.rows : outer.images,
+		.rows = one_row ? outer.images : outer.rows,
+		.columns = outer.columns,
+		.groups = { conv->groups, conv->window.in.channels / conv->groups,
+		            problem.channels },
+		.tap_rows = outer.tap_rows,
+		.tap_columns =
+			joins_taps(conv) ? (struct qp_loop){ .count = 1 } : outer.tap_columns,
+	};
+	return qp_choose_conv_tiles(&problem, p);
+}
+
+static double cycles(const struct qp_step *step, const struct qp_traits *traits)
+{
+	struct qp_tuned_conv p;
+
+	return choose_tiles(step, traits, &(struct qp_call){ .parameters = &p }) *
+	       step->layer->conv.groups;
+}
+
+static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp_call *call)
+{
+	struct qp_tuned_conv *p = call->parameters;
+
+	choose_tiles(step, traits, call);
+	call->weights.bytes = qp_weight_bytes(traits) * qp_conv_iterations(p) * p->groups.count *
+	                      (p->full.count * p->full.vectors + p->rest.vectors);
+	choose_order(call, p);
+	call->shares = p->rows.count * (p->share_panels ? panel_count(p) : 1);
+}
+
+static int match(const struct qp_graph *graph, const struct qp_layer *layers, int count,
+                 const struct qp_traits *traits)
+{
+	(void)count;
+	(void)traits;
+	return layers->kernel == QP_CONV &&
+	       qp_suits_tiles(graph, layers, 64.0 * layers->conv.groups);
+}
+
+QP_DEFINE_PARAMETER_TYPE(parameters, qp_tuned_conv, QP_TUNED_CONV_FIELDS);
+
+const struct qp_strategy qp_conv_strategy = {
+	.name = "conv",
+	.header = "conv.h",
+	.parameters = &parameters,
+	.match = match,
+	.cycles = cycles,
+	.plan = plan,
+	.pack = pack,
+	.allows_gaps = qp_window_allows_gaps,
+	.padding = qp_conv_padding,
+};

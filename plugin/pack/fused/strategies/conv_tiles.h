@@ -1,0 +1,27 @@
+/* Chooses a convolution's tiles by an estimate of their cycles. */
+#ifndef QP_FUSED_CONV_TILES_H
+#define QP_FUSED_CONV_TILES_H
+
+#include "plugin/kernels/tuned/conv.h"
+#include "plugin/pack/fused/traits.h"
+
+struct qp_conv_problem {
+	const struct qp_traits *traits;
+	/* Output channels of a group, and input bytes that a tap reads in one run. */
+	int32_t channels, run;
+	/* Whether the layer is large enough for threads to share. */
+	bool shared;
+};
+
+/*
+ * Completes parameters that have only their loops, up to the panels, and returns their cycles. It
+ * may regroup the loops.
+ */
+double qp_choose_conv_tiles(const struct qp_conv_problem *problem, struct qp_tuned_conv *p);
+
+static inline size_t qp_conv_iterations(const struct qp_tuned_conv *p)
+{
+	return (size_t)p->tap_rows.count * p->tap_columns.count * p->depth;
+}
+
+#endif

@@ -1,0 +1,52 @@
+/* Resizing, other than by whole factors. */
+#include <string.h>
+
+#include "plugin/kernels/tuned/resize.h"
+#include "plugin/pack/fused/loops.h"
+#include "plugin/pack/fused/scales.h"
+
+static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp_call *call)
+{
+	const struct qp_resizing *resize = &step->layer->resizing;
+	const struct qp_window_loops outer = qp_plan_window_loops(step, call);
+	const size_t rows = resize->out.height, count = rows + resize->out.width;
+	struct qp_resize_tap *samples = qp_allocate(&step->memory, count, sizeof(*samples));
+
+	memcpy(samples, resize->rows, rows * sizeof(*samples));
+	memcpy(samples + rows, resize->columns, (count - rows) * sizeof(*samples));
+	call->weights = (struct qp_blob){ (uint8_t *)samples, count * sizeof(*samples) };
+	call->shares = resize->out.height;
+	*(struct qp_tuned_resize *)call->parameters = (struct qp_tuned_resize){
+		.images = outer.images,
+		.rows = { resize->out.height,
+		          qp_placement_pitch(step->placements[QP_FIRST],
+		                             resize->in.width * resize->in.channels),
+		          outer.rows.out_stride },
+		.columns = resize->out.width,
+		.channels = resize->out.channels,
+		.mixes = step->layer->kernel == QP_RESIZE_BILINEAR,
+		.in_xor = qp_encoding(step, traits, QP_FIRST) ^ QP_TO_UNSIGNED,
+		.out = qp_plan_output(step, traits, (struct qp_range){ 0, INT8_MIN, INT8_MAX }),
+	};
+}
+
+static int match(const struct qp_graph *graph, const struct qp_layer *layers, int count,
+                 const struct qp_traits *traits)
+{
+	(void)count;
+	(void)traits;
+	return (layers->kernel == QP_RESIZE_NEAREST || layers->kernel == QP_RESIZE_BILINEAR) &&
+	       qp_layer_has_type(graph, layers, QPLUG_INT8);
+}
+
+QP_DEFINE_PARAMETER_TYPE(parameters, qp_tuned_resize, QP_TUNED_RESIZE_FIELDS);
+
+const struct qp_strategy qp_resize_strategy = {
+	.name = "resize",
+	.header = "resize.h",
+	.parameters = &parameters,
+	.match = match,
+	.cycles = qp_vector_cycles,
+	.plan = plan,
+	.allows_gaps = qp_window_allows_gaps,
+};

@@ -1,0 +1,40 @@
+#include "plugin/pack/fused/strategies/table.h"
+
+extern const struct qp_strategy qp_conv_strategy;
+extern const struct qp_strategy qp_depthwise_strategy;
+extern const struct qp_strategy qp_pool_strategy;
+extern const struct qp_strategy qp_resize_strategy;
+extern const struct qp_strategy qp_map_strategy;
+extern const struct qp_strategy qp_gate_strategy;
+
+static int match_any(const struct qp_graph *graph, const struct qp_layer *layers, int count,
+                     const struct qp_traits *traits)
+{
+	(void)graph;
+	(void)layers;
+	(void)count;
+	(void)traits;
+	return 1;
+}
+
+static double scalar_cycles(const struct qp_step *step, const struct qp_traits *traits)
+{
+	(void)traits;
+	return qp_layer_work(step->graph, step->layer);
+}
+
+static const struct qp_strategy plain = { .name = "plain",
+	                                  .match = match_any,
+	                                  .cycles = scalar_cycles };
+
+const struct qp_strategy *const qp_strategies[] = {
+	&qp_conv_strategy,
+	&qp_depthwise_strategy,
+	&qp_pool_strategy,
+	&qp_resize_strategy,
+	&qp_map_strategy,
+	&qp_gate_strategy,
+	/* Last, since it takes any layer. */
+	&plain,
+	NULL,
+};

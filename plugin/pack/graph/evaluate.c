@@ -1,0 +1,65 @@
+/* Runs a graph with the plain kernels. */
+#include "plugin/pack/graph/graph.h"
+
+/* A tensor's bytes during one run. */
+struct tensor_value {
+	const void *bytes;
+	void *writable;
+	/* Holds a tensor that is not a port, until its last reader has run. */
+	struct qp_arena memory;
+	int last_reader;
+};
+
+static void run_layer(const struct qp_graph *graph, int index, struct tensor_value *values)
+{
+	const struct qp_layer *layer = &graph->layers[index];
+	const void *inputs[QP_MAX_LAYER_OPERANDS];
+	void *outputs[QP_MAX_LAYER_OPERANDS];
+
+	for (int i = 0; i < layer->output_count; i++) {
+		struct tensor_value *out = &values[layer->outputs[i]];
+
+		if (!out->writable)
+			out->bytes = out->writable = qp_allocate(
+				&out->memory, graph->tensors[layer->outputs[i]].bytes, 1);
+		outputs[i] = out->writable;
+	}
+	for (int i = 0; i < layer->input_count; i++)
+		inputs[i] = values[layer->inputs[i]].bytes;
+	qp_layer_evaluate(layer, inputs, outputs);
+	for (int i = 0; i < layer->input_count; i++)
+		if (values[layer->inputs[i]].last_reader == index)
+			qp_arena_free(&values[layer->inputs[i]].memory);
+}
+
+void qp_graph_evaluate(const struct qp_graph *graph, const void *inputs, void *outputs)
+{
+	struct qp_arena memory = { 0 };
+	struct tensor_value *values =
+		qp_allocate(&memory, (size_t)graph->tensor_count, sizeof(*values));
+	const uint8_t *in = inputs;
+	uint8_t *out = outputs;
+
+	for (int i = 0; i < graph->tensor_count; i++)
+		values[i].bytes = graph->tensors[i].data;
+	for (int i = 0; i < graph->input_count; i++) {
+		const struct qp_tensor *tensor = &graph->tensors[graph->inputs[i].tensor];
+
+		values[tensor->storage].bytes = in;
+		in += tensor->bytes;
+	}
+	for (int i = 0; i < graph->output_count; i++) {
+		const struct qp_tensor *tensor = &graph->tensors[graph->outputs[i].tensor];
+
+		values[tensor->storage].bytes = values[tensor->storage].writable = out;
+		out += tensor->bytes;
+	}
+	for (int i = 0; i < graph->layer_count; i++)
+		for (int j = 0; j < graph->layers[i].input_count; j++)
+			values[graph->layers[i].inputs[j]].last_reader = i;
+	for (int i = 0; i < graph->layer_count; i++)
+		run_layer(graph, i, values);
+	for (int i = 0; i < graph->tensor_count; i++)
+		qp_arena_free(&values[i].memory);
+	qp_arena_free(&memory);
+}

@@ -1,0 +1,109 @@
+#include "plugin/pack/manifest/manifest.h"
+
+#include <internal/sha256.h>
+#include <string.h>
+
+#include "plugin/pack/manifest/labels.h"
+#include "plugin/pack/manifest/picture.h"
+#include "plugin/pack/program/describe.h"
+
+#define KNOWN_ANSWER_SEED 1
+
+static struct qplug_tensor *describe_ports(const struct qp_graph *graph,
+                                           const struct qp_port *ports, int count,
+                                           struct qp_arena *memory)
+{
+	struct qplug_tensor *tensors = qp_allocate(memory, count, sizeof(*tensors));
+
+	for (int i = 0; i < count; i++)
+		tensors[i] = qp_describe_tensor(&graph->tensors[ports[i].tensor], ports[i].name);
+	return tensors;
+}
+
+bool qp_manifest_begin(struct qp_manifest *manifest, const struct qp_graph *graph,
+                       const struct qp_pack_options *options, struct qp_arena *memory,
+                       struct qp_problems *notes, struct qp_problems *problems)
+{
+	const struct qp_embedded embedded = qp_metadata_read(graph);
+	const struct qp_manifest_source source = { graph,  options, &embedded,
+		                                   memory, notes,   problems };
+
+	manifest->info = (struct qplug_model_info){
+		.name = options->name,
+		.staged = options->staged,
+		.source_sha256 =
+			qp_format(memory, "%s", qp_sha256_of(graph->file, graph->file_bytes).hex),
+		.inputs = describe_ports(graph, graph->inputs, graph->input_count, memory),
+		.input_count = graph->input_count,
+		.outputs = describe_ports(graph, graph->outputs, graph->output_count, memory),
+		.output_count = graph->output_count,
+	};
+
+	const bool labelled = qp_labels_describe(&manifest->info, &source);
+
+	return qp_picture_describe(&manifest->info, &source) && labelled;
+}
+
+static struct qp_sha256 known_answer(const struct qp_graph *graph)
+{
+	struct qp_arena memory = { 0 };
+	const size_t input_bytes = qp_graph_input_bytes(graph);
+	const size_t output_bytes = qp_graph_output_bytes(graph);
+	uint8_t *inputs = qp_allocate(&memory, input_bytes, 1), *next = inputs;
+	uint8_t *outputs = qp_allocate(&memory, output_bytes, 1);
+	uint32_t state = KNOWN_ANSWER_SEED;
+
+	for (int i = 0; i < graph->input_count; i++) {
+		const struct qp_tensor *tensor = &graph->tensors[graph->inputs[i].tensor];
+		void *aligned = qp_allocate(&memory, tensor->bytes, 1);
+
+		qplug_known_input(&state, qplug_type_is_float(tensor->type), aligned,
+		                  tensor->bytes);
+		next = mempcpy(next, aligned, tensor->bytes);
+	}
+	qp_graph_evaluate(graph, inputs, outputs);
+
+	const struct qp_sha256 answer = qp_sha256_of(outputs, output_bytes);
+
+	qp_arena_free(&memory);
+	return answer;
+}
+
+json_t *qp_manifest_finish(struct qp_manifest manifest, const struct qp_graph *graph,
+                           const struct qp_paths *paths, const struct qp_program *program,
+                           struct qp_problems *problems)
+{
+	const char *isas[QP_PATH_COUNT];
+	size_t constant_bytes;
+	const uint8_t *constants = qp_constants_data(program->constants, &constant_bytes);
+	const struct qp_sha256 digest = qp_sha256_of(constants, constant_bytes);
+
+	for (int i = 0; i < paths->count; i++)
+		isas[i] = paths->items[i]->name;
+	manifest.info.isas = isas;
+	manifest.info.isa_count = paths->count;
+	manifest.info.steps = program->steps;
+	manifest.info.step_count = program->step_count;
+	manifest.info.stages = program->stages;
+	manifest.info.stage_count = program->stage_count;
+	manifest.constants_sha256 = digest.hex;
+	/* The known answer runs the whole model, so the length is checked with a stand-in. */
+	manifest.known_answer = (struct qp_known_answer){ KNOWN_ANSWER_SEED, digest.hex };
+
+	json_t *draft = qp_manifest_write(&manifest);
+	const size_t bytes = json_dumpb(draft, NULL, 0, JSON_COMPACT);
+
+	json_decref(draft);
+	if (bytes >= QPLUG_MAX_MANIFEST_BYTES) {
+		qp_problem(problems,
+		           "the manifest would pass its limit of %d MiB; shorten the labels or the "
+		           "tensors' names",
+		           QPLUG_MAX_MANIFEST_BYTES >> 20);
+		return NULL;
+	}
+
+	const struct qp_sha256 answer = known_answer(graph);
+
+	manifest.known_answer.sha256 = answer.hex;
+	return qp_manifest_write(&manifest);
+}

@@ -1,0 +1,150 @@
+#include "plugin/pack/manifest/metadata.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unzip.h>
+
+#include "plugin/pack/tflite/flatbuffer.h"
+
+/* Field numbers and values from TFLite's metadata_schema.fbs. */
+enum {
+	MODEL_SUBGRAPHS = 3,
+	SUBGRAPH_INPUTS = 2,
+	SUBGRAPH_OUTPUTS = 3,
+	TENSOR_PROCESS_UNITS = 4,
+	TENSOR_FILES = 6,
+	UNIT_OPTIONS_TYPE = 0,
+	UNIT_OPTIONS = 1,
+	NORMALIZATION_MEAN = 0,
+	NORMALIZATION_STD = 1,
+	FILE_NAME = 0,
+	FILE_TYPE = 2,
+
+	OPTIONS_TYPE_NORMALIZATION = 1,
+	FILE_TYPE_AXIS_LABELS = 2,
+};
+
+static struct qp_table first_of(struct qp_table table, int field)
+{
+	return qp_vector_table(qp_table_vector(table, field, 4), 0);
+}
+
+/* The first table in a list whose one-byte field `key` has this value; absent if there is none. */
+static struct qp_table find_table(struct qp_vector list, int key, int value)
+{
+	for (size_t i = 0; i < list.count; i++)
+		if (qp_table_integer(qp_vector_table(list, i), key, 1, 0) == value)
+			return qp_vector_table(list, i);
+	return (struct qp_table){ .buffer = list.buffer };
+}
+
+static int read_values(struct qp_table options, int field, float values[3])
+{
+	const struct qp_vector vector = qp_table_vector(options, field, sizeof(float));
+
+	for (int i = 0; i < 3; i++)
+		values[i] = qp_vector_float(vector, i);
+	return (int)vector.count;
+}
+
+static void read_schema(const struct qp_metadata *metadata, struct qp_embedded *embedded)
+{
+	struct qp_flatbuffer buffer = { .bytes = metadata->data, .size = metadata->bytes };
+	const struct qp_table root = qp_flatbuffer_root(&buffer, "M001");
+	const struct qp_table subgraph = first_of(root, MODEL_SUBGRAPHS);
+	const struct qp_table unit = find_table(
+		qp_table_vector(first_of(subgraph, SUBGRAPH_INPUTS), TENSOR_PROCESS_UNITS, 4),
+		UNIT_OPTIONS_TYPE, OPTIONS_TYPE_NORMALIZATION);
+	const struct qp_table options = qp_table_child(unit, UNIT_OPTIONS);
+	const struct qp_table file =
+		find_table(qp_table_vector(first_of(subgraph, SUBGRAPH_OUTPUTS), TENSOR_FILES, 4),
+	                   FILE_TYPE, FILE_TYPE_AXIS_LABELS);
+	const struct qp_vector name = qp_table_vector(file, FILE_NAME, 1);
+	struct qp_normalization *normalization = &embedded->normalization;
+
+	normalization->mean_count = read_values(options, NORMALIZATION_MEAN, normalization->mean);
+	normalization->std_count = read_values(options, NORMALIZATION_STD, normalization->std);
+	if (buffer.damaged || !root.position || name.count >= sizeof(embedded->labels_file))
+		*embedded = (struct qp_embedded){ .damaged = true };
+	else if (name.count)
+		memcpy(embedded->labels_file, name.data, name.count);
+}
+
+static void *open_model(void *opaque, const char *name, int mode)
+{
+	const struct qp_graph *graph = opaque;
+
+	(void)name;
+	(void)mode;
+	return fmemopen((void *)graph->file, graph->file_bytes, "r");
+}
+
+static unzFile open_archive(const struct qp_graph *graph)
+{
+	zlib_filefunc_def functions;
+
+	fill_fopen_filefunc(&functions);
+	functions.zopen_file = open_model;
+	functions.opaque = (void *)graph;
+	return unzOpen2("", &functions);
+}
+
+/* A model may have labels zipped on and no metadata that names them. */
+static void find_unnamed_labels(const struct qp_graph *graph, struct qp_embedded *embedded)
+{
+	unzFile archive = open_archive(graph);
+	char name[sizeof(embedded->labels_file)] = "";
+	unz_file_info info;
+	int found = 0;
+
+	if (!archive)
+		return;
+	for (int status = unzGoToFirstFile(archive); status == UNZ_OK;
+	     status = unzGoToNextFile(archive))
+		if (unzGetCurrentFileInfo(archive, &info, name, sizeof(name) - 1, NULL, 0, NULL,
+		                          0) == UNZ_OK &&
+		    strcasestr(name, "label") && !found++)
+			memcpy(embedded->labels_file, name, sizeof(name));
+	if (found > 1)
+		embedded->labels_file[0] = '\0';
+	unzClose(archive);
+}
+
+struct qp_embedded qp_metadata_read(const struct qp_graph *graph)
+{
+	struct qp_embedded embedded = { 0 };
+
+	for (int i = 0; i < graph->metadata_count; i++) {
+		if (strcmp(graph->metadata[i].name, "TFLITE_METADATA") == 0) {
+			read_schema(&graph->metadata[i], &embedded);
+			return embedded;
+		}
+	}
+	find_unnamed_labels(graph, &embedded);
+	return embedded;
+}
+
+char *qp_metadata_unzip(const struct qp_graph *graph, const char *name, size_t limit, size_t *bytes,
+                        struct qp_arena *memory)
+{
+	unzFile archive = open_archive(graph);
+	unz_file_info info;
+	char *data = NULL;
+
+	if (!archive)
+		return NULL;
+	if (unzLocateFile(archive, name, 1) == UNZ_OK &&
+	    unzGetCurrentFileInfo(archive, &info, NULL, 0, NULL, 0, NULL, 0) == UNZ_OK &&
+	    info.uncompressed_size <= limit && unzOpenCurrentFile(archive) == UNZ_OK) {
+		*bytes = info.uncompressed_size;
+		data = qp_allocate(memory, *bytes, 1);
+
+		bool whole = unzReadCurrentFile(archive, data, *bytes) == (int)*bytes;
+
+		/* Closing checks the CRC. */
+		if (unzCloseCurrentFile(archive) != UNZ_OK || !whole)
+			data = NULL;
+	}
+	unzClose(archive);
+	return data;
+}

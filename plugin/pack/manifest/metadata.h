@@ -1,0 +1,22 @@
+/* What a .tflite says about its own use: TFLite's metadata, and the files zipped onto its end. */
+#ifndef QP_METADATA_H
+#define QP_METADATA_H
+
+#include "plugin/pack/graph/graph.h"
+
+struct qp_embedded {
+	/* Of the first input. A count may be any number; only the first three values are kept. */
+	struct qp_normalization normalization;
+	/* The zipped file that names the first output's classes, or empty. */
+	char labels_file[256];
+	/* There is metadata, and it cannot be read. */
+	bool damaged;
+};
+
+struct qp_embedded qp_metadata_read(const struct qp_graph *graph);
+
+/* A zipped file's bytes. NULL if it is missing, damaged or larger than `limit`. */
+char *qp_metadata_unzip(const struct qp_graph *graph, const char *name, size_t limit, size_t *bytes,
+                        struct qp_arena *memory);
+
+#endif

@@ -1,0 +1,375 @@
+#include "plugin/pack/ops/lower.h"
+
+#include <math.h>
+#include <qplug/abi.h>
+#include <string.h>
+
+#include "plugin/pack/graph/edit.h"
+#include "plugin/pack/ops/blockers.h"
+#include "plugin/pack/ops/builtin/integer.h"
+#include "plugin/pack/ops/table.h"
+#include "plugin/pack/support/model_limits.h"
+
+enum state {
+	UNWRITTEN,
+	WRITTEN,
+	/* The result of an operator that was refused: what depends on its value cannot be judged.
+	 */
+	UNKNOWN,
+};
+
+struct model_walk {
+	const struct qp_tflite *model;
+	struct qp_lowering lowering;
+	struct qp_blockers blockers;
+	struct qp_problems *problems;
+	/* One for each of the model's tensors. */
+	enum state *states;
+};
+
+/* Lowerings hold pointers to tensors, so there is room for all that they can add from the start. */
+static void copy_tensors(struct model_walk *walk)
+{
+	const struct qp_tflite *model = walk->model;
+	struct qp_graph *graph = walk->lowering.graph;
+	size_t count = (size_t)model->tensor_count;
+	size_t room =
+		count + (size_t)model->operator_count * QP_MAX_RANK + (size_t)model->output_count;
+
+	graph->tensor_count = graph->model_tensor_count = model->tensor_count;
+	graph->tensors = memcpy(qp_allocate(&graph->memory, room, sizeof(*model->tensors)),
+	                        model->tensors, count * sizeof(*model->tensors));
+	walk->lowering.details = memcpy(qp_allocate(&graph->memory, room, sizeof(*model->details)),
+	                                model->details, count * sizeof(*model->details));
+	walk->states = qp_allocate(&graph->memory, count, sizeof(*walk->states));
+
+	/* Data stored for a tensor that gets written is only a placeholder. */
+	for (int i = 0; i < model->input_count; i++)
+		graph->tensors[model->inputs[i].tensor].data = NULL;
+	for (int i = 0; i < model->operator_count; i++)
+		for (int j = 0; j < model->operators[i].output_count; j++)
+			graph->tensors[model->operators[i].outputs[j]].data = NULL;
+	for (size_t i = 0; i < count; i++)
+		walk->states[i] = graph->tensors[i].data ? WRITTEN : UNWRITTEN;
+}
+
+/* The operators that an output depends on, and those that run only for their effects. */
+static const bool *find_needed_operators(const struct qp_tflite *model, struct qp_arena *memory)
+{
+	bool *needed = qp_allocate(memory, (size_t)model->operator_count, sizeof(*needed));
+	bool *read = qp_allocate(memory, (size_t)model->tensor_count, sizeof(*read));
+
+	for (int i = 0; i < model->output_count; i++)
+		read[model->outputs[i].tensor] = true;
+	for (int i = model->operator_count - 1; i >= 0; i--) {
+		const struct qp_operator *stored = &model->operators[i];
+
+		needed[i] = stored->output_count == 0;
+		for (int j = 0; j < stored->output_count; j++)
+			needed[i] |= read[stored->outputs[j]];
+		for (int j = 0; needed[i] && j < stored->input_count; j++)
+			if (stored->inputs[j] != QP_NO_TENSOR)
+				read[stored->inputs[j]] = true;
+	}
+	return needed;
+}
+
+static bool check_tensor(struct qp_op *op, const struct qp_tensor *tensor)
+{
+	const struct qp_tensor_details *details = qp_op_details(op, tensor);
+
+	if (details->variable)
+		return qp_refuse(op, "%s",
+		                 qp_type_advice(op->lowering->scheme, QP_STORED_RESOURCE));
+	if (!details->known_type)
+		return qp_refuse_type(op, tensor);
+	return !details->flaw || qp_refuse(op, "tensor '%s' %s", tensor->name, details->flaw);
+}
+
+static bool bind_inputs(struct model_walk *walk, struct qp_op *op,
+                        const struct qp_operator_kind *kind)
+{
+	const int *indices = walk->model->operators[op->index].inputs;
+
+	op->in = qp_allocate(op->memory, (size_t)op->in_count + QP_FIXED_INPUTS,
+	                     sizeof(const struct qp_tensor *));
+	op->folds = true;
+	for (int i = 0; i < op->in_count; i++) {
+		if (indices[i] == QP_NO_TENSOR) {
+			if (i < kind->inputs.min || kind->inputs.max == QP_ANY_NUMBER)
+				return qp_refuse(op, "input %d is missing", i);
+			continue;
+		}
+		const struct qp_tensor *tensor = op->in[i] =
+			&walk->lowering.graph->tensors[indices[i]];
+		if (!check_tensor(op, tensor))
+			return false;
+		/* An empty tensor needs no data, but once read it must stay empty. */
+		if (walk->states[indices[i]] == UNWRITTEN && !tensor->bytes)
+			walk->states[indices[i]] = WRITTEN;
+		if (walk->states[indices[i]] == UNWRITTEN)
+			return qp_refuse(op,
+			                 "it reads tensor '%s', which has no data and which no "
+			                 "earlier operator writes",
+			                 tensor->name);
+		op->folds &= tensor->data || !tensor->bytes;
+	}
+	return true;
+}
+
+static bool bind_outputs(struct model_walk *walk, struct qp_op *op)
+{
+	const int *indices = walk->model->operators[op->index].outputs;
+
+	op->out = qp_allocate(op->memory, (size_t)op->out_count, sizeof(struct qp_tensor *));
+	for (int i = 0; i < op->out_count; i++) {
+		op->out[i] = &walk->lowering.graph->tensors[indices[i]];
+		if (!check_tensor(op, op->out[i]))
+			return false;
+		if (walk->states[indices[i]] != UNWRITTEN)
+			return qp_refuse(op, "it writes tensor '%s', which already has a value",
+			                 op->out[i]->name);
+		walk->states[indices[i]] = WRITTEN;
+	}
+	return true;
+}
+
+/* Whether an input's shape, or its value as an integer operand, is lost to an earlier refusal. */
+static bool follows_refusal(const struct model_walk *walk, const struct qp_op *op)
+{
+	const int *indices = walk->model->operators[op->index].inputs;
+
+	for (int i = 0; i < op->in_count; i++) {
+		if (!op->in[i] || walk->states[indices[i]] != UNKNOWN)
+			continue;
+		const struct qp_tensor_details *details = qp_op_details(op, op->in[i]);
+		if (op->in[i]->type == QPLUG_INT32 || op->in[i]->type == QPLUG_INT64 ||
+		    details->open_rank || details->open_axes > 1)
+			return true;
+	}
+	return false;
+}
+
+/* Fails without a refusal if the operator cannot be judged. */
+static bool lower_operator(struct model_walk *walk, struct qp_op *op)
+{
+	const struct qp_operator *stored = &walk->model->operators[op->index];
+	const struct qp_operator_kind *kind = qp_find_operator(stored->name, stored->custom);
+
+	if (!kind)
+		return qp_refuse(op, "%s", qp_operator_advice(stored));
+	if (op->in_count < kind->inputs.min || op->in_count > kind->inputs.max ||
+	    op->out_count < 1 || (op->out_count > 1 && !kind->splits))
+		return qp_refuse(op, "it cannot have %d inputs and %d outputs", op->in_count,
+		                 op->out_count);
+	if (kind->options_type && stored->options_type) {
+		if (stored->options_type != kind->options_type)
+			return qp_refuse(op, "it has the options of another operator");
+		op->options = stored->options;
+	}
+	if (!bind_inputs(walk, op, kind) || !bind_outputs(walk, op) || follows_refusal(walk, op))
+		return false;
+	if (kind->fold && qp_op_on_shapes(op))
+		return kind->fold(op);
+	return kind->lower ? kind->lower(op)
+	                   : qp_refuse(op, "this operator is supported only in arithmetic on "
+	                                   "shapes; see docs/operators.md");
+}
+
+static void lower_operators(struct model_walk *walk)
+{
+	const struct qp_tflite *model = walk->model;
+	struct qp_arena *memory = &walk->lowering.graph->memory;
+	const bool *needed = find_needed_operators(model, memory);
+
+	for (int i = 0; i < model->operator_count; i++) {
+		const struct qp_operator *stored = &model->operators[i];
+		struct qp_op op = {
+			.lowering = &walk->lowering,
+			.memory = memory,
+			.index = i,
+			.name = stored->name,
+			.in_count = stored->input_count,
+			.out_count = stored->output_count,
+		};
+
+		if (!needed[i] || lower_operator(walk, &op))
+			continue;
+		if (op.refusal)
+			qp_blockers_add(&walk->blockers, i, stored->name, op.refusal);
+		for (int j = 0; j < stored->output_count; j++)
+			walk->states[stored->outputs[j]] = UNKNOWN;
+	}
+}
+
+/* A port's size must be known, and its quantization is handed on to the plugin's users. */
+static bool check_port(struct qp_op *op, const struct qp_tensor *tensor)
+{
+	if (!check_tensor(op, tensor) || !qp_op_rank(op, tensor, -1))
+		return false;
+	if (tensor->type == QPLUG_FLOAT32 || !qp_op_details(op, tensor)->scales.count)
+		return true;
+	if (qplug_type_bytes(tensor->type) == 1)
+		return qp_op_quantized(op, tensor, tensor->type);
+	return (tensor->scale >= 0 && isfinite(tensor->scale)) ||
+	       qp_refuse(op, "it has the scale %g", (double)tensor->scale);
+}
+
+static void check_ports(struct model_walk *walk, const struct qp_port *ports, int count,
+                        const char *side)
+{
+	struct qp_graph *graph = walk->lowering.graph;
+	struct qp_op op = { .lowering = &walk->lowering, .memory = &graph->memory };
+
+	for (int i = 0; i < count; i++) {
+		if (walk->states[ports[i].tensor] == UNWRITTEN)
+			qp_problem(walk->problems, "%s '%s': no operator writes it", side,
+			           ports[i].name);
+		else if (!check_port(&op, &graph->tensors[ports[i].tensor]))
+			qp_problem(walk->problems, "%s '%s': %s", side, ports[i].name, op.refusal);
+	}
+}
+
+static void start_inputs(struct model_walk *walk)
+{
+	for (int i = 0; i < walk->model->input_count; i++) {
+		const struct qp_port *port = &walk->model->inputs[i];
+		const struct qp_tensor *tensor = &walk->model->tensors[port->tensor];
+
+		if (walk->states[port->tensor] != UNWRITTEN)
+			qp_problem(walk->problems, "input '%s' is listed twice", port->name);
+		walk->states[port->tensor] = WRITTEN;
+		for (int axis = 1; axis < tensor->rank; axis++) {
+			if (walk->model->details[port->tensor].open_axes >> axis & 1 &&
+			    tensor->shape[axis] == 1) {
+				qp_problem(
+					walk->problems,
+					"input '%s' leaves the size of axis %d open; convert with "
+					"a fixed shape, in which only the batch size may be open",
+					port->name, axis);
+				walk->states[port->tensor] = UNKNOWN;
+			}
+		}
+	}
+}
+
+/* An output that is a constant, or shares its bytes with another port, gets a copy of its own. */
+static void separate_outputs(struct model_walk *walk)
+{
+	struct qp_graph *graph = walk->lowering.graph;
+	bool *taken = qp_allocate(&graph->memory, (size_t)graph->tensor_count, sizeof(*taken));
+	struct qp_op op = { .lowering = &walk->lowering,
+		            .memory = &graph->memory,
+		            .index = walk->model->operator_count,
+		            .name = "COPY" };
+
+	for (int i = 0; i < graph->input_count; i++)
+		taken[graph->inputs[i].tensor] = true;
+	for (int i = 0; i < graph->output_count; i++) {
+		const struct qp_tensor *tensor = &graph->tensors[graph->outputs[i].tensor];
+
+		if (tensor->data || taken[tensor->storage]) {
+			struct qp_shape shape = qp_shape_of(tensor);
+			struct qp_tensor *copy = qp_op_temporary(&op, tensor, shape);
+
+			qp_op_emit(&op,
+			           qp_copy_layer(shape, tensor, qp_dense_view(shape),
+			                         qp_dense_view(shape)),
+			           tensor, NULL, copy);
+			graph->outputs[i].tensor = copy->storage;
+		}
+		taken[tensor->storage] = true;
+	}
+}
+
+/* Layers may share one buffer of the file, so its size bounds neither of these. */
+static void check_totals(const struct qp_graph *graph, struct qp_problems *problems)
+{
+	double weights = 0, work = qp_graph_work(graph);
+
+	for (int i = 0; i < graph->layer_count; i++)
+		weights += (double)qp_layer_weight_count(&graph->layers[i]);
+	if (weights > QP_MAX_MODEL_BYTES)
+		qp_problem(problems, "the layers have %.0f weights, and the limit is %d", weights,
+		           QP_MAX_MODEL_BYTES);
+	if (work > QP_MAX_WORK)
+		qp_problem(problems, "one inference takes %.3g operations, and the limit is %.3g",
+		           work, QP_MAX_WORK);
+}
+
+bool qp_lower(const struct qp_tflite *model, struct qp_graph *graph, struct qp_problems *problems)
+{
+	struct model_walk walk = {
+		.model = model,
+		.lowering = { .graph = graph, .scheme = qp_tflite_scheme(model) },
+		.blockers = { .memory = &graph->memory },
+		.problems = problems,
+	};
+	int earlier_problems = problems->count;
+
+	graph->file = model->file.bytes;
+	graph->file_bytes = model->file.size;
+	graph->metadata = model->metadata;
+	graph->metadata_count = model->metadata_count;
+	graph->inputs = model->inputs;
+	graph->input_count = model->input_count;
+	graph->outputs = qp_duplicate(&graph->memory, model->outputs,
+	                              (size_t)model->output_count * sizeof(*model->outputs));
+	graph->output_count = model->output_count;
+	copy_tensors(&walk);
+	if (!model->input_count || !model->output_count)
+		return qp_problem(problems, "the model needs at least one input and one output");
+	/* One binding is the scratch. */
+	if (model->input_count + model->output_count >= QPLUG_ABI_MAX_BINDINGS)
+		return qp_problem(problems, "the model has %d inputs and outputs; the limit is %d",
+		                  model->input_count + model->output_count,
+		                  QPLUG_ABI_MAX_BINDINGS - 1);
+
+	start_inputs(&walk);
+	lower_operators(&walk);
+	/* Options are read only now. */
+	if (model->file.damaged)
+		return qp_problem(problems, QP_DAMAGED_MODEL);
+	qp_blockers_report(&walk.blockers, problems);
+	/* A port's fault is nearly always that of an operator next to it, and one line is enough.
+	 */
+	if (problems->count == earlier_problems) {
+		check_ports(&walk, graph->inputs, graph->input_count, "input");
+		check_ports(&walk, graph->outputs, graph->output_count, "output");
+	}
+	if (problems->count > earlier_problems)
+		return false;
+	separate_outputs(&walk);
+	qp_graph_drop_dead_layers(graph);
+	check_totals(graph, problems);
+	return problems->count == earlier_problems;
+}
+
+/* Takes over the memory that holds the model, which may be NULL. */
+static struct qp_graph *adopt(const struct qp_tflite *model, struct qp_arena memory,
+                              struct qp_problems *problems)
+{
+	struct qp_graph *graph = qp_allocate(&memory, 1, sizeof(*graph));
+
+	graph->memory = memory;
+	if (model && qp_lower(model, graph, problems))
+		return graph;
+	qp_graph_close(graph);
+	return NULL;
+}
+
+struct qp_graph *qp_graph_open(const char *path, struct qp_problems *problems)
+{
+	struct qp_arena memory = { 0 };
+	const struct qp_tflite *model = qp_tflite_open(path, &memory, problems);
+
+	return adopt(model, memory, problems);
+}
+
+struct qp_graph *qp_graph_read(const void *bytes, size_t size, struct qp_problems *problems)
+{
+	struct qp_arena memory = { 0 };
+	const struct qp_tflite *model = qp_tflite_read(bytes, size, &memory, problems);
+
+	return adopt(model, memory, problems);
+}

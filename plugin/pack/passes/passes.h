@@ -1,0 +1,29 @@
+/*
+ * Exact changes to a graph that leave less work, or work that suits the tuned kernels. They leave
+ * alone any layer that does not compute in int8.
+ */
+#ifndef QP_PASSES_PASSES_H
+#define QP_PASSES_PASSES_H
+
+#include "plugin/pack/graph/graph.h"
+
+/* Folds padding into convolutions, and chains of tables into one. */
+void qp_fold_layers(struct qp_graph *graph);
+
+/*
+ * Leaves two kinds of convolution: QP_CONV, and QP_DEPTHWISE with a multiplier of 1. Padding
+ * becomes copies, and every mean is over the last axis but one.
+ */
+void qp_simplify_layers(struct qp_graph *graph);
+
+/* Removes channels that hold one value whatever the input, or that nothing depends on. */
+void qp_prune_channels(struct qp_graph *graph);
+
+static inline void qp_run_passes(struct qp_graph *graph)
+{
+	qp_fold_layers(graph);
+	qp_simplify_layers(graph);
+	qp_prune_channels(graph);
+}
+
+#endif

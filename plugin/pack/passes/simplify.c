@@ -1,0 +1,116 @@
+/* Expresses the rarer layers through the few that have tuned kernels. */
+#include <string.h>
+
+#include "plugin/pack/graph/edit.h"
+#include "plugin/pack/passes/convolution.h"
+#include "plugin/pack/passes/passes.h"
+#include "plugin/pack/passes/window.h"
+
+/* With fewer values side by side, moving them one by one costs less than a nearly empty vector. */
+#define MIN_MEAN_RUN 4
+
+static bool repeats_evenly(const struct qp_resize_tap *samples, int32_t in, int32_t out)
+{
+	for (int32_t i = 0; i < out; i++)
+		if (out % in || samples[i].low != i / (out / in))
+			return false;
+	return true;
+}
+
+/* Enlarging by whole factors is a copy that repeats. */
+static struct qp_layer enlarge_by_copy(const struct qp_graph *graph, const struct qp_layer *layer)
+{
+	const struct qp_resizing *p = &layer->resizing;
+
+	if (!repeats_evenly(p->rows, p->in.height, p->out.height) ||
+	    !repeats_evenly(p->columns, p->in.width, p->out.width))
+		return *layer;
+	const int32_t shape[QP_MAX_RANK] = { p->batch,
+		                             p->in.height,
+		                             p->out.height / p->in.height,
+		                             p->in.width,
+		                             p->out.width / p->in.width,
+		                             p->in.channels };
+	struct qp_layer copy =
+		qp_graph_copy(graph, layer, layer->inputs[0], layer->outputs[0], shape);
+
+	copy.operator_name = layer->operator_name;
+	copy.copy.from = qp_dense_box(
+		(const int32_t[]){ p->batch, p->in.height, 1, p->in.width, 1, p->in.channels });
+	copy.copy.from.strides[2] = copy.copy.from.strides[4] = 0;
+	return copy;
+}
+
+/*
+ * Leaves a mean of shape [outer][summed][inner]. Unless its axes are in that order, with enough
+ * inner ones to fill a vector, a copy first moves the summed axes to the front.
+ */
+static void append_mean(struct qp_graph *graph, struct qp_layer layer)
+{
+	const struct qp_mean mean = layer.mean;
+	const struct qp_view from = qp_dense_box(mean.shape);
+	int32_t outer = 1, summed = 1, inner = 1, shape[QP_MAX_RANK], strides[QP_MAX_RANK];
+	bool in_order = true;
+
+	for (int axis = 0; axis < QP_MAX_RANK; axis++) {
+		const bool reduced = mean.reduced >> axis & 1;
+
+		in_order &= !reduced || inner == 1 || mean.shape[axis] == 1;
+		*(reduced ? &summed : summed > 1 ? &inner : &outer) *= mean.shape[axis];
+	}
+	if (!in_order || (summed > 1 && outer > 1 && inner < MIN_MEAN_RUN)) {
+		for (int i = 0, next = 0; i < 2 * QP_MAX_RANK; i++) {
+			const int axis = i % QP_MAX_RANK;
+
+			if ((mean.reduced >> axis & 1) == (i < QP_MAX_RANK)) {
+				shape[next] = mean.shape[axis];
+				strides[next++] = from.strides[axis];
+			}
+		}
+		struct qp_layer copy = qp_graph_copy(
+			graph, &layer, layer.inputs[0],
+			qp_graph_add_tensor(graph, QPLUG_INT8, 1,
+		                            (struct qp_extent){ 1, summed, outer * inner }),
+			shape);
+
+		memcpy(copy.copy.from.strides, strides, sizeof(strides));
+		qp_graph_append(graph, &copy);
+		layer.inputs[0] = copy.outputs[0];
+		inner *= outer;
+		outer = 1;
+	}
+	layer.mean = (struct qp_mean){
+		{ 1, 1, 1, outer, summed, inner }, 1 << 4, mean.in_zero, mean.out_zero, mean.rescale
+	};
+	qp_graph_append(graph, &layer);
+}
+
+void qp_simplify_layers(struct qp_graph *graph)
+{
+	int count;
+	struct qp_layer *layers = qp_graph_take_layers(graph, &count);
+
+	for (struct qp_layer *layer = layers; layer < layers + count; layer++) {
+		if (!qp_layer_has_type(graph, layer, QPLUG_INT8)) {
+			qp_graph_append(graph, layer);
+			continue;
+		}
+		if (layer->kernel == QP_FULLY_CONNECTED)
+			layer->kernel = QP_CONV;
+		if (layer->kernel == QP_AVERAGE_POOL || layer->kernel == QP_MAX_POOL)
+			qp_lay_flat(&layer->pool.window);
+		if (layer->kernel == QP_RESIZE_NEAREST)
+			*layer = enlarge_by_copy(graph, layer);
+
+		if (qp_is_convolution(layer))
+			qp_append_convolution(graph, *layer);
+		else if (layer->kernel == QP_TRANSPOSE_CONV)
+			qp_append_transposed(graph, layer);
+		else if (layer->kernel == QP_PAD)
+			qp_append_pad(graph, layer);
+		else if (layer->kernel == QP_MEAN)
+			append_mean(graph, *layer);
+		else
+			qp_graph_append(graph, layer);
+	}
+}

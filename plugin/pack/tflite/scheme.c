@@ -1,0 +1,149 @@
+#include "plugin/pack/tflite/scheme.h"
+
+#include <string.h>
+
+#define CONVERT_TO_INT8                                                                            \
+	"convert with optimizations = [tf.lite.Optimize.DEFAULT], a representative_dataset and "   \
+	"target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]"
+
+static const char weights_only[] = "only the weights are quantized (dynamic range or float16), and "
+				   "activations are float32; " CONVERT_TO_INT8;
+static const char streaming_state[] = "streaming state (variables) is not supported yet; export "
+				      "the model with its state as explicit inputs and outputs";
+
+/* A set of stored types, with a bit for each. */
+#define TYPE(type) (UINT32_C(1) << ((type) & 31))
+
+static enum qp_scheme operator_scheme(const struct qp_tflite *model,
+                                      const struct qp_operator *stored)
+{
+	uint32_t computed = 0, constant = 0, results = 0;
+
+	for (int i = 0; i < stored->input_count; i++) {
+		int tensor = stored->inputs[i];
+
+		if (tensor != QP_NO_TENSOR)
+			*(model->tensors[tensor].data ? &constant : &computed) |=
+				TYPE(model->details[tensor].stored_type);
+	}
+	for (int i = 0; i < stored->output_count; i++)
+		results |= TYPE(model->details[stored->outputs[i]].stored_type);
+
+	if (results & TYPE(QP_STORED_INT16))
+		return QP_SCHEME_INT16;
+	if (results & constant & TYPE(QP_STORED_UINT8))
+		return QP_SCHEME_LEGACY_UINT8;
+	if (results & TYPE(QP_STORED_FLOAT32) &&
+	    constant & (TYPE(QP_STORED_INT8) | TYPE(QP_STORED_UINT8) | TYPE(QP_STORED_FLOAT16)))
+		return QP_SCHEME_WEIGHTS_ONLY;
+	return (computed | results) & (TYPE(QP_STORED_INT8) | TYPE(QP_STORED_UINT8))
+	               ? QP_SCHEME_INT8
+	               : QP_SCHEME_FLOAT;
+}
+
+/* Whether the tensor is a matrix or a filter of float32 weights. */
+static bool is_float_weights(const struct qp_tflite *model, int tensor)
+{
+	return model->tensors[tensor].data && model->tensors[tensor].rank >= 2 &&
+	       model->details[tensor].stored_type == QP_STORED_FLOAT32;
+}
+
+enum qp_scheme qp_tflite_scheme(const struct qp_tflite *model)
+{
+	enum qp_scheme scheme = QP_SCHEME_FLOAT;
+
+	for (int i = 0; i < model->operator_count; i++) {
+		enum qp_scheme mark = operator_scheme(model, &model->operators[i]);
+
+		if (mark > scheme)
+			scheme = mark;
+	}
+	for (int i = 0; i < model->tensor_count && scheme == QP_SCHEME_INT8; i++)
+		if (is_float_weights(model, i))
+			scheme = QP_SCHEME_PARTLY_INT8;
+	return scheme;
+}
+
+const char *qp_scheme_name(enum qp_scheme scheme)
+{
+	static const char *const names[] = {
+		[QP_SCHEME_FLOAT] = "float32",
+		[QP_SCHEME_INT8] = "int8",
+		[QP_SCHEME_PARTLY_INT8] = "partly int8, partly float32",
+		[QP_SCHEME_WEIGHTS_ONLY] = "weights only",
+		[QP_SCHEME_LEGACY_UINT8] = "legacy uint8",
+		[QP_SCHEME_INT16] = "16-bit activations",
+	};
+
+	return names[scheme];
+}
+
+const char *qp_type_advice(enum qp_scheme scheme, int stored_type)
+{
+	switch (stored_type) {
+	case QP_STORED_FLOAT32:
+		if (scheme == QP_SCHEME_WEIGHTS_ONLY)
+			return weights_only;
+		if (scheme == QP_SCHEME_FLOAT)
+			return "this is a float32 model, not a quantized one; " CONVERT_TO_INT8;
+		return "this part of the model computes in float32; " CONVERT_TO_INT8;
+	case QP_STORED_FLOAT16:
+		return weights_only;
+	case QP_STORED_UINT8:
+		return "legacy all-uint8 quantization is not supported yet; from the original "
+		       "model, " CONVERT_TO_INT8;
+	case QP_STORED_INT16:
+		return "16-bit activations (int16, the 16x8 scheme) are not supported "
+		       "yet; " CONVERT_TO_INT8;
+	case QP_STORED_RESOURCE:
+		return streaming_state;
+	default:
+		return NULL;
+	}
+}
+
+const char *qp_operator_advice(const struct qp_operator *stored)
+{
+	static const char recurrent[] = "a fused LSTM or RNN is not supported yet; build the layer "
+					"with unroll=True and convert again";
+	static const char control_flow[] =
+		"control flow is not supported; give loops a fixed length and unroll them "
+		"(unroll=True for a recurrent layer)";
+	static const char dilation[] =
+		"not supported; the converter writes a dilated convolution this way when the batch "
+		"size is open, so convert with batch_size=1";
+	static const struct {
+		bool custom;
+		const char *part_of_name, *advice;
+	} kinds[] = {
+		{ false, "LSTM", recurrent },
+		{ false, "RNN", recurrent },
+		{ false, "VAR", streaming_state },
+		{ false, "CALL_ONCE", streaming_state },
+		{ false, "SVDF", streaming_state },
+		{ false, "WHILE", control_flow },
+		{ false, "SPACE_TO_BATCH", dilation },
+		{ false, "BATCH_TO_SPACE", dilation },
+		{ true, "ethos-u",
+		  "this custom operator is code that Vela compiled for an Ethos-U NPU; pack the "
+		  "model from before Vela" },
+		{ true, "edgetpu",
+		  "this custom operator is code compiled for an Edge TPU; pack the model from "
+		  "before edgetpu_compiler" },
+		{ true, "Flex",
+		  "TensorFlow (Flex) operators are not supported; convert without SELECT_TF_OPS" },
+		{ true, "PostProcess",
+		  "this custom operator is not supported; export the detector without its "
+		  "post-processing, and decode the boxes in the host" },
+		{ true, "", "custom operators are not supported; export the model without them" },
+	};
+
+	for (size_t i = 0; i < sizeof(kinds) / sizeof(*kinds); i++)
+		if (kinds[i].custom == stored->custom &&
+		    strstr(stored->name, kinds[i].part_of_name))
+			return kinds[i].advice;
+	if (qp_operator_is(stored, "IF"))
+		return control_flow;
+	return "no kernel for this operator; rebuild that part of the model from those in "
+	       "docs/operators.md";
+}

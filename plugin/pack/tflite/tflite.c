@@ -1,0 +1,417 @@
+#include "plugin/pack/tflite/tflite.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "plugin/kernels/plain/fixed_point.h"
+#include "plugin/pack/support/files.h"
+#include "plugin/pack/support/model_limits.h"
+
+/* Field numbers, table by table. */
+enum {
+	MODEL_VERSION = 0,
+	MODEL_CODES = 1,
+	MODEL_SUBGRAPHS = 2,
+	MODEL_BUFFERS = 4,
+	MODEL_METADATA = 6,
+	MODEL_SIGNATURES = 7
+};
+enum {
+	SUBGRAPH_TENSORS,
+	SUBGRAPH_INPUTS,
+	SUBGRAPH_OUTPUTS,
+	SUBGRAPH_OPERATORS
+};
+enum {
+	TENSOR_SHAPE = 0,
+	TENSOR_TYPE = 1,
+	TENSOR_BUFFER = 2,
+	TENSOR_NAME = 3,
+	TENSOR_QUANTIZATION = 4,
+	TENSOR_VARIABLE = 5,
+	TENSOR_SPARSITY = 6,
+	TENSOR_SIGNATURE = 7,
+	TENSOR_HAS_RANK = 8,
+	TENSOR_EXTERNAL_BUFFER = 10
+};
+enum {
+	QUANTIZATION_SCALES = 2,
+	QUANTIZATION_ZERO_POINTS = 3,
+	QUANTIZATION_DETAILS_TYPE = 4,
+	QUANTIZATION_AXIS = 6
+};
+enum {
+	OPERATOR_CODE,
+	OPERATOR_INPUTS,
+	OPERATOR_OUTPUTS,
+	OPERATOR_OPTIONS_TYPE,
+	OPERATOR_OPTIONS
+};
+enum {
+	CODE_SHORT_BUILTIN = 0,
+	CODE_CUSTOM_NAME = 1,
+	CODE_BUILTIN = 3
+};
+enum {
+	BUFFER_DATA,
+	BUFFER_OFFSET,
+	BUFFER_SIZE
+};
+enum {
+	SIGNATURE_INPUTS = 0,
+	SIGNATURE_OUTPUTS = 1,
+	SIGNATURE_SUBGRAPH = 4
+};
+/* Metadata and a signature's entries both pair a name with an index. */
+enum {
+	ENTRY_NAME,
+	ENTRY_INDEX
+};
+
+enum {
+	SCHEMA_VERSION = 3,
+	MAX_NAME_BYTES = 1024,
+	MAX_METADATA = 256
+};
+
+struct model_reader {
+	struct qp_tflite *model;
+	struct qp_arena *memory;
+	struct qp_table root, subgraph;
+};
+
+static const char *read_name(const struct model_reader *r, struct qp_table table, int field)
+{
+	struct qp_vector text = qp_table_vector(table, field, 1);
+	int length = text.count < MAX_NAME_BYTES ? (int)text.count : MAX_NAME_BYTES;
+
+	return length ? qp_format(r->memory, "%.*s", length, (const char *)text.data) : "";
+}
+
+/* The entry of one of the root's lists that `table` refers to. */
+static struct qp_table read_reference(const struct model_reader *r, int list, struct qp_table table,
+                                      int field)
+{
+	struct qp_vector entries = qp_table_vector(r->root, list, 4);
+	uint32_t index = (uint32_t)qp_table_integer(table, field, 4, 0);
+
+	/* Buffer 0 stands for no data, even in a file without buffers. */
+	if (index >= entries.count && (index || list != MODEL_BUFFERS))
+		r->model->file.damaged = true;
+	return qp_vector_table(entries, index);
+}
+
+static struct qp_vector read_buffer(const struct model_reader *r, struct qp_table table, int field)
+{
+	struct qp_flatbuffer *file = &r->model->file;
+	struct qp_table buffer = read_reference(r, MODEL_BUFFERS, table, field);
+	uint64_t offset = (uint64_t)qp_table_integer(buffer, BUFFER_OFFSET, 8, 0);
+	uint64_t size = (uint64_t)qp_table_integer(buffer, BUFFER_SIZE, 8, 0);
+
+	/* An offset above 1 places the data after the FlatBuffer, in the same file. */
+	if (offset > 1 && size) {
+		if (offset <= file->size && size <= file->size - offset)
+			return (struct qp_vector){ file, file->bytes + offset, (size_t)size };
+		file->damaged = true;
+	}
+	return qp_table_vector(buffer, BUFFER_DATA, 1);
+}
+
+static bool read_type(int stored, enum qplug_type *type)
+{
+	static const int codes[] = { [QPLUG_INT8] = QP_STORED_INT8,
+		                     [QPLUG_UINT8] = QP_STORED_UINT8,
+		                     [QPLUG_INT32] = QP_STORED_INT32,
+		                     [QPLUG_INT64] = QP_STORED_INT64,
+		                     [QPLUG_FLOAT32] = QP_STORED_FLOAT32 };
+
+	for (size_t i = 0; i < sizeof(codes) / sizeof(*codes); i++) {
+		if (codes[i] == stored) {
+			*type = (enum qplug_type)i;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Returns the flaw, if there is one. An unknown type counts as one byte. */
+static const char *read_shape(const struct model_reader *r, struct qp_table table,
+                              struct qp_tensor *tensor, struct qp_tensor_details *details)
+{
+	struct qp_vector shape = qp_table_vector(table, TENSOR_SHAPE, 4);
+	struct qp_vector signature = qp_table_vector(table, TENSOR_SIGNATURE, 4);
+	int64_t sizes[QP_MAX_RANK];
+
+	if (shape.count > QP_MAX_RANK)
+		return qp_format(r->memory, "has rank %zu, and the limit is %d", shape.count,
+		                 QP_MAX_RANK);
+	details->open_rank = !shape.count && !qp_table_integer(table, TENSOR_HAS_RANK, 1, 0);
+	for (size_t axis = 0; axis < shape.count; axis++) {
+		sizes[axis] = qp_vector_integer(shape, axis, 4);
+		if (sizes[axis] == -1 || qp_vector_integer(signature, axis, 4) == -1)
+			details->open_axes |= 1U << axis;
+		if (sizes[axis] == -1)
+			sizes[axis] = 1;
+		if (sizes[axis] < 0)
+			return "has a negative size";
+	}
+	if (!qp_tensor_resize(tensor, (int)shape.count, sizes))
+		return qp_format(r->memory, "is larger than the limit of %d MiB",
+		                 QP_MAX_MODEL_TENSOR_BYTES >> 20);
+	return NULL;
+}
+
+static void read_tensor(const struct model_reader *r, struct qp_table table, int index)
+{
+	struct qp_tensor *tensor = &r->model->tensors[index];
+	struct qp_tensor_details *details = &r->model->details[index];
+	struct qp_table quantization = qp_table_child(table, TENSOR_QUANTIZATION);
+	struct qp_vector data = read_buffer(r, table, TENSOR_BUFFER);
+
+	details->stored_type = (int)qp_table_integer(table, TENSOR_TYPE, 1, 0);
+	details->known_type = read_type(details->stored_type, &tensor->type);
+	details->variable = qp_table_integer(table, TENSOR_VARIABLE, 1, 0);
+	details->scales = qp_table_vector(quantization, QUANTIZATION_SCALES, 4);
+	details->zero_points = qp_table_vector(quantization, QUANTIZATION_ZERO_POINTS, 8);
+	details->quantized_axis = (int32_t)qp_table_integer(quantization, QUANTIZATION_AXIS, 4, 0);
+	details->flaw = read_shape(r, table, tensor, details);
+	tensor->name = read_name(r, table, TENSOR_NAME);
+	tensor->storage = index;
+	tensor->data = data.data;
+	if (details->stored_type != QP_STORED_FLOAT32) {
+		tensor->scale = qp_vector_float(details->scales, 0);
+		tensor->zero_point = qp_saturate(qp_vector_integer(details->zero_points, 0, 8));
+	}
+
+	if (qp_table_child(table, TENSOR_SPARSITY).position)
+		details->flaw = "is stored sparse; convert without Optimize.EXPERIMENTAL_SPARSITY";
+	else if (qp_table_integer(quantization, QUANTIZATION_DETAILS_TYPE, 1, 0))
+		details->flaw =
+			"has custom or blockwise quantization; quantize per tensor or per channel";
+	else if (qp_table_integer(table, TENSOR_EXTERNAL_BUFFER, 4, 0))
+		details->flaw =
+			"is kept in another file; convert with the weights inside the model";
+	else if (!details->flaw && details->known_type && data.count && data.count != tensor->bytes)
+		details->flaw = qp_format(
+			r->memory,
+			"holds %zu bytes where its shape needs %zu; it is compressed or damaged",
+			data.count, tensor->bytes);
+}
+
+static int *read_tensor_indices(const struct model_reader *r, struct qp_vector list, int lowest)
+{
+	int *indices = qp_allocate(r->memory, list.count, sizeof(*indices));
+
+	for (size_t i = 0; i < list.count; i++) {
+		indices[i] = (int)qp_vector_integer(list, i, 4);
+		if (indices[i] < lowest || indices[i] >= r->model->tensor_count)
+			r->model->file.damaged = true;
+	}
+	return indices;
+}
+
+static void read_operator(const struct model_reader *r, struct qp_table table,
+                          struct qp_operator *stored)
+{
+	struct qp_table code = read_reference(r, MODEL_CODES, table, OPERATOR_CODE);
+	struct qp_vector inputs = qp_table_vector(table, OPERATOR_INPUTS, 4);
+	struct qp_vector outputs = qp_table_vector(table, OPERATOR_OUTPUTS, 4);
+	/* Old files have only the short field, which cannot hold a new code. */
+	int64_t short_builtin = qp_table_integer(code, CODE_SHORT_BUILTIN, 1, 0);
+	int64_t builtin = qp_table_integer(code, CODE_BUILTIN, 4, 0);
+
+	if (short_builtin > builtin)
+		builtin = short_builtin;
+	stored->name = qp_builtin_name(builtin);
+	if (!stored->name)
+		stored->name = qp_format(r->memory, "BUILTIN_%d", (int)builtin);
+	stored->custom = qp_operator_is(stored, "CUSTOM");
+	if (stored->custom)
+		stored->name = read_name(r, code, CODE_CUSTOM_NAME);
+	stored->inputs = read_tensor_indices(r, inputs, QP_NO_TENSOR);
+	stored->outputs = read_tensor_indices(r, outputs, 0);
+	stored->input_count = (int)inputs.count;
+	stored->output_count = (int)outputs.count;
+	stored->options_type = (uint8_t)qp_table_integer(table, OPERATOR_OPTIONS_TYPE, 1, 0);
+	if (stored->options_type)
+		stored->options = qp_table_child(table, OPERATOR_OPTIONS);
+}
+
+static struct qp_table find_signature(const struct model_reader *r)
+{
+	struct qp_vector signatures = qp_table_vector(r->root, MODEL_SIGNATURES, 4);
+	size_t i = 0;
+
+	while (qp_table_integer(qp_vector_table(signatures, i), SIGNATURE_SUBGRAPH, 4, 0))
+		i++;
+	return qp_vector_table(signatures, i);
+}
+
+/* A port has the name that the signature gives it, or else its tensor's. */
+static struct qp_port *read_ports(const struct model_reader *r, struct qp_vector list,
+                                  int signature_field)
+{
+	const struct qp_tflite *model = r->model;
+	struct qp_vector entries = qp_table_vector(find_signature(r), signature_field, 4);
+	const char **names = qp_allocate(r->memory, (size_t)model->tensor_count, sizeof(*names));
+	struct qp_port *ports = qp_allocate(r->memory, list.count, sizeof(*ports));
+	const int *tensors = read_tensor_indices(r, list, 0);
+
+	for (size_t i = 0; i < entries.count && i < QP_MAX_TENSORS; i++) {
+		struct qp_table entry = qp_vector_table(entries, i);
+		int64_t tensor = qp_table_integer(entry, ENTRY_INDEX, 4, 0);
+
+		if (tensor >= 0 && tensor < model->tensor_count && !names[tensor])
+			names[tensor] = read_name(r, entry, ENTRY_NAME);
+	}
+	for (size_t i = 0; i < list.count && !model->file.damaged; i++) {
+		ports[i].tensor = tensors[i];
+		ports[i].name =
+			names[tensors[i]] ? names[tensors[i]] : model->tensors[tensors[i]].name;
+	}
+	return ports;
+}
+
+static void read_metadata(const struct model_reader *r)
+{
+	struct qp_tflite *model = r->model;
+	struct qp_vector entries = qp_table_vector(r->root, MODEL_METADATA, 4);
+
+	model->metadata_count = entries.count < MAX_METADATA ? (int)entries.count : MAX_METADATA;
+	model->metadata =
+		qp_allocate(r->memory, (size_t)model->metadata_count, sizeof(*model->metadata));
+	for (int i = 0; i < model->metadata_count; i++) {
+		struct qp_table entry = qp_vector_table(entries, (size_t)i);
+		struct qp_vector data = read_buffer(r, entry, ENTRY_INDEX);
+
+		model->metadata[i] = (struct qp_metadata){ read_name(r, entry, ENTRY_NAME),
+			                                   data.data, data.count };
+	}
+}
+
+static bool within(struct qp_problems *problems, size_t count, size_t limit, const char *things)
+{
+	return count <= limit || qp_problem(problems, "the model has %zu %s, and the limit is %zu",
+	                                    count, things, limit);
+}
+
+static bool read_subgraph(const struct model_reader *r, struct qp_problems *problems)
+{
+	struct qp_tflite *model = r->model;
+	struct qp_vector tensors = qp_table_vector(r->subgraph, SUBGRAPH_TENSORS, 4);
+	struct qp_vector operators = qp_table_vector(r->subgraph, SUBGRAPH_OPERATORS, 4);
+	struct qp_vector inputs = qp_table_vector(r->subgraph, SUBGRAPH_INPUTS, 4);
+	struct qp_vector outputs = qp_table_vector(r->subgraph, SUBGRAPH_OUTPUTS, 4);
+	size_t operands = inputs.count + outputs.count;
+
+	if (!within(problems, tensors.count, QP_MAX_TENSORS, "tensors") ||
+	    !within(problems, operators.count, QP_MAX_OPERATORS, "operators"))
+		return false;
+	for (size_t i = 0; i < operators.count && operands <= QP_MAX_OPERANDS; i++)
+		operands +=
+			qp_table_vector(qp_vector_table(operators, i), OPERATOR_INPUTS, 4).count +
+			qp_table_vector(qp_vector_table(operators, i), OPERATOR_OUTPUTS, 4).count;
+	if (!within(problems, operands, QP_MAX_OPERANDS, "or more operands"))
+		return false;
+
+	model->tensor_count = (int)tensors.count;
+	model->operator_count = (int)operators.count;
+	model->input_count = (int)inputs.count;
+	model->output_count = (int)outputs.count;
+	model->tensors = qp_allocate(r->memory, tensors.count, sizeof(*model->tensors));
+	model->details = qp_allocate(r->memory, tensors.count, sizeof(*model->details));
+	model->operators = qp_allocate(r->memory, operators.count, sizeof(*model->operators));
+	for (size_t i = 0; i < tensors.count; i++)
+		read_tensor(r, qp_vector_table(tensors, i), (int)i);
+	for (size_t i = 0; i < operators.count; i++)
+		read_operator(r, qp_vector_table(operators, i), &model->operators[i]);
+	model->inputs = read_ports(r, inputs, SIGNATURE_INPUTS);
+	model->outputs = read_ports(r, outputs, SIGNATURE_OUTPUTS);
+	return true;
+}
+
+/* Names the files that people most often have in place of a model. */
+static const char *describe_stranger(const struct qp_flatbuffer *file)
+{
+	static const char keras[] = "it is an archive or a Keras model; unpack or convert it first";
+	static const char download[] =
+		"it is a web page or a Git LFS pointer; download the file itself";
+	static const struct {
+		const char *start, *description;
+	} kinds[] = {
+		{ "\177ELF",
+		  "it is an ELF file, perhaps a plugin; give the model that it was packed from" },
+		{ "PK\3\4", keras },
+		{ "\211HDF", keras },
+		{ "\37\213", keras },
+		{ "<", download },
+		{ "\n\n", download },
+		{ "version https", download },
+	};
+
+	for (size_t i = 0; i < sizeof(kinds) / sizeof(*kinds); i++) {
+		size_t length = strlen(kinds[i].start);
+
+		if (file->size >= length && memcmp(file->bytes, kinds[i].start, length) == 0)
+			return kinds[i].description;
+	}
+	return file->size ? "it lacks the identifier TFL3; give a .tflite file"
+	                  : "the file is empty";
+}
+
+static struct qp_tflite *parse(const void *bytes, size_t size, struct qp_arena *memory,
+                               struct qp_problems *problems)
+{
+	struct qp_tflite *model = qp_allocate(memory, 1, sizeof(*model));
+	struct model_reader r = { .model = model, .memory = memory };
+
+	model->file = (struct qp_flatbuffer){ .bytes = bytes, .size = size };
+	r.root = qp_flatbuffer_root(&model->file, "TFL3");
+	if (!r.root.position && !model->file.damaged) {
+		qp_problem(problems, "not a TFLite model: %s", describe_stranger(&model->file));
+		return NULL;
+	}
+	int64_t version = qp_table_integer(r.root, MODEL_VERSION, 4, 0);
+	r.subgraph = qp_vector_table(qp_table_vector(r.root, MODEL_SUBGRAPHS, 4), 0);
+	read_metadata(&r);
+	if (!read_subgraph(&r, problems))
+		return NULL;
+	if (model->file.damaged || !r.subgraph.position)
+		qp_problem(problems, QP_DAMAGED_MODEL);
+	else if (version != SCHEMA_VERSION)
+		qp_problem(problems,
+		           "the model has schema version %d, expected %d; convert it again",
+		           (int)version, SCHEMA_VERSION);
+	else
+		return model;
+	return NULL;
+}
+
+struct qp_tflite *qp_tflite_read(const void *bytes, size_t size, struct qp_arena *memory,
+                                 struct qp_problems *problems)
+{
+	if (!within(problems, size, QP_MAX_MODEL_BYTES, "bytes"))
+		return NULL;
+	return parse(qp_duplicate(memory, bytes, size), size, memory, problems);
+}
+
+struct qp_tflite *qp_tflite_open(const char *path, struct qp_arena *memory,
+                                 struct qp_problems *problems)
+{
+	size_t size;
+	const char *bytes = qp_read_whole(path, QP_MAX_MODEL_BYTES, &size, memory);
+
+	if (bytes)
+		return parse(bytes, size, memory, problems);
+	if (errno == EFBIG)
+		qp_problem(problems, "the file is larger than the limit of %d MiB",
+		           QP_MAX_MODEL_BYTES >> 20);
+	else
+		qp_problem(problems, "cannot read: %s", strerror(errno));
+	return NULL;
+}
+
+bool qp_operator_is(const struct qp_operator *stored, const char *name)
+{
+	return !stored->custom && strcmp(stored->name, name) == 0;
+}

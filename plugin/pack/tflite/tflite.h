@@ -1,0 +1,71 @@
+/* The first subgraph of a .tflite file, as it is stored. Every tensor index in it is valid. */
+#ifndef QP_TFLITE_H
+#define QP_TFLITE_H
+
+#include "plugin/pack/graph/graph.h"
+#include "plugin/pack/tflite/flatbuffer.h"
+
+#define QP_DAMAGED_MODEL "the model is cut short or damaged; copy or convert it again"
+
+/* The schema's TensorType. */
+enum qp_stored_type {
+	QP_STORED_FLOAT32 = 0,
+	QP_STORED_FLOAT16 = 1,
+	QP_STORED_INT32 = 2,
+	QP_STORED_UINT8 = 3,
+	QP_STORED_INT64 = 4,
+	QP_STORED_INT16 = 7,
+	QP_STORED_INT8 = 9,
+	QP_STORED_RESOURCE = 13,
+};
+
+/* What the file says of a tensor, beyond its struct qp_tensor. */
+struct qp_tensor_details {
+	int stored_type;
+	/* Whether `type` in the struct qp_tensor stands for it. */
+	bool known_type;
+	bool variable;
+	bool open_rank;
+	/* A bit for each axis whose size the converter left open. */
+	uint32_t open_axes;
+	struct qp_vector scales, zero_points;
+	int32_t quantized_axis;
+	/* Why no kernel can use the tensor, whatever its type; or NULL. */
+	const char *flaw;
+};
+
+struct qp_operator {
+	/* The schema's name of a builtin operator, or the name of a custom one. */
+	const char *name;
+	bool custom;
+	/* An absent optional input is QP_NO_TENSOR. */
+	int *inputs, *outputs;
+	int input_count, output_count;
+	int options_type;
+	struct qp_table options;
+};
+
+struct qp_tflite {
+	struct qp_flatbuffer file;
+	struct qp_tensor *tensors;
+	struct qp_tensor_details *details;
+	struct qp_operator *operators;
+	struct qp_port *inputs, *outputs;
+	struct qp_metadata *metadata;
+	int tensor_count, operator_count, input_count, output_count, metadata_count;
+};
+
+/* Both return NULL after adding one problem. `memory` owns the model and a copy of the file. */
+struct qp_tflite *qp_tflite_open(const char *path, struct qp_arena *memory,
+                                 struct qp_problems *problems);
+struct qp_tflite *qp_tflite_read(const void *bytes, size_t size, struct qp_arena *memory,
+                                 struct qp_problems *problems);
+
+/* Whether this is the builtin operator of that name. */
+bool qp_operator_is(const struct qp_operator *stored, const char *name);
+
+/* The schema's names (tflite_names.c). An unknown operator gives NULL. */
+const char *qp_builtin_name(int64_t code);
+const char *qp_stored_type_name(int type);
+
+#endif

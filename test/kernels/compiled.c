@@ -1,0 +1,131 @@
+/* Seeded graphs through the real printer, compiler and loader, held to the plain kernels. */
+#include <criterion/criterion.h>
+#include <qplug/qplug.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "plugin/pack/support/files.h"
+#include "test/kernels/random_graph.h"
+
+#define SEEDS 3000
+#define SAMPLES 3
+/* Larger tensors would only make the test slow. */
+#define MAX_WORK 3e5
+#define MAX_DILATION 3
+
+/* Notes its kernels in `seen`, if it is small and at least `wanted` of them are new. */
+static bool is_wanted(const struct qp_graph *graph, int wanted, bool *seen)
+{
+	int fresh = 0;
+
+	for (const struct qp_layer *layer = graph->layers;
+	     layer < graph->layers + graph->layer_count; layer++) {
+		const struct qp_window *w = &layer->conv.window;
+
+		if (qp_layer_macs(layer) &&
+		    (w->y.dilation > MAX_DILATION || w->x.dilation > MAX_DILATION))
+			return false;
+		fresh += !seen[layer->kernel];
+	}
+	if (fresh < wanted || qp_graph_work(graph) > MAX_WORK)
+		return false;
+	for (int i = 0; i < graph->layer_count; i++)
+		seen[graph->layers[i].kernel] = true;
+	return true;
+}
+
+/* Chains side by side, which between them call each kernel that the generator knows. */
+static struct qp_graph *graph_of_every_kernel(uint64_t first_seed)
+{
+	struct qp_graph *graph = empty_graph();
+	bool seen[QP_KERNEL_COUNT] = { false };
+
+	for (uint64_t seed = first_seed;
+	     seed < first_seed + SEEDS && graph->input_count < MAX_CHAINS; seed++) {
+		const uint64_t state = seed * 0x9e3779b97f4a7c15U;
+		struct qp_graph *chain = random_graph(&(uint64_t){ state });
+
+		/* A plugin has few bindings, so chains that bring several kernels go first. */
+		if (is_wanted(chain, 3 - (int)((seed - first_seed) * 3 / SEEDS), seen))
+			add_random_chain(graph, &(uint64_t){ state });
+		qp_graph_close(chain);
+	}
+	for (enum qp_kernel_id kernel = QP_CONV; kernel <= QP_RESIZE_BILINEAR; kernel++)
+		cr_assert(seen[kernel], "no chain has kernel %d", kernel);
+	graph->file = (const uint8_t *)"";
+	graph->file_bytes = 1;
+	return graph;
+}
+
+static void point_at(const struct qplug_tensor *tensors, size_t count, int8_t *data,
+                     struct qplug_buffer *buffers)
+{
+	for (size_t i = 0; i < count; data += tensors[i++].bytes)
+		buffers[i] = (struct qplug_buffer){ data, tensors[i].bytes };
+}
+
+static void expect_exact_on(const char *path, const char *isa, struct qp_graph *graph)
+{
+	const size_t bytes = qp_graph_output_bytes(graph);
+	int8_t *in = qp_allocate(&graph->memory, qp_graph_input_bytes(graph), 1);
+	int8_t *expected = qp_allocate(&graph->memory, bytes, 1);
+	int8_t *actual = qp_allocate(&graph->memory, bytes, 1);
+	struct qplug_buffer inputs[MAX_CHAINS], outputs[MAX_CHAINS];
+	const struct qplug_io io = { inputs, graph->input_count, outputs, graph->output_count };
+	struct qplug_model *model;
+	struct qplug_error error;
+
+	cr_assert(!qplug_model_open(path, &(struct qplug_options){ .isa = isa }, &model, &error),
+	          "%s", error.message);
+	point_at(qplug_model_info(model)->inputs, io.input_count, in, inputs);
+	point_at(qplug_model_info(model)->outputs, io.output_count, actual, outputs);
+	for (uint64_t sample = 0, state = 1; sample < SAMPLES; sample++) {
+		random_bytes(&state, in, qp_graph_input_bytes(graph));
+		qp_graph_evaluate(graph, in, expected);
+		cr_assert(!qplug_model_run(model, &io, &error), "%s", error.message);
+		for (size_t i = 0; i < bytes; i++)
+			if (actual[i] != expected[i])
+				cr_assert_fail("%s: byte %zu is %d, not %d", isa, i, actual[i],
+				               expected[i]);
+	}
+	qplug_model_close(model);
+}
+
+static void expect_exact(bool staged, uint64_t first_seed)
+{
+	const struct qp_pack_options options = {
+		.name = "seeded", .compiler = "cc", .abi = 6, .staged = staged, .jobs = 2
+	};
+	struct qp_graph *graph = graph_of_every_kernel(first_seed);
+	const char *path = qp_format(&graph->memory, "test/kernels/compiled-%d.so", getpid());
+	struct qp_problems problems = { 0 };
+	struct qp_packed packed = { 0 };
+	struct qplug_model *model;
+	struct qplug_error error;
+
+	if (!qp_pack(graph, &options, &packed, &problems))
+		cr_assert_fail("%s", problems.lines[0]);
+	cr_assert(qp_write_whole(path, packed.data, packed.bytes));
+	cr_assert(!qplug_model_open(path, NULL, &model, &error), "%s", error.message);
+
+	const struct qplug_model_info *info = qplug_model_info(model);
+
+	for (size_t i = 0; i < info->isa_count; i++)
+		if (qplug_model_can_run(model, info->isas[i]))
+			expect_exact_on(path, info->isas[i], graph);
+	qplug_model_close(model);
+	remove(path);
+	qp_packed_release(&packed);
+	qp_graph_close(graph);
+}
+
+Test(compiled, the_fused_form_equals_the_plain_kernels)
+{
+	expect_exact(false, 1);
+}
+
+Test(compiled, the_staged_form_equals_the_plain_kernels)
+{
+	expect_exact(true, 1);
+	expect_exact(true, 1 + SEEDS);
+}
