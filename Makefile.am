@@ -18,6 +18,7 @@ EXTRA_DIST = CHANGELOG.md LICENSE README.md docs/performance.svg \
 	$(srcdir)/docs/examples/*.*
 
 include loader/local.am
+include loader/data.am
 include plugin/kernels/local.am
 include plugin/pack/local.am
 include loader/cli/local.am

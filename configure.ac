@@ -16,19 +16,17 @@ AC_ARG_ENABLE([pack],
   [AS_HELP_STRING([--disable-pack], [build the command without the packer])],
   [], [enable_pack=yes])
 AC_ARG_ENABLE([pictures],
-  [AS_HELP_STRING([--disable-pictures], [build the command without the picture libraries])],
+  [AS_HELP_STRING([--disable-pictures], [build without the picture libraries])],
   [], [enable_pictures=yes])
 AC_ARG_VAR([QPLUG_MODELS], [folder that holds person_detect.tflite and other published models])
 AS_CASE([$QPLUG_MODELS], [/* | ""], [], [QPLUG_MODELS=$PWD/$QPLUG_MODELS])
 
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([LOADER], [libelf libffi jansson nettle])
-PKG_CHECK_MODULES([JSON], [jansson])
-PKG_CHECK_MODULES([BASE64], [nettle])
 AC_CHECK_LIB([unistring], [u8_strmbtouc], [AC_SUBST([UNISTRING_LIBS], [-lunistring])],
   [AC_MSG_ERROR([libunistring is missing; run ./bootstrap deps])])
-AC_CHECK_LIB([pthreadpool], [pthreadpool_create], [LOADER_LIBS="$LOADER_LIBS -lpthreadpool"],
-  [AC_MSG_ERROR([pthreadpool is missing; run ./bootstrap deps])])
+PKG_CHECK_MODULES([DATA], [jansson nettle])
+PKG_CHECK_MODULES([COMMAND], [jansson smartcols >= 2.35])
 
 AS_IF([test "$enable_pack" = yes], [
   PKG_CHECK_MODULES([PACK], [jansson nettle minizip])
@@ -36,7 +34,7 @@ AS_IF([test "$enable_pack" = yes], [
 ])
 AS_IF([test "$enable_pictures" = yes], [
   PKG_CHECK_MODULES([PICTURES], [libjpeg spng libwebp libwebpdemux libexif])
-  AC_DEFINE([QP_WITH_PICTURES], [1], [The command decodes picture files.])
+  AC_DEFINE([QP_WITH_PICTURES], [1], [libqplug-data decodes picture files.])
 ])
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
 
@@ -48,5 +46,5 @@ AM_CONDITIONAL([WITH_CRITERION], [test "$have_criterion" = yes])
 AM_CONDITIONAL([HOST_X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([HOST_AARCH64], [test "$host_cpu" = aarch64])
 
-AC_CONFIG_FILES([Makefile qplug.pc:loader/qplug.pc.in])
+AC_CONFIG_FILES([Makefile qplug.pc:loader/qplug.pc.in qplug-data.pc:loader/qplug-data.pc.in])
 AC_OUTPUT

@@ -1,4 +1,4 @@
-"""Builds the command and a static libqplug with autotools, and puts them in the Python package."""
+"""Builds the command and static libraries with autotools, and puts them in the Python package."""
 
 import os
 import re
@@ -14,6 +14,7 @@ from setuptools.command.build_ext import build_ext
 SOURCES = ["configure.ac", "Makefile.am", "docs", "include", "loader", "m4", "plugin", "test"]
 PRODUCTS = shutil.ignore_patterns("*.o", "*.lo", "*.la", ".libs", ".deps", ".dirstamp")
 PROGRAMS = ["qplug", "qplug-trial"]
+LIBRARIES = ["qplug-data", "qplug"]
 
 
 def build_c(folder: Path) -> None:
@@ -26,7 +27,7 @@ def build_c(folder: Path) -> None:
     for command in (
         ["autoreconf", "--install"],
         ["./configure", "--disable-shared", "--enable-static", "--with-pic"],
-        ["make", f"-j{os.cpu_count() or 1}", "qplug.pc", *PROGRAMS],
+        ["make", f"-j{os.cpu_count() or 1}", *PROGRAMS],
     ):
         subprocess.run(command, cwd=folder, check=True)
 
@@ -36,9 +37,11 @@ class BuildWithAutotools(build_ext):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             build_c(folder)
-            private = (folder / "qplug.pc").read_text().split("Libs.private:")[1].splitlines()[0]
-            ext.extra_objects = [str(folder / ".libs/libqplug.a")]
-            ext.extra_link_args = [*shlex.split(private), "-Wl,--exclude-libs,ALL"]
+            ext.extra_objects = [str(folder / f".libs/lib{each}.a") for each in LIBRARIES]
+            ext.extra_link_args = ["-Wl,--exclude-libs,ALL"]
+            for library in LIBRARIES:
+                private = (folder / f"{library}.pc").read_text().split("Libs.private:")[1]
+                ext.extra_link_args += shlex.split(private.splitlines()[0])
             self.force = True
             super().build_extension(ext)
             for program in PROGRAMS:

@@ -1,5 +1,6 @@
 #include "loader/base/clock.h"
-#include "loader/cli/table.h"
+#include "loader/cli/cli.h"
+#include "loader/cli/common/table.h"
 
 #include <inttypes.h>
 #include <qplug/qplug.h>
@@ -19,7 +20,7 @@ enum {
 	MAX_TIMINGS = 1 << 20
 };
 
-struct options {
+struct bench_options {
 	const char *path;
 	struct qplug_options load;
 	double seconds;
@@ -33,7 +34,7 @@ struct timings {
 };
 
 /* A step of a fused plugin, or a stage of a staged one. */
-struct layer {
+struct timed_layer {
 	const char *export_name;
 	const char *const *operators;
 	size_t operator_count;
@@ -43,11 +44,11 @@ struct layer {
 	double microseconds, share;
 };
 
-struct results {
+struct bench_results {
 	size_t runs;
 	double p50_us, p99_us;
 	uint64_t macs;
-	struct layer *layers;
+	struct timed_layer *layers;
 	size_t layer_count;
 };
 
@@ -56,7 +57,7 @@ typedef enum qplug_status (*timed_run)(struct qplug_model *model, const struct q
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-	struct options *options = state->input;
+	struct bench_options *options = state->input;
 
 	switch (key) {
 	case KEY_LAYERS:
@@ -66,8 +67,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		options->load.isa = argument;
 		return 0;
 	case KEY_THREADS:
-		options->load.threads =
-			qp_parse_number(state, "--threads", argument, 1, QP_MAX_THREADS);
+		options->load.threads = qp_parse_threads(state, argument);
 		return 0;
 	case KEY_SECONDS:
 		options->seconds = qp_parse_real(state, "--seconds", argument, 0, 3600);
@@ -155,17 +155,18 @@ static double percentile_us(const struct timings *timings, size_t index, size_t 
 	return timings->nanoseconds[index * timings->capacity + rank - 1] / 1e3;
 }
 
-static struct layer describe_layer(const struct qplug_model_info *info, size_t index)
+static struct timed_layer describe_layer(const struct qplug_model_info *info, size_t index)
 {
 	if (!info->staged) {
 		const struct qplug_step *step = &info->steps[index];
 
-		return (struct layer){ step->export_name, step->operators, step->operator_count,
-			               step->shape,       step->rank,      .macs = step->macs };
+		return (struct timed_layer){ step->export_name,    step->operators,
+			                     step->operator_count, step->shape,
+			                     step->rank,           .macs = step->macs };
 	}
 
 	const struct qplug_stage *stage = &info->stages[index];
-	struct layer layer = { stage->export_name, &stage->kind, .operator_count = 1 };
+	struct timed_layer layer = { stage->export_name, &stage->kind, .operator_count = 1 };
 	if (stage->tensor_count) {
 		layer.shape = stage->tensors[0].tensor.shape;
 		layer.rank = stage->tensors[0].tensor.rank;
@@ -174,7 +175,7 @@ static struct layer describe_layer(const struct qplug_model_info *info, size_t i
 }
 
 static int time_whole(struct qplug_model *model, const struct qplug_io *io, double seconds,
-                      struct results *results)
+                      struct bench_results *results)
 {
 	const struct qplug_model_info *info = qplug_model_info(model);
 	struct timings timings = { .count = 1 };
@@ -192,7 +193,7 @@ static int time_whole(struct qplug_model *model, const struct qplug_io *io, doub
 }
 
 static int time_layers(struct qplug_model *model, const struct qplug_io *io, double seconds,
-                       struct results *results)
+                       struct bench_results *results)
 {
 	const struct qplug_model_info *info = qplug_model_info(model);
 	struct timings timings = { .count = info->step_count + info->stage_count };
@@ -220,7 +221,7 @@ static double gmacs_per_second(uint64_t macs, double microseconds)
 	return microseconds > 0 ? macs / microseconds / 1e3 : 0;
 }
 
-static json_t *layer_json(const struct layer *layer)
+static json_t *layer_json(const struct timed_layer *layer)
 {
 	json_t *operators = json_array();
 	json_t *shape = json_array();
@@ -236,8 +237,8 @@ static json_t *layer_json(const struct layer *layer)
 	                 gmacs_per_second(layer->macs, layer->microseconds));
 }
 
-static void print_json(const struct options *options, const struct qplug_model *model,
-                       const struct results *results)
+static void print_json(const struct bench_options *options, const struct qplug_model *model,
+                       const struct bench_results *results)
 {
 	json_t *line = qp_allocated(json_pack(
 		"{s:o, s:s, s:i, s:I, s:f, s:f, s:I}", "name",
@@ -255,13 +256,13 @@ static void print_json(const struct options *options, const struct qplug_model *
 	qp_print_json(line);
 }
 
-static void print_layers(const struct results *results)
+static void print_layers(const struct bench_results *results)
 {
 	struct qp_text_table table = { .columns = "lrrrrll" };
 
 	qp_text_table_headings(&table, "export|us|share|MACs|GMAC/s|result|operators");
 	for (size_t i = 0; i < results->layer_count; i++) {
-		const struct layer *layer = &results->layers[i];
+		const struct timed_layer *layer = &results->layers[i];
 
 		qp_text_table_cell(&table, "%s", layer->export_name);
 		qp_text_table_cell(&table, "%.2f", layer->microseconds);
@@ -276,8 +277,8 @@ static void print_layers(const struct results *results)
 	putchar('\n');
 }
 
-static void print_text(const struct options *options, const struct qplug_model *model,
-                       const struct results *results)
+static void print_text(const struct bench_options *options, const struct qplug_model *model,
+                       const struct bench_results *results)
 {
 	if (options->layers)
 		print_layers(results);
@@ -290,13 +291,13 @@ static void print_text(const struct options *options, const struct qplug_model *
 	printf(" (%zu runs)\n", results->runs);
 }
 
-static int bench(const struct options *options, struct qplug_model *model)
+static int bench(const struct bench_options *options, struct qplug_model *model)
 {
 	const struct qplug_model_info *info = qplug_model_info(model);
 	const size_t inputs = info->input_count, count = inputs + info->output_count;
 	struct qplug_buffer *buffers = qp_allocated(calloc(count, sizeof *buffers));
 	const struct qplug_io io = { buffers, inputs, buffers + inputs, info->output_count };
-	struct results results = { 0 };
+	struct bench_results results = { 0 };
 	uint32_t seed = 1;
 
 	for (size_t i = 0; i < count; i++) {
@@ -305,7 +306,7 @@ static int bench(const struct options *options, struct qplug_model *model)
 
 		buffers[i] =
 			(struct qplug_buffer){ qp_allocated(malloc(tensor->bytes)), tensor->bytes };
-		qplug_known_input(&seed, tensor->type == QPLUG_FLOAT32, buffers[i].data,
+		qplug_known_input(&seed, qplug_type_is_float(tensor->type), buffers[i].data,
 		                  tensor->bytes);
 	}
 
@@ -341,7 +342,7 @@ int qp_command_bench(int argc, char **argv)
 			"Time one inference of a plugin on a seeded input, after warming up.",
 			"qplug bench model.so --layers"),
 	};
-	struct options options = { .load.threads = 1, .seconds = 1 };
+	struct bench_options options = { .load.threads = 1, .seconds = 1 };
 	struct qplug_error error;
 	struct qplug_model *model;
 

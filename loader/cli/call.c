@@ -18,18 +18,18 @@ enum {
 	KEY_THREADS,
 };
 
-struct binding {
+struct call_binding {
 	const char *path;
 	bool is_output;
-	struct qp_output *output;
+	struct qp_output_file *output;
 };
 
 /* Each array has room for one item per command-line argument. */
-struct call {
+struct export_call {
 	const char *path, *export;
 	struct qplug_options load;
 	struct qplug_dispatch dispatch;
-	struct binding *bindings;
+	struct call_binding *bindings;
 	struct qplug_buffer *buffers;
 	uint32_t *constants, *library_constants;
 	struct qplug_import *imports;
@@ -53,7 +53,7 @@ static uint32_t parse_word(const struct argp_state *state, const char *option, c
 	return qp_parse_number(state, option, text, 0, UINT32_MAX);
 }
 
-static void parse_output(const struct argp_state *state, char *text, struct call *call)
+static void parse_output(const struct argp_state *state, char *text, struct export_call *call)
 {
 	const size_t index = call->dispatch.binding_count++;
 	const char *bytes = strsep(&text, ":");
@@ -62,7 +62,7 @@ static void parse_output(const struct argp_state *state, char *text, struct call
 		qp_usage_error(state, "--out takes BYTES:FILE, as in 16:result.bin");
 	call->buffers[index].bytes =
 		qp_parse_number(state, "the size in --out", bytes, 0, QP_MAX_BINDING_BYTES);
-	call->bindings[index] = (struct binding){ text, .is_output = true };
+	call->bindings[index] = (struct call_binding){ text, .is_output = true };
 }
 
 static void parse_workgroups(const struct argp_state *state, char *text, uint32_t counts[3])
@@ -86,7 +86,7 @@ static char *cut_last(char *text, char separator)
 	return found + 1;
 }
 
-static void parse_import(const struct argp_state *state, char *text, struct call *call)
+static void parse_import(const struct argp_state *state, char *text, struct export_call *call)
 {
 	const size_t index = call->load.import_count++;
 	const char *signature = cut_last(text, ':');
@@ -103,7 +103,7 @@ static void parse_import(const struct argp_state *state, char *text, struct call
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-	struct call *call = state->input;
+	struct export_call *call = state->input;
 
 	switch (key) {
 	case KEY_IN:
@@ -130,8 +130,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		call->load.isa = argument;
 		return 0;
 	case KEY_THREADS:
-		call->load.threads =
-			qp_parse_number(state, "--threads", argument, 1, QP_MAX_THREADS);
+		call->load.threads = qp_parse_threads(state, argument);
 		return 0;
 	case ARGP_KEY_ARG:
 		if (call->export)
@@ -155,7 +154,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 /* The libraries stay loaded until the process ends. */
-static int find_imports(struct call *call)
+static int find_imports(struct export_call *call)
 {
 	for (size_t i = 0; i < call->load.import_count; i++) {
 		void *library = dlopen(call->providers[i].library, RTLD_NOW);
@@ -170,7 +169,7 @@ static int find_imports(struct call *call)
 }
 
 /* Inputs come first, so that no output can replace one. */
-static int open_bindings(struct call *call)
+static int open_bindings(struct export_call *call)
 {
 	qp_protect_input(call->path);
 	for (size_t i = 0; i < call->dispatch.binding_count; i++)
@@ -179,7 +178,7 @@ static int open_bindings(struct call *call)
 			return EXIT_FAILURE;
 
 	for (size_t i = 0; i < call->dispatch.binding_count; i++) {
-		struct binding *binding = &call->bindings[i];
+		struct call_binding *binding = &call->bindings[i];
 
 		if (!binding->is_output)
 			continue;
@@ -191,7 +190,7 @@ static int open_bindings(struct call *call)
 	return 0;
 }
 
-static int write_outputs(struct call *call)
+static int write_outputs(struct export_call *call)
 {
 	for (size_t i = 0; i < call->dispatch.binding_count; i++)
 		if (qp_binding_overrun(call->buffers[i]))
@@ -201,7 +200,7 @@ static int write_outputs(struct call *call)
 				call->path, call->buffers[i].bytes, i, call->bindings[i].path);
 
 	for (size_t i = 0; i < call->dispatch.binding_count; i++) {
-		struct qp_output *output = call->bindings[i].output;
+		struct qp_output_file *output = call->bindings[i].output;
 
 		if (!output)
 			continue;
@@ -271,7 +270,7 @@ static void report_failure(struct qplug_file *file, const struct qplug_error *er
 	qplug_description_free(description);
 }
 
-static int run_export(struct call *call)
+static int run_export(struct export_call *call)
 {
 	struct qplug_library *library = NULL;
 	struct qplug_file *file = NULL;
@@ -290,7 +289,7 @@ static int run_export(struct call *call)
 	return failed ? EXIT_FAILURE : 0;
 }
 
-static void allocate_lists(struct call *call, size_t room)
+static void allocate_lists(struct export_call *call, size_t room)
 {
 	call->bindings = qp_allocated(calloc(room, sizeof *call->bindings));
 	call->providers = qp_allocated(calloc(room, sizeof *call->providers));
@@ -301,7 +300,7 @@ static void allocate_lists(struct call *call, size_t room)
 	call->load.imports = call->imports = qp_allocated(calloc(room, sizeof *call->imports));
 }
 
-static void free_lists(struct call *call)
+static void free_lists(struct export_call *call)
 {
 	for (size_t i = 0; i < call->dispatch.binding_count; i++) {
 		qp_output_discard(call->bindings[i].output);
@@ -341,7 +340,7 @@ int qp_command_call(int argc, char **argv)
 			"Bindings come in the order of --in and --out.",
 			"qplug call multiply.so 0 --in a.bin --in b.bin --out 16:product.bin"),
 	};
-	struct call call = { 0 };
+	struct export_call call = { 0 };
 
 	allocate_lists(&call, argc);
 	qp_parse_arguments(&argp, argc, argv, &call);

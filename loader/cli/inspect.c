@@ -12,14 +12,14 @@ enum {
 	KEY_JSON = 256
 };
 
-struct options {
+struct inspect_options {
 	const char *path;
 	bool json;
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-	struct options *options = state->input;
+	struct inspect_options *options = state->input;
 
 	switch (key) {
 	case KEY_JSON:
@@ -51,7 +51,7 @@ static bool is_model(const char *path)
 	                    (memcmp(head, ELFMAG, SELFMAG) != 0 && qp_has_suffix(path, ".tflite")));
 }
 
-static int inspect_model(const struct options *options)
+static int inspect_model(const struct inspect_options *options)
 {
 #ifdef QP_WITH_PACK
 	return qp_inspect_model(options->path, options->json);
@@ -93,7 +93,7 @@ int qp_command_inspect(int argc, char **argv)
 			"process.",
 			"qplug inspect model.so"),
 	};
-	struct options options = { 0 };
+	struct inspect_options options = { 0 };
 	struct qplug_error error;
 	struct qplug_file *file;
 

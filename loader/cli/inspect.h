@@ -2,7 +2,7 @@
 #ifndef QP_CLI_INSPECT_H
 #define QP_CLI_INSPECT_H
 
-#include "loader/cli/table.h"
+#include "loader/cli/common/table.h"
 
 #include <qplug/qplug.h>
 

@@ -1,6 +1,6 @@
 /* `qplug inspect` for a .tflite file. */
+#include "loader/cli/common/table.h"
 #include "loader/cli/inspect.h"
-#include "loader/cli/table.h"
 #include "plugin/pack/pack.h"
 
 #include <inttypes.h>

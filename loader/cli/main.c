@@ -5,14 +5,14 @@
 #include <string.h>
 #include <unistd.h>
 
-struct command {
+struct subcommand {
 	const char *name;
 	int (*run)(int argc, char **argv);
 	const char *summary;
 };
 
 /* clang-format off */
-static const struct command commands[] = {
+static const struct subcommand commands[] = {
 #ifdef QP_WITH_PACK
 	{ "pack", qp_command_pack, "Turn an int8 .tflite model into a plugin" },
 #endif
@@ -35,14 +35,14 @@ static const struct command commands[] = {
 };
 /* clang-format on */
 
-struct choice {
-	const struct command *command;
+struct chosen_command {
+	const struct subcommand *command;
 	int position;
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-	struct choice *choice = state->input;
+	struct chosen_command *choice = state->input;
 
 	switch (key) {
 	case 'V':
@@ -64,7 +64,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	}
 }
 
-static struct choice choose_command(int argc, char **argv)
+static struct chosen_command choose_command(int argc, char **argv)
 {
 	struct argp_option options[sizeof commands / sizeof *commands + 3] = {
 		{ "version", 'V', .doc = "Print the version", .group = -1 },
@@ -78,7 +78,7 @@ static struct choice choose_command(int argc, char **argv)
 			"Pack int8 models into plugins, then run, compare and swap them.",
 			"qplug pack model.tflite -o model.so && qplug run model.so photo.jpg"),
 	};
-	struct choice choice = { 0 };
+	struct chosen_command choice = { 0 };
 
 	for (int i = 0; commands[i].name; i++)
 		options[i + 2] = (struct argp_option){ commands[i].name,
@@ -115,7 +115,7 @@ int main(int argc, char **argv)
 	argp_err_exit_status = QP_EXIT_USAGE;
 
 	argv[0] = name;
-	struct choice choice = choose_command(argc, argv);
+	struct chosen_command choice = choose_command(argc, argv);
 	snprintf(name, sizeof name, "qplug %s", choice.command->name);
 	argv[choice.position] = name;
 	return choice.command->run(argc - choice.position, argv + choice.position);

@@ -145,7 +145,7 @@ static char *name_after(const char *path)
 
 static int pack(const struct qp_graph *graph, struct pack_arguments *arguments)
 {
-	struct qp_output *output = NULL;
+	struct qp_output_file *output = NULL;
 	struct qp_problems problems = { 0 };
 	struct qp_packed packed = { 0 };
 	int status = EXIT_SUCCESS;

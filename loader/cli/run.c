@@ -1,8 +1,8 @@
-#include "loader/cli/dump.h"
-#include "loader/cli/input/source.h"
-#include "loader/cli/results.h"
-#include "loader/cli/tensor_file.h"
-#include "loader/cli/watch.h"
+#include "loader/cli/cli.h"
+#include "loader/cli/common/inputs.h"
+#include "loader/cli/output/dump.h"
+#include "loader/cli/output/results.h"
+#include "loader/cli/output/tensor_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,29 +17,22 @@ enum {
 	OPTION_SAVE_INPUT
 };
 
-struct options {
-	const char *plugin;
-	const char *isa;
+struct run_options {
+	struct qplug_host_options host;
 	const char *output;
 	const char *saved_input;
 	const char *dump;
 	bool json;
-	bool watch;
-	struct qp_source_options source;
 };
 
-struct run {
-	const struct options *options;
-	struct qplug_model *model;
-	struct qp_source *source;
+struct run_state {
+	struct qplug_host *host;
+	bool prints;
+	struct qp_results results;
 	/* Each is NULL unless it was asked for. */
-	struct qp_results *results;
 	struct qp_tensor_file *output;
 	struct qp_tensor_file *saved_input;
 	struct qp_dump *dump;
-	struct qplug_slot *slot;
-	struct qp_watch *watch;
-	uint64_t samples;
 };
 
 static bool names_tensor_file(const char *path)
@@ -50,20 +43,20 @@ static bool names_tensor_file(const char *path)
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-	struct options *options = state->input;
+	struct run_options *options = state->input;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->source;
+		state->child_inputs[0] = &options->host.source;
 		return 0;
 	case OPTION_JSON:
 		options->json = true;
 		return 0;
 	case OPTION_WATCH:
-		options->watch = true;
+		options->host.watch = true;
 		return 0;
 	case OPTION_ISA:
-		options->isa = argument;
+		options->host.load.isa = argument;
 		return 0;
 	case OPTION_DUMP:
 		options->dump = argument;
@@ -81,14 +74,14 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		options->saved_input = argument;
 		return 0;
 	case ARGP_KEY_ARG:
-		if (options->plugin)
+		if (options->host.paths[0])
 			return ARGP_ERR_UNKNOWN;
-		options->plugin = argument;
+		options->host.paths[0] = argument;
 		return 0;
 	case ARGP_KEY_END:
-		if (!options->plugin)
+		if (!options->host.paths[0])
 			qp_usage_error(state, "a PLUGIN is missing");
-		if (options->watch && (options->dump || options->saved_input))
+		if (options->host.watch && (options->dump || options->saved_input))
 			qp_usage_error(state, "--dump and --save-input describe one plugin, so "
 			                      "they do not go with --watch");
 		return 0;
@@ -117,74 +110,32 @@ static const struct argp argp = {
 		"Run a plugin. An INPUT is a picture, a folder, a .npy file, a .bin file of raw "
 		"samples, or - for raw samples on standard input.",
 		"qplug run model.so photos/ --json"),
-	.children = (const struct argp_child[]){ { .argp = &qp_source_argp }, { 0 } },
+	.children = (const struct argp_child[]){ { .argp = &qp_inputs_argp }, { 0 } },
 };
 
-/* Serves the batches that follow with `model`, which the run now owns. */
-static void use_model(struct run *run, struct qplug_model *model)
+static int open_host(struct run_state *run, const struct run_options *options)
 {
-	qp_results_close(run->results);
-	if (run->watch)
-		qp_watch_retire(run->watch, run->model);
-	else
-		qplug_model_close(run->model);
-	run->model = model;
-	run->results = NULL;
-	if (model && (run->options->json || !run->options->output))
-		run->results = qp_results_open(model, run->options->json);
-}
-
-static int start_watching(struct run *run, const struct qplug_options *load)
-{
-	const struct options *options = run->options;
-	/* A printed result names its plugin, but all samples in an output file have one form. */
-	const struct qplug_slot_options callers = { .load = *load,
-		                                    .pixels = options->source.frame.width,
-		                                    .any_outputs = !options->output };
-
-	run->slot = qp_serve(options->plugin, &callers);
-	if (!run->slot)
-		return EXIT_FAILURE;
-	use_model(run, qplug_slot_model(run->slot, QPLUG_INCUMBENT));
-	qp_stop_on_signal();
-	run->watch = qp_watch_start(run->slot, options->plugin, NULL);
-	return 0;
-}
-
-static void follow_swaps(struct run *run)
-{
-	struct qplug_model *latest = qplug_slot_model(run->slot, QPLUG_INCUMBENT);
-
-	if (latest == run->model)
-		qplug_model_close(latest);
-	else
-		use_model(run, latest);
-}
-
-static int open_model(struct run *run)
-{
-	const struct qplug_options load = { .isa = run->options->isa,
-		                            .threads = run->options->source.threads };
-	struct qplug_model *model;
+	struct qplug_host_options host = options->host;
 	struct qplug_error error;
 
-	if (run->options->watch)
-		return start_watching(run, &load);
-	if (qplug_model_open(run->options->plugin, &load, &model, &error))
+	host.load.threads = host.source.threads;
+	/* A printed result names its plugin, but all samples in an output file have one form. */
+	host.any_outputs = !options->output;
+	host.observer = options->dump ? qp_dump_stage : NULL;
+	host.observer_context = (void *)&run->dump;
+	qp_protect_input(host.paths[0]);
+	if (qplug_host_open(&host, &run->host, &error))
 		return qp_fail("%s", error.message);
-	use_model(run, model);
+	if (host.watch)
+		qp_stop_on_signal(qplug_host_source(run->host));
 	return 0;
 }
 
-static int open_files(struct run *run)
+static int open_files(struct run_state *run, const struct run_options *options)
 {
-	const struct options *options = run->options;
-	const struct qplug_model_info *info = qplug_model_info(run->model);
+	struct qplug_model *model = qplug_host_model(run->host);
+	const struct qplug_model_info *info = qplug_model_info(model);
 
-	run->source =
-		qp_source_open(&options->source, &(const struct qplug_model *){ run->model }, 1);
-	if (!run->source)
-		return EXIT_FAILURE;
 	if (options->output) {
 		run->output = qp_tensor_file_open(options->output, info->outputs,
 		                                  info->output_count, NULL);
@@ -196,121 +147,79 @@ static int open_files(struct run *run)
 			return qp_fail("%s: the plugin takes no pictures; write .npy instead",
 			               options->saved_input);
 		run->saved_input = qp_tensor_file_open(options->saved_input, info->inputs,
-		                                       info->input_count, info->picture);
+		                                       info->input_count, info);
 		if (!run->saved_input)
 			return EXIT_FAILURE;
 	}
 	if (options->dump) {
-		run->dump = qp_dump_open(options->dump, run->model);
+		run->dump = qp_dump_open(options->dump, model);
 		if (!run->dump)
 			return EXIT_FAILURE;
 	}
 	return 0;
 }
 
-/* Fills outputs[i] with new memory that holds output i of every sample. */
-static int infer(struct run *run, const struct qp_batch *batch, void **outputs)
+/* Results leave at once: the host never waits while it has a sample. */
+static int write_results(struct run_state *run, const struct qplug_served *served)
 {
-	const struct qplug_model_info *info = qplug_model_info(run->model);
-	struct qplug_buffer *in =
-		qp_allocated(calloc(info->input_count + info->output_count, sizeof *in));
-	struct qplug_buffer *out = in + info->input_count;
-	const struct qplug_io io = { in, info->input_count, out, info->output_count };
-	struct qplug_error error;
-	int status = 0;
-
-	for (size_t i = 0; i < info->input_count; i++)
-		in[i] = (struct qplug_buffer){ (void *)batch->inputs[0][i],
-			                       batch->count * info->inputs[i].bytes };
-	for (size_t i = 0; i < info->output_count; i++) {
-		out[i].bytes = batch->count * info->outputs[i].bytes;
-		out[i].data = outputs[i] = qp_allocated(malloc(out[i].bytes));
-	}
-	if (run->dump)
-		status = qp_dump_run(run->dump, &io);
-	else if (qplug_model_run(run->model, &io, &error))
-		status = qp_fail("%s", error.message);
-	free(in);
-	return status;
+	return qp_dump_status(run->dump) ||
+	       qp_tensor_file_write(run->saved_input, served->io.inputs, served->count) ||
+	       qp_tensor_file_write(run->output, served->io.outputs, served->count) ||
+	       (run->prints && qp_results_print(&run->results, served));
 }
 
-/* Results leave at once: the source never waits while it has a sample. */
-static int serve_batch(struct run *run, const struct qp_batch *batch)
-{
-	size_t output_count = qplug_model_info(run->model)->output_count;
-	void **outputs = qp_allocated(calloc(output_count, sizeof *outputs));
-	const void *const *answers = (const void *const *)outputs;
-	int status = infer(run, batch, outputs) ||
-	             qp_tensor_file_write(run->saved_input, batch->inputs[0], batch->count) ||
-	             qp_tensor_file_write(run->output, answers, batch->count);
-
-	if (status == 0 && run->results) {
-		qp_results_print(run->results, batch->samples, batch->count, answers);
-		status = qp_flush_results();
-	}
-	for (size_t i = 0; i < output_count; i++)
-		free(outputs[i]);
-	free(outputs);
-	return status;
-}
-
-static int serve(struct run *run)
+static int serve(struct run_state *run)
 {
 	/* Results on a terminal are their own sign of progress. */
-	bool show_progress = !run->results || !isatty(STDOUT_FILENO);
+	const bool show_progress = !run->prints || !isatty(STDOUT_FILENO);
+	const struct qplug_served *served;
+	struct qplug_error error;
 
-	while (qp_source_read(run->source)) {
-		if (run->watch)
-			follow_swaps(run);
-
-		const struct qp_batch *batch =
-			qp_source_prepare(run->source, &(const struct qplug_model *){ run->model });
-
-		if (batch->count > 0 && serve_batch(run, batch))
+	while (!qplug_host_step(run->host, &served, &error)) {
+		if (!served)
+			return 0;
+		if (write_results(run, served))
 			return EXIT_FAILURE;
-		run->samples += batch->count;
 		if (show_progress)
-			qp_progress(run->samples);
+			qp_progress(qplug_source_stats(qplug_host_source(run->host))->samples);
 	}
-	return qp_source_aborted(run->source) ? EXIT_FAILURE : 0;
-}
-
-/* Without printed results, only its place says which input a row belongs to. */
-static bool rows_would_mislead(const struct run *run)
-{
-	return !run->results && qp_source_has_gap(run->source) &&
-	       !qp_tensor_file_is_direct(run->output);
+	return qp_fail("%s", error.message);
 }
 
 int qp_command_run(int argc, char **argv)
 {
 	static char buffer[1 << 16];
-	struct options options = { 0 };
-	struct run run = { .options = &options };
+	struct run_options options = { 0 };
+	struct qplug_source_stats read = { 0 };
 
 	qp_parse_arguments(&argp, argc, argv, &options);
 	setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
 
-	int status = open_model(&run) || open_files(&run) || serve(&run);
-	bool keep = status == 0 && run.samples > 0;
+	struct run_state run = { .prints = options.json || !options.output,
+		                 .results.json = options.json };
+	int status = open_host(&run, &options) || open_files(&run, &options) || serve(&run);
 
 	if (status == 0)
-		status = qp_source_status(run.source);
-	if (keep && rows_would_mislead(&run)) {
+		read = *qplug_source_stats(qplug_host_source(run.host));
+
+	bool keep = read.samples > 0;
+
+	/* Without printed results, only its place says which input a row belongs to. */
+	if (keep && !run.prints && read.has_gap && !qp_tensor_file_is_direct(run.output)) {
 		qp_fail("%s: not written, since its rows would not line up with the inputs; remove "
 		        "the bad ones, or add --json, which names each row",
 		        options.output);
 		keep = false;
 	}
+	status |= read.dropped > 0;
 	status |= qp_tensor_file_close(run.output, keep);
 	status |= qp_tensor_file_close(run.saved_input, keep);
 	status |= qp_dump_close(run.dump, keep);
-	qp_source_close(run.source);
-	if (run.watch && keep)
-		qp_note("samples answered: %" PRIu64 ", the last by %.12s", run.samples,
-		        qplug_file_sha256(qplug_model_file(run.model)));
-	use_model(&run, NULL);
-	qp_watch_stop(run.watch);
-	qplug_slot_close(run.slot);
+	if (options.host.watch && keep)
+		qp_note("samples answered: %" PRIu64 ", the last by %.12s", read.samples,
+		        qplug_file_sha256(qplug_model_file(qplug_host_model(run.host))));
+	qp_results_free(&run.results);
+	qp_stop_on_signal(NULL);
+	qplug_host_close(run.host);
 	return status;
 }

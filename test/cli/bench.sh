@@ -4,7 +4,7 @@
 
 fused=$builddir/plugin/models/fashion_small.so
 staged=$builddir/plugin/models/fashion_staged.so
-need_file "$fused"
+need_plugin "$fused"
 
 # expect_true FILTER: holds for bench.json, with the plugin's description as $plugin.
 expect_true() {

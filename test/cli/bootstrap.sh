@@ -55,4 +55,6 @@ if [[ -f $published ]]; then
 	expect_same project/build/downloads/person_detect.tflite model
 	expect_status 0 project/bootstrap check
 	expect_no_match download stderr
+else
+	skip_part "a download that succeeds: QPLUG_MODELS lacks person_detect.tflite"
 fi

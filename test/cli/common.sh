@@ -8,14 +8,16 @@ export PATH="$builddir:$PATH" LC_ALL=C
 
 work=$(mktemp -d)
 
-# Background jobs of the test end with it.
+# Background jobs of the test end with it. A test that left a part out has not passed.
 clean_up() {
-	local job
+	local status=$? job
+	[[ $status != 0 || ! -e $work/.skipped ]] || status=77
 	for job in $(jobs -p); do
 		kill "$job" 2>/dev/null || true
 	done
 	chmod -R u+rwX "$work"
 	rm -rf "$work"
+	exit "$status"
 }
 trap clean_up EXIT
 # A subshell's failure counts only if it reaches the test itself.
@@ -33,11 +35,19 @@ skip() {
 	exit 77
 }
 
-# need_file PATH, need_program NAME: skip without it.
-need_file() {
-	[[ -e $1 ]] || skip "$1 is missing"
+# skip_part REASON: the rest goes on, and can still fail, but the test then counts as skipped.
+skip_part() {
+	echo "SKIP: $*"
+	touch "$work/.skipped"
 }
 
+# need_plugin PATH: one that make packs. Only a build without the packer may lack it.
+need_plugin() {
+	need_feature PACK
+	[[ -e $1 ]] || fail "$1 is missing, though make should have built it"
+}
+
+# need_program NAME: skips without it.
 need_program() {
 	command -v "$1" >/dev/null || skip "$1 is not installed"
 }
@@ -45,13 +55,18 @@ need_program() {
 # Whether `script` can make a pseudo-terminal, which a bare chroot has none of.
 have_terminal() {
 	script -qec true /dev/null </dev/null &>/dev/null && return
-	echo "skipped what needs a terminal: script is missing or cannot make one"
+	skip_part "what needs a terminal: script is missing or cannot make one"
 	return 1
 }
 
-# need_feature PACK|PICTURES: skips in a build that was configured without it.
+# has_feature PACK|PICTURES: whether the build was configured with it. need_feature skips if not.
+has_feature() {
+	grep -q "^DEFS =.*QP_WITH_$1" "$builddir/Makefile"
+}
+
 need_feature() {
-	grep -q "^DEFS =.*QP_WITH_$1" "$builddir/Makefile" || skip "built without $1"
+	[[ -f $builddir/Makefile ]] || fail "$builddir is not a build folder"
+	has_feature "$1" || skip "built without $1"
 }
 
 # expect_status STATUS COMMAND...: runs it, and leaves what it printed in the files stdout and stderr.

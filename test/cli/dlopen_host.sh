@@ -3,7 +3,7 @@
 . "${srcdir:?}/test/cli/common.sh"
 
 plugin=$builddir/plugin/models/fashion_small.so
-need_file "$plugin"
+need_plugin "$plugin"
 
 $CC -std=c11 -Wall -Wextra -Werror -I"$srcdir/include" "$srcdir/docs/examples/dlopen_host.c" \
 	-o host -ldl

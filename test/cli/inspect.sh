@@ -4,7 +4,7 @@
 
 fused=$builddir/plugin/models/fashion_small.so
 staged=$builddir/plugin/models/fashion_staged.so
-need_file "$fused"
+need_plugin "$fused"
 
 qplug inspect "$fused" >table
 expect_match "^sha256 +$(sha256sum <"$fused" | cut -c1-64)$" table

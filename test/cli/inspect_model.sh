@@ -25,8 +25,7 @@ echo '<!DOCTYPE html>' >page.tflite
 expect_error 'page.tflite: not a TFLite model: it is a web page' qplug inspect page.tflite
 
 if [[ ! -d ${QPLUG_MODELS:-}/refuse ]]; then
-	echo 'skipped the published models that do not pack: QPLUG_MODELS lacks them'
-	exit
+	skip 'the published models that do not pack: QPLUG_MODELS lacks them'
 fi
 while read -r name scheme; do
 	expect_status 0 qplug inspect "$QPLUG_MODELS/refuse/$name.tflite"

@@ -3,7 +3,7 @@
 # shellcheck source=test/cli/common.sh
 source "${srcdir:?}/test/cli/common.sh"
 plugins=$builddir/plugin/models
-need_file "$plugins/fashion.so"
+need_plugin "$plugins/fashion.so"
 need_feature PICTURES
 need_program jq
 
@@ -17,7 +17,7 @@ check() {
 		else
 			[[ $isa != portable ]] || fail "$(cat stderr)"
 			expect_match 'CPU cannot run' stderr
-			echo "skipped: $isa, which this CPU lacks"
+			skip_part "$isa, which this CPU lacks"
 		fi
 	done
 }
@@ -33,9 +33,10 @@ check_built_in fashion_staged fashion 96
 check_built_in fashion_small fashion_small 28
 
 expected=${QPLUG_MODELS:-}/expected/person_detect
-if [[ -f $plugins/person_detect.so && -f $expected.in.bin ]]; then
+if [[ -f $expected.in.bin ]]; then
+	need_plugin "$plugins/person_detect.so"
 	check person_detect "$expected.out.bin" "$expected.in.bin"
 	check person_detect_linked_llvm "$expected.out.bin" "$expected.in.bin"
 else
-	echo "skipped: person_detect, whose expected outputs are not in QPLUG_MODELS"
+	skip_part "person_detect, whose expected outputs are not in QPLUG_MODELS"
 fi

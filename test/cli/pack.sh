@@ -3,7 +3,7 @@
 . "${srcdir:?}/test/cli/common.sh"
 
 need_feature PACK
-need_file "$builddir/plugin/models/fashion.so"
+need_plugin "$builddir/plugin/models/fashion.so"
 need_program jq
 model=$srcdir/plugin/models/fashion_small.tflite
 

@@ -8,7 +8,7 @@ for header in "$srcdir"/include/qplug/*.h; do
 	if command -v c++ >/dev/null; then
 		c++ -x c++ -std=c++11 "${flags[@]}"
 	else
-		echo "SKIP: no C++ compiler for $header"
+		skip_part "no C++ compiler for $header"
 	fi
 done
 
@@ -29,7 +29,7 @@ options() {
 
 page=$srcdir/loader/cli/qplug.1
 documented=$(sed -n 's/^\.SS "qplug \([a-z]*\).*/\1/p' "$page" | xargs)
-grep -q '^DEFS =.*QP_WITH_PACK' "$builddir/Makefile" ||
+has_feature PACK ||
 	documented=$(xargs -n1 <<<"$documented" | grep -Evx 'pack|verify' | xargs)
 expect_equal "$(completions '')" "$documented"
 

@@ -4,7 +4,7 @@
 source "${srcdir:?}/test/cli/common.sh"
 
 need_program jq
-need_file "$builddir/plugin/models/fashion_small.so"
+need_plugin "$builddir/plugin/models/fashion_small.so"
 cp "$builddir/plugin/models/fashion_small.so" model.so
 
 # samples COUNT: that many different raw samples.

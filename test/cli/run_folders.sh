@@ -10,7 +10,7 @@ expect_status 0 qplug run model.so sandal.png bag.png --json
 expect_equal "$(field '.top[0].label')" Sandal,Bag
 
 # Every form of a picture gives the same input, grey or not.
-for family in "$srcdir"/test/cli/pictures/*/; do
+for family in "$srcdir"/test/media/pictures/*/; do
 	qplug run model.so "$family" --save-input inputs.bin -o /dev/null
 	expect_equal "$(od -An -v -tx1 -w784 inputs.bin | uniq -c | awk '{ print $1 }')" \
 		"$(find "$family" -type f | wc -l)"

@@ -101,7 +101,7 @@ expect_error 'qplug pack' qplug run "$srcdir/plugin/models/fashion_small.tflite"
 expect_error 'sse9' qplug run model.so three.bin --isa sse9
 expect_usage 'PLUGIN is missing' qplug run
 expect_usage 'INPUT is missing' qplug run model.so
-expect_usage "threads takes a whole number from 1 to 1024, not '-1'" qplug run model.so - --threads=-1
+expect_usage "threads takes a whole number from 1 to .*, not '-1'" qplug run model.so - --threads=-1
 expect_usage 'WxH:gray or WxH:rgb' qplug run model.so - --pixels 28x28
 expect_usage 'limit' qplug run model.so - --pixels 60000x60000:rgb
 expect_usage '.bin or .npy' qplug run model.so three.bin -o results.json

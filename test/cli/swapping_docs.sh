@@ -4,7 +4,7 @@
 source "${srcdir:?}/test/cli/common.sh"
 need_feature PICTURES
 need_program jq
-need_file "$builddir/plugin/models/fashion.so"
+need_plugin "$builddir/plugin/models/fashion.so"
 
 cp "$builddir"/plugin/models/fashion{,_small,_staged}.so "$srcdir"/plugin/models/pictures/* .
 ln -s "$builddir/test/cli/slot_host" host

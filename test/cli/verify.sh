@@ -5,7 +5,7 @@
 need_feature PACK
 plugin=$builddir/plugin/models/fashion_small.so
 model=$srcdir/plugin/models/fashion_small.tflite
-need_file "$plugin"
+need_plugin "$plugin"
 
 expect_status 0 qplug verify "$plugin"
 expect_match '^portable +ok: the known answer$' stdout

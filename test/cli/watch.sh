@@ -163,11 +163,13 @@ expect_match '^A and B agree on 100.0%' stdout
 expect_error 'scale 2 ' qplug ab 1.so rescaled.so frames.bin --watch
 
 # The packer replaces a plugin that is being served.
-if grep -q '^DEFS =.*QP_WITH_PACK' "$builddir/Makefile"; then
+if has_feature PACK; then
 	start run live.so - --watch --pixels 4x3:gray
 	ask rescaled.so
 	await swapped qplug pack "$srcdir/plugin/models/fashion_small.tflite" --isa portable -o live.so
 	ask live.so
 	stop
 	expect_no_match refused log
+else
+	skip_part "packing over a served plugin: built without PACK"
 fi

@@ -1,6 +1,6 @@
 """One picture in every form that people save it in.
 
-Run with a folder, this writes the small set in test/cli/pictures: in each subfolder, every file
+Run with a folder, this writes the small set in test/media/pictures: in each subfolder, every file
 holds the pixels of expected.ppm.
 """
 

@@ -38,7 +38,7 @@ def test_runs_give_the_bytes_of_the_command(small, batch, plugins, tmp_path):
     np.testing.assert_array_equal(threaded.run(batch)[0], expected)
 
 
-@pytest.mark.parametrize("dtype", ["<f4", ">f4", "f8"])
+@pytest.mark.parametrize("dtype", ["<f4", ">f4", "f8", "f2", "g"])
 def test_floats_are_quantized(small, batch, dtype):
     tensor = small.inputs[0]
     real = ((batch.astype(float) - tensor.zero_point) * tensor.scale).astype(dtype)
@@ -69,7 +69,7 @@ def test_floats_that_the_input_cannot_hold_are_pointed_out(small, batch):
 
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_a_photograph_is_turned_upright(small, source, plugins, tmp_path, orientation):
-    path = source / f"test/cli/pictures/orientation/{orientation}.jpg"
+    path = source / f"test/media/pictures/orientation/{orientation}.jpg"
     command = ["qplug", "run", plugins / "fashion_small.so", path, "--save-input", "seen.npy"]
     subprocess.run(command, cwd=tmp_path, check=True)
     expected = np.load(tmp_path / "seen.npy")
@@ -77,10 +77,34 @@ def test_a_photograph_is_turned_upright(small, source, plugins, tmp_path, orient
     np.testing.assert_array_equal(small.prepare([Image.open(path)] * 2), expected.repeat(2, 0))
 
 
+def test_a_file_gives_the_input_of_the_command(small, source, plugins, tmp_path):
+    paths = sorted((source / "test/media/pictures").glob("*/*"))
+    large = tmp_path / "large.jpg"  # decoded at a reduced scale
+    Image.effect_noise((900, 700), 60).save(large)
+    paths.append(large)
+    command = ["qplug", "run", plugins / "fashion_small.so", *paths, "--save-input", "seen.npy"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    expected = np.load(tmp_path / "seen.npy")
+    np.testing.assert_array_equal(small.prepare(paths), expected, strict=True)
+    np.testing.assert_array_equal(small.prepare([path.read_bytes() for path in paths]), expected)
+    np.testing.assert_array_equal(small.prepare(str(large)), expected[-1:], strict=True)
+    reply = qplug.Slot(small, pixels=True).run_pixels(paths[0])
+    np.testing.assert_array_equal(reply.answer.outputs, small.run(expected[0]))
+
+
+@pytest.mark.parametrize(
+    "name", ["alpha/plain.png", "alpha/palette.png", "colour_key/colour.png", "bitmap/plain.png"]
+)
+def test_a_pillow_image_is_laid_on_white_like_its_file(small, source, name):
+    path = source / "test/media/pictures" / name
+    np.testing.assert_array_equal(small.prepare(Image.open(path)), small.prepare(path))
+
+
 def test_wrong_arrays_are_refused(small, batch):
     for wrong, message in [
         (batch.view(np.uint8), "uint8, expected int8.*run_pixels"),
         (batch.astype(np.int64), "int64, expected int8"),
+        (batch.astype(bool), "expected integers or floats"),
         (batch.reshape(6, -1), "shape"),
         (batch.reshape(6, 14, -1), "shape"),
         (np.int8(1), "shape"),
@@ -96,9 +120,11 @@ def test_wrong_arrays_are_refused(small, batch):
         (np.zeros((9, 9, 4), np.uint8), "channels"),
         (np.zeros(9, np.uint8), "height, width"),
         (np.zeros((0, 9), np.uint8), "0"),
-        (Image.new("P", (9, 9)), "mode is P"),
+        (Image.new("I;16", (9, 9)), "mode is I;16"),
         ([Image.new("HSV", (9, 9))], "mode is HSV"),
-        ([Image.new("L", (9, 9)), Image.new("L", (9, 8))], "differ in size"),
+        ("missing.png", "missing.png: cannot read"),
+        (b"GIF89a", "GIF pictures are not supported"),
+        (b"", "<bytes>"),
     ]:
         with pytest.raises(qplug.Error, match=message):
             small.run_pixels(wrong)

@@ -139,34 +139,11 @@ QP_FUNCTION(model_top)
 	return result;
 }
 
-/* From an aligned float32 array into one of the tensor's type. */
-QP_FUNCTION(quantize)
-{
-	struct qplug_tensor tensor = { 0 };
-	Py_buffer values, data;
-	int is_signed;
-
-	if (!PyArg_ParseTuple(arguments, "pfiy*w*", &is_signed, &tensor.scale, &tensor.zero_point,
-	                      &values, &data))
-		return NULL;
-
-	const size_t count = Py_MIN(values.len / sizeof(float), (size_t)data.len);
-	tensor.type = is_signed ? QPLUG_INT8 : QPLUG_UINT8;
-
-	PyThreadState *thread = PyEval_SaveThread();
-	qplug_tensor_quantize(&tensor, values.buf, count, data.buf);
-	PyEval_RestoreThread(thread);
-	PyBuffer_Release(&values);
-	PyBuffer_Release(&data);
-	Py_RETURN_NONE;
-}
-
 PyMethodDef qp_model_functions[] = {
 	{ "model_load", model_load, METH_VARARGS, NULL },
 	{ "model_info", model_info, METH_VARARGS, NULL },
 	{ "model_run", model_run, METH_VARARGS, NULL },
 	{ "model_prepare", model_prepare, METH_VARARGS, NULL },
 	{ "model_top", model_top, METH_VARARGS, NULL },
-	{ "quantize", quantize, METH_VARARGS, NULL },
 	{ 0 },
 };

@@ -133,6 +133,7 @@ PyMODINIT_FUNC PyInit__native(void)
 	    PyModule_AddStringConstant(module, "VERSION", qplug_version()) ||
 	    PyModule_AddIntConstant(module, "BINDING_ALIGNMENT", QPLUG_ABI_BINDING_ALIGNMENT) ||
 	    PyModule_AddFunctions(module, qp_library_functions) ||
+	    PyModule_AddFunctions(module, qp_media_functions) ||
 	    PyModule_AddFunctions(module, qp_model_functions) ||
 	    PyModule_AddFunctions(module, qp_slot_functions) ||
 	    PyModule_AddFunctions(module, qp_tally_functions))

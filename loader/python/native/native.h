@@ -1,14 +1,13 @@
 /*
- * qplug._native: libqplug's calls, one for one. Handles are capsules, which close when the last
- * reference goes, so none can close under a call. Arrays come in through the buffer protocol; their
- * types and shapes are the business of the Python classes above.
+ * qplug._native: the C libraries' calls, one for one. Handles are capsules, which close when the
+ * last reference goes, so none can close under a call. Arrays come in through the buffer protocol.
  */
 #ifndef QP_PYTHON_NATIVE_H
 #define QP_PYTHON_NATIVE_H
 
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
-#include <qplug/qplug.h>
+#include <qplug/data.h>
 
 /* Evaluates a call that may take long, while other Python threads run. */
 #define QP_WITHOUT_GIL(status, call)                                                               \
@@ -22,6 +21,7 @@
 #define QP_FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 extern PyMethodDef qp_library_functions[];
+extern PyMethodDef qp_media_functions[];
 extern PyMethodDef qp_model_functions[];
 extern PyMethodDef qp_slot_functions[];
 extern PyMethodDef qp_tally_functions[];

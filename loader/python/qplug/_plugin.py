@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -10,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, conform, conform_pixels, conform_sample, row_shape, tensor_from
+from ._arrays import Array, conform, conform_sample, row_shape, tensor_from
+from ._pictures import Picture, is_list_of_pictures, pixels_of
 
 Source: TypeAlias = "str | os.PathLike[str] | bytes | Plugin"
 
@@ -66,20 +68,26 @@ class Plugin:
             _native.model_run(self._model, arrays, outputs)
         return outputs
 
-    def prepare(self, pixels: ArrayLike) -> Array:
-        """The input for uint8 pixels of any size: (H, W), (H, W, C), or a batch (N, H, W, C)."""
-        pictures = conform_pixels(pixels)
+    def prepare(self, pixels: Picture | Sequence[Picture]) -> Array:
+        """The input for a picture, or for a list of them.
+
+        Each is a path, a file's bytes, a Pillow image, or uint8 pixels of any size: (H, W),
+        (H, W, C), or a batch (N, H, W, C).
+        """
         tensor = self.inputs[0]
-        if pictures.ndim != 4:
+        pictures: Sequence[Picture] | Array
+        if is_list_of_pictures(pixels):
+            pictures = pixels
+        elif (pictures := pixels_of(pixels, self._model)).ndim != 4:
             result = np.empty(tensor.shape, tensor.dtype)
             _native.model_prepare(self._model, pictures, result)
             return result
         result = np.empty((len(pictures), *row_shape(tensor)), tensor.dtype)
         for picture, row in zip(pictures, result, strict=True):
-            _native.model_prepare(self._model, picture, row)
+            _native.model_prepare(self._model, pixels_of(picture, self._model), row)
         return result
 
-    def run_pixels(self, pixels: ArrayLike) -> list[Array]:
+    def run_pixels(self, pixels: Picture | Sequence[Picture]) -> list[Array]:
         """Runs what prepare() makes of the pixels."""
         return self.run(self.prepare(pixels))
 

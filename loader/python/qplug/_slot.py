@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, conform_pixels, conform_sample, tensor_from
+from ._arrays import Array, conform_sample, tensor_from
+from ._pictures import Picture, pixels_of
 from ._plugin import Score, Source, sealed
 
 
@@ -87,9 +88,9 @@ class Slot:
         """Runs one sample. Calls with the same key go to the same side of a split."""
         return _reply(_native.slot_run(self._slot, conform_sample(self._inputs, inputs), key))
 
-    def run_pixels(self, pixels: ArrayLike, *, key: str | bytes | None = None) -> Reply:
+    def run_pixels(self, pixels: Picture, *, key: str | bytes | None = None) -> Reply:
         """Runs one picture, which each version prepares in its own way."""
-        return _reply(_native.slot_run_pixels(self._slot, conform_pixels(pixels), key))
+        return _reply(_native.slot_run_pixels(self._slot, pixels_of(pixels), key))
 
     def swap(self, source: Source) -> None:
         """Checks and tries a plugin, then switches to it. On an error nothing changes."""

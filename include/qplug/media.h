@@ -1,0 +1,89 @@
+/* libqplug-data: pictures and arrays, one at a time. */
+#ifndef QPLUG_MEDIA_H
+#define QPLUG_MEDIA_H
+
+#include <stdio.h>
+
+#include <qplug/qplug.h>
+
+QPLUG_BEGIN
+
+/* Told of what does not fail a call. A line can quote any bytes from names and paths. */
+struct qplug_log {
+	void (*write)(void *context, const char *line); /* may be NULL */
+	void *context;
+};
+
+/* Pictures. Each call gives new pixels, grey or RGB with packed rows, for qplug_pixels_free(). */
+
+#define QPLUG_MAX_PICTURE_SIDE 65535
+#define QPLUG_MAX_PICTURE_PIXELS (1 << 28)
+
+struct qplug_decode_options {
+	/* If set, a large JPEG comes at a reduced scale that leaves four times this size. */
+	const struct qplug_picture *draft_for;
+	uint64_t reserved[8];
+};
+
+/* Knows the format by its content, turns the picture upright, and lays transparency on white. */
+enum qplug_status qplug_pixels_open(const char *path, const struct qplug_decode_options *options,
+                                    struct qplug_pixels *pixels, struct qplug_error *error);
+/* The name stands for the path in messages. */
+enum qplug_status qplug_pixels_decode(const char *name, const void *bytes, size_t size,
+                                      const struct qplug_decode_options *options,
+                                      struct qplug_pixels *pixels, struct qplug_error *error);
+/*
+ * Does the same to what another decoder gave. `stored` may have a fourth channel, straight alpha.
+ * The orientation is EXIF's, or 0.
+ */
+enum qplug_status qplug_pixels_upright(const struct qplug_pixels *stored, unsigned orientation,
+                                       struct qplug_pixels *pixels, struct qplug_error *error);
+/* The picture that one sample of a model's input stands for. */
+enum qplug_status qplug_pixels_from_input(const struct qplug_model_info *info, const void *input,
+                                          struct qplug_pixels *pixels, struct qplug_error *error);
+/* Harmless on a zeroed or freed struct. */
+void qplug_pixels_free(struct qplug_pixels *pixels);
+
+/* The rows must be packed. Checking the stream for errors is left to the caller. */
+enum qplug_status qplug_pixels_write_png(const struct qplug_pixels *pixels, FILE *stream,
+                                         struct qplug_error *error);
+
+/* Arrays */
+
+#define QPLUG_MAX_ARRAY_RANK 64
+
+/* Contiguous elements, described as NumPy does. */
+struct qplug_array {
+	const void *data; /* at any alignment */
+	size_t bytes;
+	char kind;           /* 'i', 'u' or 'f' */
+	uint32_t item_bytes; /* 1, 2, 4 or 8 */
+	bool big_endian;
+	bool fortran_order;
+	uint32_t rank;
+	uint64_t shape[QPLUG_MAX_ARRAY_RANK];
+	uint64_t reserved[4];
+};
+
+/* Describes the content of a .npy file, such as qplug_file_bytes(), and points into it. */
+enum qplug_status qplug_array_decode(const char *name, const void *bytes, size_t size,
+                                     struct qplug_array *array, struct qplug_error *error);
+/*
+ * How many samples of the tensor the array holds. Its shape must be the tensor's, give or take axes
+ * of length 1, after an optional axis of samples. It holds raw values of the tensor's own type, or
+ * real values as floats. Does not read the data.
+ */
+enum qplug_status qplug_array_samples(const struct qplug_array *array,
+                                      const struct qplug_tensor *tensor, uint64_t *samples,
+                                      struct qplug_error *error);
+/*
+ * Stores those samples back to back. Quantizes floats and refuses NaN. If most values of a sample
+ * saturate, says so once in the log, which may be NULL.
+ */
+enum qplug_status qplug_array_convert(const struct qplug_array *array,
+                                      const struct qplug_tensor *tensor, void *samples,
+                                      const struct qplug_log *log, struct qplug_error *error);
+
+QPLUG_END
+
+#endif

@@ -1,0 +1,276 @@
+#include "loader/cli/cli.h"
+#include "loader/cli/common/inputs.h"
+#include "loader/cli/output/results.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+	OPTION_JSON = 256,
+	OPTION_HTML,
+	OPTION_GATE,
+	OPTION_NO_LABELS,
+	OPTION_WATCH,
+	OPTION_SPLIT
+};
+
+struct ab_options {
+	struct qplug_host_options host; /* Recorded data needs only its paths and its source. */
+	const char *html;
+	bool json;
+	bool gate;
+	bool no_labels;
+};
+
+struct ab_state {
+	struct qp_output_file *page; /* or NULL */
+	struct qplug_source *source;
+	/* Either a host for a stream, which owns the source, or the rest for recorded data. */
+	struct qplug_host *host;
+	struct qplug_model *models[2];
+	struct qplug_truth *truth;
+	struct qplug_comparison *comparison;
+};
+
+static bool is_live(const struct ab_options *options)
+{
+	return options->host.watch || !options->host.share.shadow;
+}
+
+static void check_options(const struct argp_state *state, const struct ab_options *options)
+{
+	if (options->gate && (is_live(options) || options->no_labels))
+		qp_usage_error(state,
+		               "--gate needs labelled, recorded data, so it does not go with "
+		               "--watch, --split or --no-labels");
+	if (options->html && !options->host.share.shadow)
+		qp_usage_error(state,
+		               "--html needs both answers to each sample, and --split gives one");
+	for (size_t i = 0; is_live(options) && i < options->host.source.input_count; i++) {
+		const char *input = options->host.source.inputs[i];
+
+		if (strcmp(input, "-") != 0 && !qp_has_suffix(input, ".bin"))
+			qp_usage_error(
+				state,
+				"--watch and --split serve a stream, '-' or a .bin, not '%s'",
+				input);
+	}
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+	struct ab_options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->host.source;
+		break;
+	case OPTION_JSON:
+		options->json = true;
+		break;
+	case OPTION_HTML:
+		options->html = argument;
+		options->host.thumbnails = true;
+		break;
+	case OPTION_GATE:
+		options->gate = true;
+		break;
+	case OPTION_NO_LABELS:
+		options->no_labels = true;
+		break;
+	case OPTION_WATCH:
+		options->host.watch = true;
+		break;
+	case OPTION_SPLIT:
+		options->host.share =
+			(struct qplug_share){ .percent = qp_parse_real(state, "--split", argument,
+			                                               0, 100) };
+		break;
+	case ARGP_KEY_ARG:
+		if (options->host.paths[1])
+			return ARGP_ERR_UNKNOWN;
+		options->host.paths[options->host.paths[0] ? 1 : 0] = argument;
+		break;
+	case ARGP_KEY_SUCCESS:
+		check_options(state, options);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static int open_page(struct ab_state *ab, const struct ab_options *options)
+{
+	if (options->html)
+		ab->page = qp_output_open(options->html);
+	return options->html && !ab->page;
+}
+
+static enum qplug_status write_report(const struct ab_state *ab, enum qplug_report_format format,
+                                      FILE *stream, struct qplug_error *error)
+{
+	if (ab->host)
+		return qplug_host_report(ab->host, format, stream, error);
+	return qplug_comparison_report(ab->comparison, ab->source, format, stream, error);
+}
+
+static int report(struct ab_state *ab, const struct ab_options *options)
+{
+	int status = qplug_source_stats(ab->source)->dropped > 0;
+	struct qplug_error error;
+
+	if (ab->page && write_report(ab, QPLUG_REPORT_HTML, qp_output_stream(ab->page), &error)) {
+		status = qp_fail("%s: %s", options->html, error.message);
+	} else if (ab->page) {
+		status |= qp_output_commit(ab->page);
+		ab->page = NULL;
+	}
+	qp_progress_clear();
+	if (write_report(ab, options->json ? QPLUG_REPORT_JSON : QPLUG_REPORT_TEXT, stdout, &error))
+		return qp_fail("%s", error.message);
+	return status | qp_flush_results();
+}
+
+static int serve_stream(struct ab_state *ab, const struct ab_options *options)
+{
+	struct qp_results results = { .json = options->json };
+	const struct qplug_served *served = NULL;
+	struct qplug_error error;
+
+	if (qplug_host_open(&options->host, &ab->host, &error))
+		return qp_fail("%s", error.message);
+	ab->source = qplug_host_source(ab->host);
+
+	int status = open_page(ab, options);
+
+	qp_stop_on_signal(ab->source);
+	while (status == 0) {
+		if (qplug_host_step(ab->host, &served, &error))
+			status = qp_fail("%s", error.message);
+		if (!served)
+			break;
+		status = qp_results_print(&results, served);
+	}
+	qp_stop_on_signal(NULL);
+	qp_results_free(&results);
+	return status ? status : report(ab, options);
+}
+
+static bool open_recorded(struct ab_state *ab, const struct ab_options *options,
+                          struct qplug_error *error)
+{
+	struct qplug_comparison_options wishes = { .thumbnails = options->html };
+
+	/* The check also warms a model up, so that the first sample is timed fairly. */
+	for (int side = 0; side < 2; side++)
+		if (qplug_model_open(options->host.paths[side], NULL, &ab->models[side], error) ||
+		    qplug_model_check(ab->models[side], error))
+			return false;
+	if (!options->no_labels && qplug_truth_from_folders(&ab->truth, error))
+		return false;
+	wishes.truth = ab->truth;
+	return !qplug_comparison_open(ab->models, &wishes, &ab->comparison, error) &&
+	       !qplug_source_open(&options->host.source, ab->models, 2, &ab->source, error);
+}
+
+static int add_samples(struct ab_state *ab, FILE *lines)
+{
+	/* Lines on a terminal would run into the count. */
+	const bool show_progress = !lines || !isatty(STDOUT_FILENO);
+	const struct qplug_batch *batch;
+	struct qplug_error error;
+	uint64_t samples = 0;
+
+	while (!qplug_source_read(ab->source, &batch, &error)) {
+		if (!batch)
+			return 0;
+		for (size_t i = 0; i < batch->count; i++) {
+			if (qplug_comparison_add(ab->comparison, batch, i, lines, &error))
+				return qp_fail("%s", error.message);
+			if (show_progress)
+				qp_progress(++samples);
+		}
+		if (qp_flush_results())
+			return EXIT_FAILURE;
+	}
+	return qp_fail("%s", error.message);
+}
+
+static int compare_recorded(struct ab_state *ab, const struct ab_options *options)
+{
+	struct qplug_error error;
+
+	if (!open_recorded(ab, options, &error))
+		return qp_fail("%s", error.message);
+	if (open_page(ab, options) || add_samples(ab, options->json ? stdout : NULL))
+		return EXIT_FAILURE;
+
+	const struct qplug_source_stats *read = qplug_source_stats(ab->source);
+
+	if (!read->samples)
+		return read->dropped ? EXIT_FAILURE : qp_fail("there are no samples to compare");
+
+	int status = report(ab, options);
+
+	qplug_comparison_warn(ab->comparison, &qp_notes);
+	if (!options->gate || !qplug_comparison_gate(ab->comparison, &error))
+		return status;
+	qp_note("%s", error.message);
+	return error.status == QPLUG_ERROR_FAILED ? QP_EXIT_GATE : EXIT_FAILURE;
+}
+
+static void close_all(struct ab_state *ab)
+{
+	qp_output_discard(ab->page);
+	if (!ab->host)
+		qplug_source_close(ab->source);
+	qplug_host_close(ab->host);
+	qplug_comparison_close(ab->comparison);
+	qplug_truth_close(ab->truth);
+	qplug_model_close(ab->models[0]);
+	qplug_model_close(ab->models[1]);
+}
+
+int qp_command_ab(int argc, char **argv)
+{
+	static const struct argp_option list[] = {
+		{ "json", OPTION_JSON,
+		  .doc = "Print each disagreement, then the report, as lines of JSON" },
+		{ "html", OPTION_HTML, "FILE",
+		  .doc = "Also write the report as one self-contained page" },
+		{ "gate", OPTION_GATE,
+		  .doc = "Exit with 3 if B is significantly less accurate than A" },
+		{ "no-labels", OPTION_NO_LABELS, .doc = "Do not take folders' names for classes" },
+		{ "watch", OPTION_WATCH,
+		  .doc = "Answer a stream from A with B in shadow, and swap either when its file "
+		         "changes" },
+		{ "split", OPTION_SPLIT, "PERCENT",
+		  .doc = "Answer a stream, this share of it from B" },
+		{ 0 },
+	};
+	static const struct argp_child children[] = { { .argp = &qp_inputs_argp }, { 0 } };
+	static const struct argp argp = {
+		.options = list,
+		.parser = parse_option,
+		.args_doc = "A.so B.so INPUT...",
+		.doc = QP_HELP(
+			"Compare two plugins on the same inputs. Folders named by label or by "
+			"class index give the true classes.",
+			"qplug ab old.so new.so test-pictures --html report.html --gate"),
+		.children = children,
+	};
+	struct ab_options options = { .host = { .share.shadow = true, .any_outputs = true } };
+
+	qp_parse_arguments(&argp, argc, argv, &options);
+	qp_protect_input(options.host.paths[0]);
+	qp_protect_input(options.host.paths[1]);
+
+	struct ab_state ab = { 0 };
+	int status =
+		is_live(&options) ? serve_stream(&ab, &options) : compare_recorded(&ab, &options);
+
+	close_all(&ab);
+	return status;
+}

@@ -1,0 +1,119 @@
+#include "loader/host/host.h"
+
+#include <stdlib.h>
+
+static enum qplug_status open_plugins(struct qplug_host *host, struct qplug_error *error)
+{
+	const struct qplug_host_options *options = &host->options;
+	const struct qplug_slot_options callers = { .load = options->load,
+		                                    .pixels = options->source.frame_width,
+		                                    .any_outputs = options->any_outputs };
+	struct qplug_file *file = NULL;
+
+	if (!options->watch && !options->paths[1])
+		return qplug_model_open(options->paths[0], &options->load, &host->first, error);
+
+	enum qplug_status status = qplug_file_open(options->paths[0], &file, error);
+
+	if (!status)
+		status = qplug_slot_open(file, &callers, &host->slot, error);
+	qplug_file_close(file);
+	if (status)
+		return status;
+	host->first = qplug_slot_model(host->slot, QPLUG_INCUMBENT);
+	return options->paths[1] ? qp_add_candidate(host, error) : QPLUG_OK;
+}
+
+static enum qplug_status start(struct qplug_host *host, struct qplug_error *error)
+{
+	const struct qplug_host_options *options = &host->options;
+	/* A call on the slot prepares a frame for each version itself. */
+	const size_t models = options->paths[1] && options->source.frame_width ? 0 : 1;
+	enum qplug_status status = open_plugins(host, error);
+
+	host->served = (struct qplug_served){ .version = 1, .model = host->first };
+	if (!status)
+		status = qp_source_open(&options->source, &host->first, models, &host->source,
+		                        error);
+	for (int side = 0; !status && options->watch && side < 2 && options->paths[side]; side++)
+		status = qp_watch_start(host->slot, options->paths[side],
+		                        side ? &options->share : NULL, &options->source.log,
+		                        &host->watches[side], error);
+	return status;
+}
+
+enum qplug_status qplug_host_open(const struct qplug_host_options *options,
+                                  struct qplug_host **host, struct qplug_error *error)
+{
+	*host = NULL;
+	if (!options || !options->paths[0])
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
+		               "a host needs the path of a plugin");
+
+	struct qplug_host *opened = calloc(1, sizeof *opened);
+
+	if (!opened)
+		return QP_NO_MEMORY(error, NULL);
+	opened->options = *options;
+
+	enum qplug_status status = start(opened, error);
+
+	if (status)
+		qplug_host_close(opened);
+	else
+		*host = opened;
+	return status;
+}
+
+void qplug_host_close(struct qplug_host *host)
+{
+	if (!host)
+		return;
+	qp_watch_stop(host->watches[0]);
+	qp_watch_stop(host->watches[1]);
+	qplug_reply_release(&host->reply);
+	qplug_comparison_close(host->comparison);
+	qplug_source_close(host->source);
+	qplug_model_close(host->latest);
+	qplug_model_close(host->first);
+	qplug_slot_close(host->slot);
+	free(host->outputs.storage);
+	free(host);
+}
+
+enum qplug_status qplug_host_step(struct qplug_host *host, const struct qplug_served **served,
+                                  struct qplug_error *error)
+{
+	enum qplug_status status =
+		host->options.paths[1] ? qp_serve_paired(host, error) : qp_serve_alone(host, error);
+
+	*served = !status && host->served.count ? &host->served : NULL;
+	return status;
+}
+
+struct qplug_source *qplug_host_source(const struct qplug_host *host)
+{
+	return host->source;
+}
+
+struct qplug_model *qplug_host_model(const struct qplug_host *host)
+{
+	return host->latest ? host->latest : host->first;
+}
+
+enum qplug_status qplug_host_report(const struct qplug_host *host, enum qplug_report_format format,
+                                    FILE *stream, struct qplug_error *error)
+{
+	struct qp_stream_report totals = host->totals;
+	struct qp_report report = { .comparison = host->comparison,
+		                    .dropped = host->source->stats.dropped,
+		                    .stream = &totals,
+		                    .out = stream };
+
+	if (!host->options.paths[1])
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL, "the host has no B to report on");
+	qplug_slot_stats(host->slot, QPLUG_INCUMBENT, &totals.versions[0]);
+	if (!qplug_slot_stats(host->slot, QPLUG_CANDIDATE, &totals.versions[1]))
+		qplug_slot_stats(host->slot, QPLUG_WITHDRAWN, &totals.versions[1]);
+	return qp_report_write(&report, format, error);
+}

@@ -1,0 +1,38 @@
+#ifndef QP_HOST_HOST_H
+#define QP_HOST_HOST_H
+
+#include "loader/host/watch.h"
+#include "loader/report/report.h"
+#include "loader/source/source.h"
+
+#include <qplug/host.h>
+
+struct qplug_host {
+	struct qplug_host_options options;
+	struct qplug_slot *slot; /* NULL if A is alone and cannot change */
+	struct qp_watch *watches[2];
+	struct qplug_model *first; /* A's first version, which fixes the meaning of raw values */
+	struct qplug_source *source;
+	struct qplug_served served;
+
+	/* With A alone (alone.c), a whole batch goes to the slot's incumbent. */
+	struct qplug_model *latest; /* NULL while that is the first */
+	struct qp_buffers outputs;
+
+	/* With a B (paired.c), each sample is a call on the slot. */
+	size_t next_sample; /* in the source's batch */
+	struct qplug_pixels frame;
+	struct qplug_buffer inputs[QPLUG_ABI_MAX_BINDINGS];
+	struct qplug_reply reply;
+	struct qplug_comparison *comparison; /* of these two versions, or NULL */
+	uint64_t compared_versions[2];
+	struct qp_stream_report totals;
+};
+
+/* Each fills `served`, whose count is 0 at the end. */
+enum qplug_status qp_serve_alone(struct qplug_host *host, struct qplug_error *error);
+enum qplug_status qp_serve_paired(struct qplug_host *host, struct qplug_error *error);
+/* Stages B, and starts comparing if it is in shadow. */
+enum qplug_status qp_add_candidate(struct qplug_host *host, struct qplug_error *error);
+
+#endif

@@ -1,0 +1,135 @@
+/* The host with a B, in shadow or answering a share. */
+#include "loader/host/host.h"
+
+/* Figures for a mixture of versions would describe none of them, so each pair has its own. */
+static enum qplug_status start_comparison(struct qplug_host *host, struct qplug_model *a,
+                                          struct qplug_model *b, struct qplug_error *error)
+{
+	const struct qplug_comparison_options options = { .thumbnails = host->options.thumbnails };
+	struct qplug_comparison *old = host->comparison;
+	struct qplug_tally_summary summary = { 0 };
+
+	if (old)
+		qplug_tally_summarize(old->tally, &summary);
+	if (summary.samples)
+		qp_log(&host->options.source.log, "%s and %s had %s in %s; a new comparison starts",
+		       old->ids[0], old->ids[1],
+		       qp_say_count(summary.disagreements, "disagreement").text,
+		       qp_say_count(summary.samples, "sample").text);
+	qplug_comparison_close(old);
+	return qplug_comparison_open((struct qplug_model *[]){ a, b }, &options, &host->comparison,
+	                             error);
+}
+
+enum qplug_status qp_add_candidate(struct qplug_host *host, struct qplug_error *error)
+{
+	struct qplug_file *file = NULL;
+	enum qplug_status status = qplug_file_open(host->options.paths[1], &file, error);
+
+	if (!status)
+		status = qplug_slot_stage(host->slot, file, host->options.share, error);
+	qplug_file_close(file);
+	if (status || !host->options.share.shadow)
+		return status;
+
+	struct qplug_model *b = qplug_slot_model(host->slot, QPLUG_CANDIDATE);
+
+	host->compared_versions[0] = 1;
+	host->compared_versions[1] = 2;
+	status = start_comparison(host, host->first, b, error);
+	qplug_model_close(b);
+	return status;
+}
+
+static enum qplug_status compare(struct qplug_host *host, struct qplug_error *error)
+{
+	const struct qplug_answer *a = &host->reply.answer;
+	const struct qplug_answer *b = &host->reply.shadow;
+	const struct qp_observation seen = {
+		.sample = host->served.samples,
+		.pair = { .outputs = { a->outputs, b->outputs },
+		          .nanoseconds = { a->nanoseconds, b->nanoseconds } },
+		.pixels = host->frame.data ? &host->frame : NULL,
+		.model = qplug_model_info(a->model),
+		.input = host->inputs[0].data,
+	};
+	struct qplug_outcome outcome = { 0 };
+	struct qplug_error refusal;
+	enum qplug_status status = QPLUG_OK;
+
+	if (host->compared_versions[0] != a->version || host->compared_versions[1] != b->version) {
+		host->compared_versions[0] = a->version;
+		host->compared_versions[1] = b->version;
+		/* Versions that cannot be compared are no reason to stop answering. */
+		if (start_comparison(host, a->model, b->model, &refusal))
+			qp_log(&host->options.source.log, "%s", refusal.message);
+	}
+	if (host->comparison)
+		status = qp_comparison_observe(host->comparison, &seen, &outcome, error);
+	host->totals.disagreements += outcome.disagreed;
+	return status;
+}
+
+/* Done a step late, so that no answer waits for its comparison. */
+static enum qplug_status settle_reply(struct qplug_host *host, struct qplug_error *error)
+{
+	enum qplug_status status = host->reply.shadow.version ? compare(host, error) : QPLUG_OK;
+	struct qplug_version_stats withdrawn;
+
+	if (host->reply.withdrew && qplug_slot_stats(host->slot, QPLUG_WITHDRAWN, &withdrawn))
+		qp_log(&host->options.source.log, "B is withdrawn, and A answers alone: %s",
+		       withdrawn.last_error.message);
+	qplug_reply_release(&host->reply);
+	host->reply = (struct qplug_reply){ 0 };
+	return status;
+}
+
+static enum qplug_status call_slot(struct qplug_host *host, size_t index, struct qplug_error *error)
+{
+	const struct qplug_model_info *first = qplug_model_info(host->first);
+	const struct qplug_answer *answer = &host->reply.answer;
+	struct qplug_request request = { .inputs = host->inputs };
+
+	if (host->options.source.frame_width) {
+		host->frame = qp_frame_pixels(&host->options.source,
+		                              qp_source_record(host->source, index));
+		request.pixels = &host->frame;
+	} else {
+		qp_select_sample(host->inputs, host->source->batch.inputs[0], first->inputs,
+		                 first->input_count, index);
+		request.input_count = first->input_count;
+	}
+
+	enum qplug_status status = qplug_slot_call(host->slot, &request, &host->reply, error);
+
+	if (status)
+		return status;
+	host->totals.samples++;
+	host->totals.answered[host->reply.from_candidate]++;
+	host->served = (struct qplug_served){
+		.count = 1,
+		.samples = &host->source->batch.samples[index],
+		.side = host->reply.from_candidate,
+		.version = answer->version,
+		.model = answer->model,
+		.io = { request.inputs, request.input_count, answer->outputs,
+		        qplug_model_info(answer->model)->output_count },
+	};
+	return QPLUG_OK;
+}
+
+enum qplug_status qp_serve_paired(struct qplug_host *host, struct qplug_error *error)
+{
+	enum qplug_status status = settle_reply(host, error);
+
+	host->served.count = 0;
+	if (status)
+		return status;
+	while (host->next_sample == host->source->batch.count) {
+		if (!qp_source_gather(host->source))
+			return qp_source_finish(host->source, error);
+		qp_source_prepare(host->source, &host->first);
+		host->next_sample = 0;
+	}
+	return call_slot(host, host->next_sample++, error);
+}

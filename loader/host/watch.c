@@ -1,0 +1,156 @@
+/*
+ * The path is polled with stat(), which sees alike a rename, a write in place and a repointed link
+ * anywhere in the path, also on a network file system. Half a file is refused by the slot's checks.
+ */
+#include "loader/host/watch.h"
+
+#include "loader/media/problem.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+	POLL_MS = 25,
+	/* A file that has stopped growing for this long is taken to be complete. */
+	QUIET_MS = 1000,
+};
+
+struct qp_watch {
+	struct qplug_slot *slot;
+	const char *path;
+	const struct qplug_log *log;
+	enum qplug_role role;
+	struct qplug_share share;
+	pthread_t thread;
+	int stop_event;
+	struct qplug_model *_Atomic retired;
+
+	struct stat tried;          /* The file's state at the last attempt; zero if missing. */
+	struct qplug_error refusal; /* That attempt's result. */
+	int untold_ms;              /* If not 0, the time until the refusal is told. */
+};
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* Unlike the modification time, the change time cannot be copied from another file. */
+static bool same_state(const struct stat *a, const struct stat *b)
+{
+	return same_file(a, b) && a->st_size == b->st_size &&
+	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+static enum qplug_status take(struct qp_watch *watch, struct qplug_file *file)
+{
+	bool candidate = watch->role == QPLUG_CANDIDATE;
+	struct qplug_version_stats current;
+
+	if (qplug_slot_stats(watch->slot, watch->role, &current) &&
+	    strcmp(current.sha256, qplug_file_sha256(file)) == 0)
+		return QPLUG_OK;
+
+	enum qplug_status status =
+		candidate ? qplug_slot_stage(watch->slot, file, watch->share, &watch->refusal)
+			  : qplug_slot_swap(watch->slot, file, &watch->refusal);
+	if (!status)
+		qp_log(watch->log, "%s: swapped to %.12s", watch->path, qplug_file_sha256(file));
+	return status;
+}
+
+static void tell_refusal(struct qp_watch *watch)
+{
+	qp_log(watch->log, "refused, so the old version stays: %s", watch->refusal.message);
+	watch->untold_ms = 0;
+}
+
+static void attempt(struct qp_watch *watch, const struct stat *now)
+{
+	/* A slow copy would otherwise be refused aloud after each of its pieces. */
+	bool growing = watch->refusal.status && same_file(now, &watch->tried) &&
+	               now->st_size > watch->tried.st_size;
+	struct qplug_file *file = NULL;
+
+	watch->tried = *now;
+	watch->refusal.status = QPLUG_OK;
+	watch->untold_ms = 0;
+	if (qplug_file_open(watch->path, &file, &watch->refusal) || take(watch, file)) {
+		if (growing)
+			watch->untold_ms = QUIET_MS;
+		else
+			tell_refusal(watch);
+	}
+	qplug_file_close(file);
+}
+
+static void *follow(void *argument)
+{
+	struct qp_watch *watch = argument;
+	struct pollfd stop = { .fd = watch->stop_event, .events = POLLIN };
+	struct stat before = { 0 };
+
+	while (poll(&stop, 1, POLL_MS) <= 0) {
+		struct stat now;
+
+		qp_watch_retire(watch, NULL);
+		if (stat(watch->path, &now))
+			now = (struct stat){ 0 };
+		if (same_state(&now, &before) && !same_state(&now, &watch->tried))
+			attempt(watch, &now);
+		else if (watch->untold_ms && (watch->untold_ms -= POLL_MS) <= 0)
+			tell_refusal(watch);
+		before = now;
+	}
+	if (watch->untold_ms)
+		tell_refusal(watch);
+	return NULL;
+}
+
+enum qplug_status qp_watch_start(struct qplug_slot *slot, const char *path,
+                                 const struct qplug_share *share, const struct qplug_log *log,
+                                 struct qp_watch **result, struct qplug_error *error)
+{
+	struct qp_watch *watch = malloc(sizeof *watch);
+
+	if (!watch)
+		return QP_NO_MEMORY(error, path);
+	/* No file has this size, so one that changed since the slot opened is not missed. */
+	*watch = (struct qp_watch){ .slot = slot, .path = path, .log = log, .tried.st_size = -1 };
+	watch->role = share ? QPLUG_CANDIDATE : QPLUG_INCUMBENT;
+	if (share)
+		watch->share = *share;
+	watch->stop_event = eventfd(0, EFD_CLOEXEC);
+	if (watch->stop_event >= 0 && pthread_create(&watch->thread, NULL, follow, watch) == 0) {
+		*result = watch;
+		return QPLUG_OK;
+	}
+	if (watch->stop_event >= 0)
+		close(watch->stop_event);
+	free(watch);
+	return QP_FAIL(error, QPLUG_ERROR_SYSTEM, path,
+	               "cannot watch it: no thread or descriptor is left");
+}
+
+/* Swaps are at least a poll apart, so the last model is all but always gone by the next. */
+void qp_watch_retire(struct qp_watch *watch, struct qplug_model *model)
+{
+	qplug_model_close(atomic_exchange(&watch->retired, model));
+}
+
+void qp_watch_stop(struct qp_watch *watch)
+{
+	if (!watch)
+		return;
+	eventfd_write(watch->stop_event, 1);
+	pthread_join(watch->thread, NULL);
+	qp_watch_retire(watch, NULL);
+	close(watch->stop_event);
+	free(watch);
+}

@@ -1,0 +1,51 @@
+#include "loader/media/pictures/decoder.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+	MAX_PIXELS = 1 << 18 /* Large pictures would take all of the fuzzer's time. */
+#else
+	MAX_PIXELS = QPLUG_MAX_PICTURE_PIXELS
+#endif
+};
+
+bool qp_check_picture_size(struct qp_decoding *decoding, uint64_t width, uint64_t height)
+{
+	if (width == 0 || height == 0)
+		return qp_picture_is_damaged(decoding, "it has no pixels");
+	if (width > QPLUG_MAX_PICTURE_SIDE || height > QPLUG_MAX_PICTURE_SIDE ||
+	    width * height > MAX_PIXELS)
+		return qp_refuse(decoding->problem,
+		                 "the picture is %" PRIu64 "x%" PRIu64
+		                 ", and the limit is %d pixels, %d a side; scale it down",
+		                 width, height, MAX_PIXELS, QPLUG_MAX_PICTURE_SIDE);
+	return true;
+}
+
+bool qp_allocate_picture(struct qp_decoding *decoding, uint64_t width, uint64_t height,
+                         uint32_t channels)
+{
+	struct qp_raster *picture = decoding->picture;
+
+	if (!qp_check_picture_size(decoding, width, height))
+		return false;
+	picture->width = (uint32_t)width;
+	picture->height = (uint32_t)height;
+	picture->channels = channels;
+	picture->pixels = malloc(width * height * channels);
+	return picture->pixels || qp_lacks_memory(decoding->problem);
+}
+
+bool qp_picture_is_cut(struct qp_decoding *decoding)
+{
+	if (ferror(decoding->file))
+		return qp_cannot_read(decoding->problem);
+	return qp_refuse(decoding->problem, "the picture is cut short; copy or save it again");
+}
+
+bool qp_picture_is_damaged(struct qp_decoding *decoding, const char *how)
+{
+	return qp_refuse(decoding->problem, "cannot decode the picture: %s", how);
+}

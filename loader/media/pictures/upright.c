@@ -1,0 +1,73 @@
+#include "loader/media/pictures/decoder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Files keep arbitrary colours under transparent pixels, so dropping alpha would not do. */
+static void lay_on_white(struct qp_raster *picture)
+{
+	uint8_t *pixels = picture->pixels;
+
+	for (size_t i = 0; i < (size_t)picture->width * picture->height; i++) {
+		unsigned alpha = pixels[i * 4 + 3];
+
+		for (size_t c = 0; c < 3; c++)
+			pixels[i * 3 + c] =
+				(uint8_t)(255 - ((255U - pixels[i * 4 + c]) * alpha + 127) / 255);
+	}
+	picture->channels = 3;
+}
+
+static bool turn(struct qp_decoding *decoding)
+{
+	/* For each orientation: the stored axes that run backwards. From 5 on they swap too. */
+	static const struct {
+		bool x, y;
+	} reversed[] = { [2] = { 1, 0 }, [3] = { 1, 1 }, [4] = { 0, 1 }, [5] = { 0, 0 },
+		         [6] = { 0, 1 }, [7] = { 1, 1 }, [8] = { 1, 0 } };
+	unsigned orientation = decoding->orientation;
+
+	if (orientation < 2 || orientation > 8)
+		return true;
+
+	const struct qp_raster stored = *decoding->picture;
+	const uint8_t *corner = stored.pixels;
+	ptrdiff_t along_x = stored.channels;
+	ptrdiff_t along_y = along_x * stored.width;
+	if (reversed[orientation].x) {
+		corner += along_x * (stored.width - 1);
+		along_x = -along_x;
+	}
+	if (reversed[orientation].y) {
+		corner += along_y * (stored.height - 1);
+		along_y = -along_y;
+	}
+
+	bool swapped = orientation >= 5;
+	ptrdiff_t right = swapped ? along_y : along_x;
+	ptrdiff_t down = swapped ? along_x : along_y;
+	uint32_t width = swapped ? stored.height : stored.width;
+	uint32_t height = swapped ? stored.width : stored.height;
+	bool allocated = qp_allocate_picture(decoding, width, height, stored.channels);
+	uint8_t *to = decoding->picture->pixels;
+
+	for (uint32_t y = 0; allocated && y < height; y++) {
+		for (uint32_t x = 0; x < width; x++) {
+			const uint8_t *from = corner + down * y + right * x;
+
+			if (stored.channels == 3)
+				to = mempcpy(to, from, 3);
+			else
+				*to++ = *from;
+		}
+	}
+	free(stored.pixels);
+	return allocated;
+}
+
+bool qp_make_upright(struct qp_decoding *decoding)
+{
+	if (decoding->picture->channels == 4)
+		lay_on_white(decoding->picture);
+	return turn(decoding);
+}

@@ -1,0 +1,73 @@
+#include "loader/media/pictures/decoder.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+#include <webp/decode.h>
+#include <webp/demux.h>
+
+enum {
+	/* Enough to hold the size, in each of the three kinds of file. */
+	HEAD_BYTES = 30,
+	MAX_FILE_BYTES = 1 << 30,
+};
+
+static bool decode(struct qp_decoding *decoding, const WebPData *file)
+{
+	WebPBitstreamFeatures features;
+	WebPChunkIterator chunk;
+
+	if (WebPGetFeatures(file->bytes, file->size, &features) != VP8_STATUS_OK)
+		return qp_picture_is_damaged(decoding, "its WebP header is wrong");
+	if (features.has_animation)
+		return qp_refuse(decoding->problem,
+		                 "this WebP is an animation; save one frame, or see --pixels");
+
+	int channels = features.has_alpha ? 4 : 3;
+	int stride = features.width * channels;
+	if (!qp_allocate_picture(decoding, (uint32_t)features.width, (uint32_t)features.height,
+	                         (uint32_t)channels))
+		return false;
+	if (!(features.has_alpha ? WebPDecodeRGBAInto : WebPDecodeRGBInto)(
+		    file->bytes, file->size, decoding->picture->pixels,
+		    (size_t)stride * (size_t)features.height, stride))
+		return qp_picture_is_damaged(decoding, "its WebP data is wrong");
+
+	WebPDemuxer *chunks = WebPDemux(file);
+	bool read = true;
+
+	if (chunks && WebPDemuxGetChunk(chunks, "EXIF", 1, &chunk)) {
+		read = qp_read_exif(decoding, chunk.chunk.bytes, chunk.chunk.size);
+		WebPDemuxReleaseChunkIterator(&chunk);
+	}
+	WebPDemuxDelete(chunks);
+	return read;
+}
+
+bool qp_decode_webp(struct qp_decoding *decoding)
+{
+	uint8_t head[HEAD_BYTES];
+	uint32_t riff_bytes;
+	int width, height;
+
+	if (fread(head, 1, sizeof head, decoding->file) < sizeof head)
+		return qp_picture_is_cut(decoding);
+	if (WebPGetInfo(head, sizeof head, &width, &height) &&
+	    !qp_check_picture_size(decoding, (uint32_t)width, (uint32_t)height))
+		return false;
+	memcpy(&riff_bytes, head + 4, sizeof riff_bytes);
+	if (le32toh(riff_bytes) > MAX_FILE_BYTES)
+		return qp_refuse(decoding->problem, "the WebP passes the limit of %d bytes",
+		                 MAX_FILE_BYTES);
+
+	size_t size = le32toh(riff_bytes) + 8;
+	uint8_t *bytes = malloc(size);
+	if (!bytes)
+		return qp_lacks_memory(decoding->problem);
+	bool whole = fseek(decoding->file, 0, SEEK_SET) == 0 &&
+	             fread(bytes, 1, size, decoding->file) == size;
+	bool decoded =
+		whole ? decode(decoding, &(WebPData){ bytes, size }) : qp_picture_is_cut(decoding);
+	free(bytes);
+	return decoded;
+}

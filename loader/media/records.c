@@ -1,0 +1,91 @@
+#include "loader/media/records.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Four times the usual, so that a fast writer and this reader wake each other less often. */
+enum {
+	PIPE_BYTES = 256 << 10
+};
+
+bool qp_records_open(struct qp_records *records, const char *path, int stop_event,
+                     struct qplug_error *problem)
+{
+	struct stat status;
+
+	/* Without O_NONBLOCK, opening a named pipe would wait where no signal can stop it. */
+	*records = (struct qp_records){
+		.fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+		                             : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
+		.stop_event = stop_event,
+	};
+	if (records->fd < 0 || fstat(records->fd, &status))
+		return qp_cannot_read(problem);
+	if (isatty(records->fd))
+		return qp_refuse(problem,
+		                 "this is a terminal; pipe raw samples in, or name a file");
+	records->live = !S_ISREG(status.st_mode);
+	if (S_ISFIFO(status.st_mode) && fcntl(records->fd, F_GETPIPE_SZ) < PIPE_BYTES)
+		(void)fcntl(records->fd, F_SETPIPE_SZ, PIPE_BYTES);
+	return true;
+}
+
+bool qp_records_reserve(struct qp_records *records, size_t capacity, struct qplug_error *problem)
+{
+	records->capacity = capacity < records->expected ? capacity : (size_t)records->expected;
+	records->buffer = malloc(records->capacity * records->record_bytes);
+	return records->buffer || qp_lacks_memory(problem);
+}
+
+/* False if a stop came instead. */
+static bool wait_readable(const struct qp_records *records)
+{
+	struct pollfd events[] = { { .fd = records->fd, .events = POLLIN },
+		                   { .fd = records->stop_event, .events = POLLIN } };
+
+	while (poll(events, 2, -1) < 0 && errno == EINTR)
+		continue;
+	return !events[1].revents;
+}
+
+bool qp_records_read(struct qp_records *records, struct qplug_error *problem)
+{
+	size_t used_bytes = records->count * records->record_bytes;
+
+	records->filled_bytes -= used_bytes;
+	memmove(records->buffer, records->buffer + used_bytes, records->filled_bytes);
+	records->first += records->count;
+	records->count = 0;
+
+	while (!records->ended && records->filled_bytes < records->record_bytes) {
+		if (records->live && !wait_readable(records))
+			return true;
+		ssize_t bytes =
+			read(records->fd, records->buffer + records->filled_bytes,
+		             records->capacity * records->record_bytes - records->filled_bytes);
+		if (bytes < 0 && errno != EINTR && errno != EAGAIN)
+			return qp_cannot_read(problem);
+		records->ended = bytes == 0;
+		records->filled_bytes += bytes > 0 ? (size_t)bytes : 0;
+	}
+
+	uint64_t remaining = records->expected - records->first;
+
+	records->count = records->filled_bytes / records->record_bytes;
+	if (records->count > remaining)
+		records->count = (size_t)remaining;
+	return true;
+}
+
+void qp_records_close(struct qp_records *records)
+{
+	if (records->fd >= 0)
+		close(records->fd);
+	free(records->buffer);
+	*records = (struct qp_records){ .fd = -1 };
+}

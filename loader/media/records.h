@@ -1,0 +1,32 @@
+/* Records of one size from a file or a pipe, as many at a time as are at hand. */
+#ifndef QP_MEDIA_RECORDS_H
+#define QP_MEDIA_RECORDS_H
+
+#include "loader/media/problem.h"
+
+#define QP_RECORDS_UNTIL_END UINT64_MAX
+
+struct qp_records {
+	int fd;
+	int stop_event; /* ends a wait when it can be read */
+	bool live;      /* a pipe or the like, where a read may have to wait */
+	bool ended;     /* the file has, with `filled_bytes` left over */
+	size_t record_bytes;
+	uint64_t expected;
+	size_t capacity; /* in records */
+	uint8_t *buffer;
+	size_t filled_bytes;
+	uint64_t first; /* the number of the record at the start of the buffer */
+	size_t count;   /* how many whole ones the last read gave */
+};
+
+/* "-" is standard input. Close it even if this fails. */
+bool qp_records_open(struct qp_records *records, const char *path, int stop_event,
+                     struct qplug_error *problem);
+/* Once `record_bytes` and `expected` are set. */
+bool qp_records_reserve(struct qp_records *records, size_t capacity, struct qplug_error *problem);
+/* Sets `count`: 0 at the end, on a stop, or if data follows the expected records. */
+bool qp_records_read(struct qp_records *records, struct qplug_error *problem);
+void qp_records_close(struct qp_records *records);
+
+#endif

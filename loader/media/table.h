@@ -1,0 +1,18 @@
+/* The table of input media. A new one is a struct qp_medium, and an entry in table.c. */
+#ifndef QP_MEDIA_TABLE_H
+#define QP_MEDIA_TABLE_H
+
+#include "loader/media/medium.h"
+
+/* The medium whose mark the head bears, at least that surely, or NULL. */
+const struct qp_medium *qp_medium_of(const uint8_t *head, enum qp_match least, const char **format);
+/* Whether a file of this name was meant as an input. */
+bool qp_named_like_input(const char *path);
+
+/* What a .bin file or a pipe holds. */
+static inline const struct qp_medium *qp_raw_medium(const struct qplug_source_options *options)
+{
+	return options->frame_width ? &qp_medium_frames : &qp_medium_tensors;
+}
+
+#endif

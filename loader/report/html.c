@@ -1,0 +1,272 @@
+/* One page that needs no other file and runs no script. Users' text goes through put_text(). */
+#include "loader/report/report.h"
+
+#include <internal/text.h>
+#include <inttypes.h>
+#include <nettle/base64.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* clang-format off */
+static const char head[] =
+"<!DOCTYPE html>\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
+"<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
+"<meta http-equiv='Content-Security-Policy'\n"
+"  content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
+"<style>\n"
+":root { --ink: #1c2128; --dim: #5c6570; --line: #dde1e6; --back: #f6f7f9; --card: #fff;\n"
+"  --a: #1f6fd0; --b: #bf5600; --good: #1a7f37; --bad: #c62828; color-scheme: light dark }\n"
+"@media (prefers-color-scheme: dark) {\n"
+"  :root { --ink: #e6e9ed; --dim: #9aa4af; --line: #343b44; --back: #14171c;\n"
+"    --card: #1d2229; --a: #6cb0ff; --b: #ffa657; --good: #56d364; --bad: #ff7b72 } }\n"
+"body { font: 15px/1.45 system-ui, sans-serif; color: var(--ink); background: var(--back);\n"
+"  max-width: 1080px; margin: 32px auto; padding: 0 16px; overflow-wrap: anywhere }\n"
+"h1 { font-size: 28px; line-height: 1.2; margin: 0 0 6px }\n"
+"h2 { font-size: 17px; margin: 0 }\n"
+"p { margin: 4px 0 }\n"
+"section { background: var(--card); border: 1px solid var(--line); border-radius: 8px;\n"
+"  padding: 16px }\n"
+"body > section, .row { margin-top: 16px }\n"
+".row { display: grid; gap: 16px;\n"
+"  grid-template-columns: repeat(auto-fit, minmax(min(300px, 100%), 1fr)) }\n"
+".a { color: var(--a) } .b { color: var(--b) } .dim, th, small { color: var(--dim) }\n"
+".right { color: var(--good) } .right::after { content: ' \\2713' }\n"
+".wrong { color: var(--bad) } .wrong::after { content: ' \\2717' }\n"
+".big { font-size: 26px; font-weight: 600 }\n"
+".warning { border-left: 4px solid var(--bad); padding: 8px 12px; margin-top: 12px }\n"
+"svg { width: 100%; max-width: 560px; margin-top: 8px; font-size: 12px; color: var(--dim) }\n"
+"text, circle { fill: currentColor; text-anchor: middle }\n"
+".grid { stroke: var(--line) }\n"
+"g { font-weight: 600 }\n"
+"g path, polyline { stroke: currentColor; stroke-width: 2; fill: none }\n"
+".scroll { overflow: auto; max-height: 640px }\n"
+"table { border-collapse: collapse; width: 100%; min-width: 720px }\n"
+"th, td { padding: 5px 10px; text-align: right; border-bottom: 1px solid var(--line) }\n"
+"th { font-weight: 500; white-space: nowrap; position: sticky; top: 0;\n"
+"  background: var(--card) }\n"
+"tr > :first-child { text-align: left; padding-left: 0 }\n"
+"td:last-child { width: 24% }\n"
+"td div { height: 5px; margin: 2px 0; background: currentColor }\n"
+".gallery { display: grid; gap: 14px; margin-top: 12px; font-size: 13px;\n"
+"  grid-template-columns: repeat(auto-fill, minmax(240px, 1fr)) }\n"
+"figure { display: flex; gap: 10px; margin: 0; align-items: flex-start }\n"
+"img { border-radius: 4px }\n"
+"small { display: block; font-size: 11px }\n"
+"</style>\n";
+/* clang-format on */
+
+static void put_text(struct qp_report *report, const char *text)
+{
+	FILE *page = report->out;
+	char *printable = qp_text_mend(text, QP_MEND_PRINTABLE);
+
+	report->lacked_memory |= !printable;
+	fputs("<bdi>", page);
+	for (const char *c = printable; c && *c; c++) {
+		if (strchr("<>&\"'", *c))
+			fprintf(page, "&#%d;", *c);
+		else
+			fputc(*c, page);
+	}
+	fputs("</bdi>", page);
+	free(printable);
+}
+
+static void put_class(struct qp_report *report, size_t class)
+{
+	struct qp_phrase room;
+
+	put_text(report, qp_class_name(report->comparison->tally, class, &room));
+}
+
+static void put_headline(struct qp_report *report)
+{
+	FILE *page = report->out;
+	const struct qplug_tally_summary *summary = &report->summary;
+	struct qp_phrase verdict = qp_say_verdict(summary);
+	struct qp_phrase unshared = qp_say_unshared_classes(report->comparison->tally);
+
+	fprintf(page, "<title>qplug ab: %s</title>\n</head>\n<body>\n<h1>%s</h1>\n<p>%s. %s</p>\n",
+	        verdict.text, verdict.text, qp_say_samples(report).text,
+	        summary->labelled ? qp_say_evidence(summary).text : "");
+	for (int side = 0; side < 2; side++)
+		if (summary->at_chance[side])
+			fprintf(page, "<p class='warning'>%s</p>\n",
+			        qp_say_chance(summary, side).text);
+	if (*unshared.text)
+		fprintf(page, "<p class='warning'>%s</p>\n", unshared.text);
+}
+
+static void put_cards(struct qp_report *report)
+{
+	FILE *page = report->out;
+	const struct qplug_tally_summary *summary = &report->summary;
+
+	fputs("<div class='row'>\n", page);
+	for (int side = 0; side < 2; side++) {
+		fprintf(page, "<section><h2><span class='%c'>%c</span> ", 'a' + side, 'A' + side);
+		put_text(report, report->comparison->paths[side]);
+		fputs("</h2>\n", page);
+		if (summary->labelled)
+			fprintf(page,
+			        "<p><span class='big %c'>%s</span> right <span "
+			        "class='dim'>(%s)</span></p>\n",
+			        'a' + side, qp_say_percent(summary->accuracy[side].value).text,
+			        qp_say_interval(summary->accuracy[side]).text);
+		fprintf(page, "<p class='dim'>Median %s, p99 %s<br>SHA-256 %s</p></section>\n",
+		        qp_say_time(summary->p50_ns[side]).text,
+		        qp_say_time(summary->p99_ns[side]).text, report->comparison->ids[side]);
+	}
+	fprintf(page,
+	        "<section><h2>Agreement</h2>\n<p><span class='big'>%s</span> <span "
+	        "class='dim'>(%s)</span></p>\n"
+	        "<p class='dim'>%s<br>Largest output difference %.4g</p></section>\n</div>\n",
+	        qp_say_percent(summary->agreement.value).text,
+	        qp_say_interval(summary->agreement).text,
+	        qp_say_count(summary->disagreements, "disagreement").text,
+	        summary->largest_difference);
+}
+
+static void put_plots(struct qp_report *report)
+{
+	FILE *page = report->out;
+	fputs("<div class='row'>\n", page);
+	if (report->summary.labelled) {
+		fputs("<section><h2>Accuracy</h2>\n<p class='dim'>Each with its 95% interval. The "
+		      "verdict "
+		      "compares sample by sample, so it can tell models apart even if these "
+		      "overlap.</p>\n",
+		      page);
+		qp_plot_accuracy(page, &report->summary);
+		fputs("</section>\n", page);
+	}
+	if (report->summary.timed) {
+		fprintf(page,
+		        "<section><h2>Latency</h2>\n<p class='dim'>%s. The curves give the share "
+		        "of calls that ended within each time.</p>\n",
+		        qp_say_speed(report->summary.latency_ratio).text);
+		qp_plot_latency(page, report->comparison->tally);
+		fputs("</section>\n", page);
+	}
+	fputs("</div>\n", page);
+}
+
+static void put_classes(struct qp_report *report)
+{
+	FILE *page = report->out;
+	const struct qplug_tally *tally = report->comparison->tally;
+	struct qplug_tally_class class;
+
+	fputs("<section><h2>By class</h2>\n<div "
+	      "class='scroll'><table>\n<tr><th>Class</th><th>Samples</th>"
+	      "<th class='a'>Precision A</th><th class='b'>Precision B</th>"
+	      "<th class='a'>Recall A</th><th class='b'>Recall B</th><th></th></tr>\n",
+	      page);
+	for (size_t i = 0; qplug_tally_class(tally, i, &class); i++) {
+		if (!qp_class_is_seen(&class))
+			continue;
+		fputs("<tr><td>", page);
+		put_class(report, i);
+		fprintf(page,
+		        "</td><td>%" PRIu64 "</td><td>%s</td><td>%s</td><td>%s</td><td>%s</td><td>",
+		        class.samples, qp_say_percent(class.precision[0]).text,
+		        qp_say_percent(class.precision[1]).text,
+		        qp_say_percent(class.recall[0]).text, qp_say_percent(class.recall[1]).text);
+		for (int side = 0; class.samples && side < 2; side++)
+			fprintf(page, "<div class='%c' style='width:%.1f%%'></div>", 'a' + side,
+			        100 * class.recall[side]);
+		fputs("</td></tr>\n", page);
+	}
+	fputs("</table></div></section>\n", page);
+}
+
+/* A build without pictures leaves it out. */
+static void put_thumbnail(struct qp_report *report, const struct qplug_pixels *thumbnail)
+{
+	char *png = NULL;
+	size_t bytes = 0;
+	FILE *file = open_memstream(&png, &bytes);
+	enum qplug_status status =
+		file ? qplug_pixels_write_png(thumbnail, file, NULL) : QPLUG_ERROR_SYSTEM;
+	bool whole = file && !ferror(file);
+
+	if (file && fclose(file))
+		whole = false;
+
+	char *text =
+		whole && png && !status ? calloc(BASE64_ENCODE_RAW_LENGTH(bytes) + 1, 1) : NULL;
+
+	if (text) {
+		base64_encode_raw(text, bytes, (const uint8_t *)png);
+		fprintf(report->out, "<img alt='' src='data:image/png;base64,%s'>", text);
+	}
+	report->lacked_memory |= !text && status != QPLUG_ERROR_UNSUPPORTED;
+	free(text);
+	free(png);
+}
+
+static const char *mark(const struct qp_example *example, int side)
+{
+	if (example->truth == QPLUG_NO_CLASS)
+		return "";
+	return example->outcome.classes[side] == example->truth ? "right" : "wrong";
+}
+
+static void put_example(struct qp_report *report, const struct qp_example *example)
+{
+	FILE *page = report->out;
+
+	fputs("<figure>", page);
+	if (example->thumbnail.data)
+		put_thumbnail(report, &example->thumbnail);
+	fputs("<figcaption><b>", page);
+	if (example->truth != QPLUG_NO_CLASS)
+		put_class(report, example->truth);
+	else
+		fprintf(page, "Off by %.4g", example->outcome.difference);
+	fputs("</b>", page);
+	for (int side = 0; report->comparison->classifiers && side < 2; side++) {
+		fprintf(page, "<br><b class='%c'>%c</b> <span class='%s'>", 'a' + side, 'A' + side,
+		        mark(example, side));
+		put_class(report, example->outcome.classes[side]);
+		fputs("</span>", page);
+	}
+	fputs("<small>", page);
+	put_text(report, example->name);
+	fputs("</small></figcaption></figure>\n", page);
+}
+
+static void put_gallery(struct qp_report *report, const char *title,
+                        const struct qp_examples *examples, uint64_t total)
+{
+	FILE *page = report->out;
+
+	if (!examples->count)
+		return;
+	fprintf(page,
+	        "<section><h2>%s</h2>\n<p class='dim'>%zu of %" PRIu64 ", those with the largest "
+	        "difference in an output first.</p>\n<div class='gallery'>\n",
+	        title, examples->count, total);
+	for (size_t i = 0; i < examples->count; i++)
+		put_example(report, &examples->list[i]);
+	fputs("</div></section>\n", page);
+}
+
+void qp_write_html(struct qp_report *report)
+{
+	FILE *page = report->out;
+	const struct qplug_comparison *comparison = report->comparison;
+	const struct qplug_tally_summary *summary = &report->summary;
+
+	fputs(head, page);
+	put_headline(report);
+	put_cards(report);
+	put_plots(report);
+	if (summary->labelled)
+		put_classes(report);
+	put_gallery(report, "Disagreements", &comparison->disagreements, summary->disagreements);
+	if (!summary->labelled)
+		put_gallery(report, "Samples whose outputs differ", &comparison->differences,
+		            summary->samples - summary->identical);
+	fputs("</body>\n</html>\n", page);
+}

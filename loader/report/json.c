@@ -1,0 +1,177 @@
+/* A value that lacks memory for any of its parts becomes NULL as a whole. */
+#include "loader/report/report.h"
+#include "loader/source/source.h"
+
+#include <internal/text.h>
+#include <math.h>
+
+/* JSON has no NaN or infinity. */
+static json_t *number(double value)
+{
+	return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *count(uint64_t value)
+{
+	return json_integer((json_int_t)value);
+}
+
+static json_t *estimate(struct qplug_estimate e)
+{
+	return json_pack("{so so so}", "value", number(e.value), "low", number(e.low), "high",
+	                 number(e.high));
+}
+
+static void set(json_t **object, const char *key, json_t *value)
+{
+	if (json_object_set_new(*object, key, value)) {
+		json_decref(*object);
+		*object = NULL;
+	}
+}
+
+static void set_for_side(json_t **object, int side, const char *key, json_t *value)
+{
+	set(object, qp_say("%c_%s", 'a' + side, key).text, value);
+}
+
+static void append(json_t **list, json_t *value)
+{
+	if (json_array_append_new(*list, value)) {
+		json_decref(*list);
+		*list = NULL;
+	}
+}
+
+/* Releases the value. A failure that the stream does not know of is a lack of memory. */
+static bool write_line(FILE *out, json_t *value)
+{
+	bool written = value && (json_dumpf(value, out, 0) == 0 || ferror(out));
+
+	if (written)
+		fputc('\n', out);
+	json_decref(value);
+	return written;
+}
+
+static json_t *class_json(const struct qplug_tally *tally, size_t index)
+{
+	struct qplug_tally_class class;
+
+	qplug_tally_class(tally, index, &class);
+	return json_pack("{so ss?}", "index", count(index), "label", class.label);
+}
+
+bool qp_write_disagreement(FILE *out, const struct qplug_comparison *comparison,
+                           const struct qp_observation *observation,
+                           const struct qplug_outcome *outcome)
+{
+	char *name = qp_sample_name(observation->sample);
+	json_t *line = json_pack("{so}", "input", name ? qp_text_json(name, QP_MEND_ESCAPE) : NULL);
+
+	free(name);
+	if (observation->pair.labelled)
+		set(&line, "truth", class_json(comparison->tally, observation->pair.truth));
+	if (comparison->classifiers) {
+		set(&line, "a", class_json(comparison->tally, outcome->classes[0]));
+		set(&line, "b", class_json(comparison->tally, outcome->classes[1]));
+	}
+	set(&line, "difference", number(outcome->difference));
+	return write_line(out, line);
+}
+
+static json_t *classes_json(const struct qplug_tally *tally)
+{
+	json_t *list = json_array();
+	struct qplug_tally_class class;
+
+	for (size_t i = 0; qplug_tally_class(tally, i, &class); i++) {
+		json_t *row = class_json(tally, i);
+
+		set(&row, "samples", count(class.samples));
+		for (int side = 0; side < 2; side++) {
+			set_for_side(&row, side, "precision", number(class.precision[side]));
+			set_for_side(&row, side, "recall", number(class.recall[side]));
+		}
+		append(&list, row);
+	}
+	return list;
+}
+
+static json_t *differences_json(const struct qp_examples *examples)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < examples->count && i < 10; i++)
+		append(&list,
+		       json_pack("{so so}", "input",
+		                 qp_text_json(examples->list[i].name, QP_MEND_ESCAPE), "difference",
+		                 number(examples->list[i].outcome.difference)));
+	return list;
+}
+
+static void set_accuracy(json_t **line, const struct qplug_tally_summary *summary)
+{
+	set(line, "labelled", count(summary->labelled));
+	for (int side = 0; side < 2; side++) {
+		set_for_side(line, side, "correct", count(summary->correct[side]));
+		set_for_side(line, side, "accuracy", estimate(summary->accuracy[side]));
+		set_for_side(line, side, "at_chance", json_boolean(summary->at_chance[side]));
+	}
+	set(line, "only_a", count(summary->only[0]));
+	set(line, "only_b", count(summary->only[1]));
+	set(line, "p_value", number(summary->p_value));
+	set(line, "verdict", json_string(qplug_verdict_name(summary->verdict)));
+}
+
+static json_t *comparison_json(const struct qp_report *report)
+{
+	const struct qplug_tally_summary *summary = &report->summary;
+	json_t *line = json_object();
+
+	set(&line, "samples", count(summary->samples));
+	set(&line, "disagreements", count(summary->disagreements));
+	set(&line, "dropped", count(report->dropped));
+	set(&line, "identical", count(summary->identical));
+	set(&line, "agreement", estimate(summary->agreement));
+	if (summary->labelled)
+		set_accuracy(&line, summary);
+	for (int side = 0; side < 2; side++) {
+		set_for_side(&line, side, "plugin", json_string(report->comparison->ids[side]));
+		set_for_side(&line, side, "p50_ns", number(summary->p50_ns[side]));
+		set_for_side(&line, side, "p99_ns", number(summary->p99_ns[side]));
+	}
+	set(&line, "latency_ratio", estimate(summary->latency_ratio));
+	set(&line, "largest_differences", differences_json(&report->comparison->differences));
+	if (summary->labelled)
+		set(&line, "classes", classes_json(report->comparison->tally));
+	return line;
+}
+
+static json_t *stream_json(const struct qp_report *report)
+{
+	const struct qp_stream_report *stream = report->stream;
+	json_t *line = json_object();
+
+	set(&line, "samples", count(stream->samples));
+	set(&line, "disagreements", count(stream->disagreements));
+	for (int side = 0; side < 2; side++) {
+		const struct qplug_version_stats *version = &stream->versions[side];
+
+		set_for_side(&line, side, "answered", count(stream->answered[side]));
+		set_for_side(&line, side, "version",
+		             json_pack("{ss# so so so so}", "plugin", version->sha256, 12, "calls",
+		                       count(version->calls), "errors", count(version->errors),
+		                       "p50_ns", count(version->p50_ns), "p99_ns",
+		                       count(version->p99_ns)));
+	}
+	set(&line, "comparison", report->summary.samples ? comparison_json(report) : json_null());
+	return line;
+}
+
+void qp_write_json(struct qp_report *report)
+{
+	json_t *line = report->stream ? stream_json(report) : comparison_json(report);
+
+	report->lacked_memory = !write_line(report->out, line);
+}

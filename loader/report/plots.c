@@ -1,0 +1,121 @@
+/* The page's two plots. Their colours come from its style sheet. */
+#include "loader/report/report.h"
+
+#include <math.h>
+
+/* In SVG units: the whole picture, and the edges of the area that holds data. */
+enum {
+	WIDTH = 480,
+	HEIGHT = 190,
+	LEFT = 44,
+	RIGHT = 452,
+	TOP = 12,
+	BOTTOM = 164
+};
+
+struct plot_axis {
+	double low, high;
+};
+
+static double x_of(struct plot_axis axis, double value)
+{
+	return LEFT + (RIGHT - LEFT) * (value - axis.low) / (axis.high - axis.low);
+}
+
+static double y_of(double share)
+{
+	return BOTTOM - (BOTTOM - TOP) * share;
+}
+
+/* 1, 2 or 5 times a power of ten, for at most six steps. */
+static double round_step(struct plot_axis data)
+{
+	double rough = (data.high - data.low) / 5;
+	double power = pow(10, ceil(log10(rough)));
+
+	if (power / 5 >= rough)
+		return power / 5;
+	return power / 2 >= rough ? power / 2 : power;
+}
+
+/* Widens the axis to whole steps, and draws their grid. */
+static struct plot_axis begin_plot(FILE *page, const char *title, struct plot_axis data,
+                                   double step, struct qp_phrase (*say)(double))
+{
+	double first = floor(data.low / step);
+	int steps = (int)fmax(ceil(data.high / step - 1e-9) - first, 1);
+	struct plot_axis axis = { first * step, (first + steps) * step };
+
+	fprintf(page, "<svg viewBox='0 0 %d %d' role='img' aria-label='%s'>\n", WIDTH, HEIGHT,
+	        title);
+	for (int i = 0; i <= steps; i++) {
+		double value = (first + i) * step;
+		double x = x_of(axis, value);
+
+		fprintf(page,
+		        "<path class='grid' d='M%.1f %dV%d'/><text x='%.1f' y='%d'>%s</text>\n", x,
+		        TOP, BOTTOM, x, BOTTOM + 18, say(value).text);
+	}
+	return axis;
+}
+
+void qp_plot_accuracy(FILE *page, const struct qplug_tally_summary *summary)
+{
+	const struct qplug_estimate *accuracy = summary->accuracy;
+	struct plot_axis data = { fmin(accuracy[0].low, accuracy[1].low),
+		                  fmax(accuracy[0].high, accuracy[1].high) };
+
+	data.low = fmin(data.low, fmax(data.high - 0.005, 0));
+	struct plot_axis axis =
+		begin_plot(page, "Accuracy of A and B", data, round_step(data), qp_say_percent);
+
+	for (int side = 0; side < 2; side++) {
+		double x = x_of(axis, accuracy[side].value);
+		double y = y_of(side ? 0.28 : 0.68);
+
+		fprintf(page,
+		        "<g class='%c'><text x='16' y='%.1f'>%c</text>"
+		        "<path d='M%.1f %.1fv12m0-6H%.1fm0-6v12'/><circle cx='%.1f' cy='%.1f' "
+		        "r='5'/>"
+		        "<text x='%.1f' y='%.1f'>%s</text></g>\n",
+		        'a' + side, y + 4, 'A' + side, x_of(axis, accuracy[side].low), y - 6,
+		        x_of(axis, accuracy[side].high), x, y, x, y - 13,
+		        qp_say_percent(accuracy[side].value).text);
+	}
+	fputs("</svg>\n", page);
+}
+
+static double log_time(const struct qplug_tally *tally, unsigned side, int percent)
+{
+	return log10(qplug_tally_latency_ns(tally, side, percent / 100.0));
+}
+
+static struct qp_phrase say_log_time(double exponent)
+{
+	return qp_say_time(pow(10, exponent));
+}
+
+/* Stops at 99%, since the slowest calls measure the scheduler. */
+void qp_plot_latency(FILE *page, const struct qplug_tally *tally)
+{
+	struct plot_axis data = { fmin(log_time(tally, 0, 0), log_time(tally, 1, 0)),
+		                  fmax(log_time(tally, 0, 99), log_time(tally, 1, 99)) };
+	struct plot_axis axis = begin_plot(page, "Latency of A and B", data, 1, say_log_time);
+
+	for (int percent = 0; percent <= 100; percent += 50)
+		fprintf(page,
+		        "<path class='grid' d='M%d %.1fH%d'/><text x='20' y='%.1f'>%d%%</text>\n",
+		        LEFT, y_of(percent / 100.0), RIGHT, y_of(percent / 100.0) + 4, percent);
+	for (unsigned side = 0; side < 2; side++) {
+		int named_at = side ? 35 : 65;
+
+		fprintf(page, "<g class='%c'><polyline points='", 'a' + side);
+		for (int percent = 0; percent <= 99; percent++)
+			fprintf(page, "%.1f,%.1f ", x_of(axis, log_time(tally, side, percent)),
+			        y_of(percent / 100.0));
+		fprintf(page, "'/><text x='%.1f' y='%.1f'>%c</text></g>\n",
+		        x_of(axis, log_time(tally, side, named_at)) + 12,
+		        y_of(named_at / 100.0) + 14, 'A' + side);
+	}
+	fputs("</svg>\n", page);
+}

@@ -1,0 +1,62 @@
+/* A comparison, told in text, JSON or HTML. */
+#ifndef QP_REPORT_REPORT_H
+#define QP_REPORT_REPORT_H
+
+#include "loader/compare/comparison.h"
+#include "loader/media/problem.h"
+
+struct qp_report {
+	const struct qplug_comparison *comparison; /* NULL if a stream had none */
+	struct qplug_tally_summary summary;
+	uint64_t dropped;
+	const struct qp_stream_report *stream; /* NULL for recorded data */
+	FILE *out;
+	bool lacked_memory;
+};
+
+/* A stream that was served, across any number of swaps. The comparison is its latest. */
+struct qp_stream_report {
+	uint64_t samples, disagreements;
+	uint64_t answered[2];
+	struct qplug_version_stats versions[2]; /* The latest of each side. */
+};
+
+/* Fills in the summary first. */
+enum qplug_status qp_report_write(struct qp_report *report, enum qplug_report_format format,
+                                  struct qplug_error *error);
+
+void qp_write_text(struct qp_report *report);
+void qp_write_json(struct qp_report *report);
+void qp_write_html(struct qp_report *report);
+/* A line of JSON. False for lack of memory. */
+bool qp_write_disagreement(FILE *out, const struct qplug_comparison *comparison,
+                           const struct qp_observation *observation,
+                           const struct qplug_outcome *outcome);
+/* Inline SVG, for the page. */
+void qp_plot_accuracy(FILE *page, const struct qplug_tally_summary *summary);
+void qp_plot_latency(FILE *page, const struct qplug_tally *tally);
+
+/* The words that text and page share (words.c). A phrase holds none of users' text. */
+struct qp_phrase {
+	char text[200];
+};
+
+struct qp_phrase qp_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* "1 sample", "2 samples". */
+struct qp_phrase qp_say_count(uint64_t count, const char *noun);
+struct qp_phrase qp_say_percent(double share);
+struct qp_phrase qp_say_interval(struct qplug_estimate share);
+struct qp_phrase qp_say_time(double nanoseconds);
+struct qp_phrase qp_say_samples(const struct qp_report *report);
+struct qp_phrase qp_say_verdict(const struct qplug_tally_summary *summary);
+struct qp_phrase qp_say_evidence(const struct qplug_tally_summary *summary);
+struct qp_phrase qp_say_chance(const struct qplug_tally_summary *summary, int side);
+struct qp_phrase qp_say_speed(struct qplug_estimate ratio);
+/* Empty if each model has all of the other's classes. */
+struct qp_phrase qp_say_unshared_classes(const struct qplug_tally *tally);
+/* The label, or else the index, which is then kept in `room`. */
+const char *qp_class_name(const struct qplug_tally *tally, size_t class, struct qp_phrase *room);
+/* Whether any labelled sample was of this class, or was taken for it. */
+bool qp_class_is_seen(const struct qplug_tally_class *class);
+
+#endif
