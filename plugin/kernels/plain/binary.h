@@ -22,8 +22,8 @@ struct qp_binary {
 #define QP_BINARY_FIELDS(FIELD, TABLE)                                                             \
 	FIELD(shape)                                                                               \
 	FIELD(a.strides)                                                                           \
-	FIELD(a.zero) FIELD(a.rescale) FIELD(b.strides) FIELD(b.zero) FIELD(b.rescale)             \
-		FIELD(rescale) FIELD(out)
+	FIELD(a.zero)                                                                              \
+	FIELD(a.rescale) FIELD(b.strides) FIELD(b.zero) FIELD(b.rescale) FIELD(rescale) FIELD(out)
 
 static inline int32_t qp_addend(const struct qp_operand *operand, int8_t x)
 {

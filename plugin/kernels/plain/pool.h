@@ -56,6 +56,7 @@ static inline int8_t qp_pool_average(const struct qp_pool *p, int32_t sum, struc
 	int64_t count = (int64_t)(cut.bottom - cut.top) * (cut.right - cut.left);
 	int64_t half = sum < 0 ? -count / 2 : count / 2;
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a window is never empty. */
 	return (int8_t)qp_clamp((sum + half) / count, p->out.min, p->out.max);
 }
 

@@ -1,4 +1,5 @@
-/* All that the body of a step or stage sees of the plugin around it. */
+/* All that a step sees of the plugin around it. The staged form's stages are called as steps too.
+ */
 #ifndef QP_RUNTIME_STEP_H
 #define QP_RUNTIME_STEP_H
 

@@ -15,8 +15,8 @@ struct QP_UNPADDED qp_requantization {
 #define QP_REQUANTIZATION_FIELDS(FIELD, TABLE)                                                     \
 	FIELD(rows)                                                                                \
 	FIELD(channels)                                                                            \
-	FIELD(out) TABLE(bias, p->channels) TABLE(multipliers, p->channels)                        \
-		TABLE(shifts, p->channels)
+	FIELD(out)                                                                                 \
+	TABLE(bias, p->channels) TABLE(multipliers, p->channels) TABLE(shifts, p->channels)
 
 /* Weights are [depth][channels]. */
 struct qp_product {
@@ -27,7 +27,8 @@ struct qp_product {
 #define QP_PRODUCT_FIELDS(FIELD, TABLE)                                                            \
 	FIELD(depth)                                                                               \
 	FIELD(in_zero)                                                                             \
-	FIELD(requantization.rows) FIELD(requantization.channels) FIELD(requantization.out)        \
+	FIELD(requantization.rows)                                                                 \
+	FIELD(requantization.channels) FIELD(requantization.out)                                   \
 		TABLE(requantization.bias, p->requantization.channels)                             \
 			TABLE(requantization.multipliers, p->requantization.channels)              \
 				TABLE(requantization.shifts, p->requantization.channels)

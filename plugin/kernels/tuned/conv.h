@@ -10,7 +10,7 @@ struct qp_panel {
 };
 
 /*
- * Weights are [group][panel][tap row][tap column][depth][vector], where a step of depth takes
+ * Weights are [group][panel][tap row][tap column][depth][vector], where an iteration of depth takes
  * `split` words of input. Each word of a sum takes one of those words, so `split` neighbours make
  * one channel. With `pixel_words`, one column stands for all the pixels that fit a unit.
  */
@@ -19,7 +19,7 @@ struct qp_tuned_conv {
 	int32_t depth, split;
 	/* Independent sums that take turns along the depth, to hide the multiplier's latency. */
 	int32_t chains;
-	/* A sum's words for each pixel, the step between pixels, and a last partial column. */
+	/* A sum's words for each pixel, the stride between pixels, and a last partial column. */
 	int32_t pixel_words, pixel_stride, last_bytes;
 	/* Narrow pixels that follow on in the output are stored this many to a unit. */
 	int32_t packed_pixels;
@@ -38,10 +38,10 @@ struct qp_tuned_conv {
 #define QP_TUNED_CONV_FIELDS(FIELD, TABLE)                                                         \
 	FIELD(images)                                                                              \
 	FIELD(rows)                                                                                \
-	FIELD(columns) FIELD(groups) FIELD(tap_rows) FIELD(tap_columns) FIELD(depth) FIELD(split)  \
-		FIELD(chains) FIELD(pixel_words) FIELD(pixel_stride) FIELD(last_bytes)             \
-			FIELD(packed_pixels) FIELD(full) FIELD(rest) FIELD(band_rows)              \
-				FIELD(share_panels) FIELD(out)
+	FIELD(columns)                                                                             \
+	FIELD(groups) FIELD(tap_rows) FIELD(tap_columns) FIELD(depth) FIELD(split) FIELD(chains)   \
+		FIELD(pixel_words) FIELD(pixel_stride) FIELD(last_bytes) FIELD(packed_pixels)      \
+			FIELD(full) FIELD(rest) FIELD(band_rows) FIELD(share_panels) FIELD(out)
 
 #ifdef VEC_BYTES
 
@@ -70,9 +70,9 @@ QP_INLINE vec qp_conv_load(const struct qp_tuned_conv *p, const uint8_t *in)
 }
 
 /* Holds the weights or the inputs, whichever are fewer, and passes the others by. */
-QP_INLINE void qp_conv_step(const struct qp_tuned_conv *p, int pixels, int vectors,
-                            const uint8_t *in, const uint8_t *weights,
-                            vec_sum (*sums)[QP_MAX_TILE_VECTORS])
+QP_INLINE void qp_conv_iteration(const struct qp_tuned_conv *p, int pixels, int vectors,
+                                 const uint8_t *in, const uint8_t *weights,
+                                 vec_sum (*sums)[QP_MAX_TILE_VECTORS])
 {
 	const bool holds_weights = vectors <= pixels;
 	vec_weight w[QP_MAX_TILE_VECTORS];
@@ -111,8 +111,8 @@ QP_INLINE void qp_conv_accumulate(const struct qp_tuned_conv *p, int pixels, int
 			for (int32_t k = 0; k < p->depth; k += p->chains) {
 				QP_UNROLL
 				for (int chain = 0; chain < p->chains; chain++) {
-					qp_conv_step(p, pixels, vectors, in, weights,
-					             sums + chain * pixels);
+					qp_conv_iteration(p, pixels, vectors, in, weights,
+					                  sums + chain * pixels);
 					in = qp_unhoisted(in + 4 * p->split);
 					weights += vectors * VEC_WEIGHT_BYTES;
 				}

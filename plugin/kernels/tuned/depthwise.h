@@ -10,7 +10,7 @@
 
 /*
  * A row is taken as spans of `span_pixels` pixels, and a span as units. The last of each, and the
- * last tile of rows, step back to end with the tensor. Weights are
+ * last tile of rows, move back to end with the tensor. Weights are
  * [unit][half][tap row][four tap columns][2 vectors].
  */
 struct qp_tuned_depthwise {
@@ -28,8 +28,9 @@ struct qp_tuned_depthwise {
 #define QP_TUNED_DEPTHWISE_FIELDS(FIELD, TABLE)                                                    \
 	FIELD(images)                                                                              \
 	FIELD(rows)                                                                                \
-	FIELD(columns) FIELD(tap_rows) FIELD(tap_columns) FIELD(tile_rows) FIELD(span_pixels)      \
-		FIELD(stride) FIELD(run_bytes) FIELD(gathers) FIELD(out)
+	FIELD(columns)                                                                             \
+	FIELD(tap_rows) FIELD(tap_columns) FIELD(tile_rows) FIELD(span_pixels) FIELD(stride)       \
+		FIELD(run_bytes) FIELD(gathers) FIELD(out)
 
 #ifdef VEC_BYTES
 
@@ -76,9 +77,10 @@ QP_INLINE void qp_depthwise_gather(const struct qp_tuned_depthwise *p, const uin
 	const int32_t channels = p->columns.out_stride;
 	const int32_t start = half * VEC_BYTES / 2;
 	const int32_t last = start + VEC_BYTES / 2 - 1;
-	const int32_t step = p->columns.in_stride, taps = qp_min(p->tap_columns.count - first, 4);
-	const int32_t origin = start / channels * step + start % channels;
-	const int32_t reach = last / channels * step + last % channels +
+	const int32_t pixel_stride = p->columns.in_stride,
+		      taps = qp_min(p->tap_columns.count - first, 4);
+	const int32_t origin = start / channels * pixel_stride + start % channels;
+	const int32_t reach = last / channels * pixel_stride + last % channels +
 	                      (taps - 1) * p->tap_columns.in_stride - origin;
 
 	in += origin + first * p->tap_columns.in_stride;

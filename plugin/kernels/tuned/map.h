@@ -47,10 +47,10 @@ struct qp_tuned_map {
 #define QP_TUNED_MAP_FIELDS(FIELD, TABLE)                                                          \
 	FIELD(operation)                                                                           \
 	FIELD(counts)                                                                              \
-	FIELD(out_strides) FIELD(run) FIELD(a.strides) FIELD(a.repeats) FIELD(a.xor_mask)          \
-		FIELD(a.zero) FIELD(a.rescale) FIELD(b.strides) FIELD(b.repeats) FIELD(b.xor_mask) \
-			FIELD(b.zero) FIELD(b.rescale) FIELD(offset) FIELD(shift)                  \
-				FIELD(scale_bits) FIELD(out)
+	FIELD(out_strides)                                                                         \
+	FIELD(run) FIELD(a.strides) FIELD(a.repeats) FIELD(a.xor_mask) FIELD(a.zero)               \
+		FIELD(a.rescale) FIELD(b.strides) FIELD(b.repeats) FIELD(b.xor_mask) FIELD(b.zero) \
+			FIELD(b.rescale) FIELD(offset) FIELD(shift) FIELD(scale_bits) FIELD(out)
 
 #ifdef VEC_BYTES
 
@@ -130,8 +130,8 @@ QP_INLINE vec qp_map_quantize(const struct qp_tuned_map *p, const uint8_t *in, i
 	QP_UNROLL
 	for (int v = 0; v < qp_divide_up(count, VEC_WORDS); v++) {
 		vec_f32 x = (vec_f32)vec_load_part(in + v * VEC_BYTES, qp_float_bytes(count, v));
-		vec steps = (vec)(x / (vec_f32)vec_splat(p->scale_bits));
-		vec size = steps & INT32_MAX, sign = steps & INT32_MIN;
+		vec levels = (vec)(x / (vec_f32)vec_splat(p->scale_bits));
+		vec size = levels & INT32_MAX, sign = levels & INT32_MIN;
 
 		size = vec_select(size > limit, vec_splat(limit), size) & (size <= infinity);
 		words[v] = vec_truncate((vec_f32)(size | sign) + (vec_f32)(nearly_half | sign));
@@ -144,10 +144,10 @@ QP_INLINE void qp_map_dequantize(const struct qp_tuned_map *p, vec bytes, uint8_
 	bytes = vec_order_words(bytes, true);
 	QP_UNROLL
 	for (int v = 0; v < qp_divide_up(count, VEC_WORDS); v++) {
-		vec_f32 steps = __builtin_convertvector(qp_widen(bytes, v) - p->a.zero, vec_f32);
+		vec_f32 levels = __builtin_convertvector(qp_widen(bytes, v) - p->a.zero, vec_f32);
 
 		vec_store_part(out + v * VEC_BYTES,
-		               (vec)(steps * (vec_f32)vec_splat(p->scale_bits)),
+		               (vec)(levels * (vec_f32)vec_splat(p->scale_bits)),
 		               qp_float_bytes(count, v));
 	}
 }

@@ -24,7 +24,7 @@ QP_INLINE int32_t qp_divide_up(int32_t count, int32_t size)
 	return (count + size - 1) / size;
 }
 
-/* Where piece `index` of `size` starts, if the last steps back to end at `total`. */
+/* Where piece `index` of `size` starts, if the last moves back to end at `total`. */
 QP_INLINE int32_t qp_piece_start(int32_t index, int32_t size, int32_t total)
 {
 	return total % size ? qp_min(index * size, qp_max(total - size, 0)) : index * size;

@@ -1,5 +1,4 @@
-/* What every file of tuned steps needs. A CPU path's header from plugin/kernels/vector/ comes
- * first. */
+/* What every file of tuned steps needs. A CPU path's header comes first. */
 #ifndef QP_TUNED_H
 #define QP_TUNED_H
 

@@ -63,12 +63,12 @@ static struct qp_step next_step(const struct qp_plan *plan, const struct qp_use 
 }
 
 /* The strategy that leads a copy of a whole tensor. */
-static const struct qp_strategy *find_copier(const struct qp_plan *plan)
+static const struct qp_strategy *find_copier(const struct qp_plan *plan, const struct qp_use *uses)
 {
 	static const int32_t shape[QP_MAX_RANK] = { 1, 1, 1, 1, 1, 1 };
 	struct qp_layer copy = qp_graph_copy(plan->graph, &(struct qp_layer){ 0 }, 0, 0, shape);
 
-	return next_step(plan, NULL, &copy, 1).lead;
+	return next_step(plan, uses, &copy, 1).lead;
 }
 
 void qp_plan_open(struct qp_plan *plan, const struct qp_graph *model)
@@ -83,7 +83,7 @@ void qp_plan_open(struct qp_plan *plan, const struct qp_graph *model)
 
 	for (int i = 0; i < graph->layer_count; i += steps[count++].layer_count)
 		steps[count] = next_step(plan, uses, &graph->layers[i], graph->layer_count - i);
-	plan->layout = qp_lay_out(graph, steps, count, find_copier(plan));
+	plan->layout = qp_lay_out(graph, steps, count, find_copier(plan, uses));
 }
 
 void qp_plan_close(struct qp_plan *plan)

@@ -12,8 +12,8 @@
 
 /* Numbers a step's tensors: its inputs from QP_FIRST on, and its outputs from QP_RESULT on. */
 enum qp_role {
-	QP_FIRST,
-	QP_SECOND,
+	QP_FIRST = 0,
+	QP_SECOND = 1,
 	QP_RESULT = QP_MAX_LAYER_OPERANDS,
 	QP_ROLE_COUNT = 2 * QP_MAX_LAYER_OPERANDS,
 };

@@ -113,6 +113,15 @@ int32_t qp_integer_at(const struct qp_tensor *tensor, int index)
 	return qp_saturate(wide);
 }
 
+struct qp_shape qp_shape_from(const struct qp_tensor *sizes)
+{
+	struct qp_shape shape = { .rank = qp_tensor_elements(sizes) };
+
+	for (int axis = 0; axis < shape.rank; axis++)
+		shape.size[axis] = qp_integer_at(sizes, axis);
+	return shape;
+}
+
 bool qp_op_axis(struct qp_op *op, int32_t stored, int rank, int *axis)
 {
 	*axis = stored < 0 ? stored + rank : stored;

@@ -9,15 +9,6 @@ struct qp_shape qp_shape_of(const struct qp_tensor *tensor)
 	return shape;
 }
 
-struct qp_shape qp_shape_from(const struct qp_tensor *sizes)
-{
-	struct qp_shape shape = { .rank = qp_tensor_elements(sizes) };
-
-	for (int axis = 0; axis < shape.rank; axis++)
-		shape.size[axis] = qp_integer_at(sizes, axis);
-	return shape;
-}
-
 struct qp_shape qp_shape_without(struct qp_shape shape, int axis)
 {
 	for (shape.rank--; axis < shape.rank; axis++)
