@@ -19,11 +19,11 @@ struct qp_binary {
 	struct qp_range out;
 };
 
-#define QP_BINARY_FIELDS(FIELD, TABLE)                                                             \
-	FIELD(shape)                                                                               \
-	FIELD(a.strides)                                                                           \
-	FIELD(a.zero)                                                                              \
-	FIELD(a.rescale) FIELD(b.strides) FIELD(b.zero) FIELD(b.rescale) FIELD(rescale) FIELD(out)
+/* clang-format off */
+#define QP_BINARY_FIELDS(FIELD, TABLE) \
+	FIELD(shape) FIELD(a.strides) FIELD(a.zero) FIELD(a.rescale) FIELD(b.strides) \
+	FIELD(b.zero) FIELD(b.rescale) FIELD(rescale) FIELD(out)
+/* clang-format on */
 
 static inline int32_t qp_addend(const struct qp_operand *operand, int8_t x)
 {

@@ -20,12 +20,13 @@ struct qp_conv {
 	const struct qp_rescale *rescales;
 };
 
-#define QP_CONV_FIELDS(FIELD, TABLE)                                                               \
-	QP_WINDOW_FIELDS(FIELD)                                                                    \
-	FIELD(groups)                                                                              \
-	FIELD(in_zero)                                                                             \
-	FIELD(out) TABLE(weights, qp_conv_weight_count(p)) TABLE(bias, p->window.out.channels)     \
-		TABLE(rescales, p->window.out.channels)
+/* clang-format off */
+#define QP_CONV_FIELDS(FIELD, TABLE) \
+	QP_WINDOW_FIELDS(FIELD) FIELD(groups) FIELD(in_zero) FIELD(out) \
+	TABLE(weights, qp_conv_weight_count(p)) \
+	TABLE(bias, p->window.out.channels) \
+	TABLE(rescales, p->window.out.channels)
+/* clang-format on */
 
 static inline uint64_t qp_conv_weight_count(const struct qp_conv *p)
 {

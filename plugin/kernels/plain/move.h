@@ -17,9 +17,11 @@ struct qp_copy {
 	struct qp_view from, to;
 };
 
-#define QP_COPY_FIELDS(FIELD, TABLE)                                                               \
-	FIELD(element_bytes)                                                                       \
-	FIELD(shape) FIELD(from.offset) FIELD(from.strides) FIELD(to.offset) FIELD(to.strides)
+/* clang-format off */
+#define QP_COPY_FIELDS(FIELD, TABLE) \
+	FIELD(element_bytes) FIELD(shape) FIELD(from.offset) FIELD(from.strides) \
+	FIELD(to.offset) FIELD(to.strides)
+/* clang-format on */
 
 struct qp_pad {
 	int32_t shape[QP_MAX_RANK];

@@ -12,11 +12,13 @@ struct QP_UNPADDED qp_requantization {
 	const int8_t *shifts;
 };
 
-#define QP_REQUANTIZATION_FIELDS(FIELD, TABLE)                                                     \
-	FIELD(rows)                                                                                \
-	FIELD(channels)                                                                            \
-	FIELD(out)                                                                                 \
-	TABLE(bias, p->channels) TABLE(multipliers, p->channels) TABLE(shifts, p->channels)
+/* clang-format off */
+#define QP_REQUANTIZATION_FIELDS(FIELD, TABLE) \
+	FIELD(rows) FIELD(channels) FIELD(out) \
+	TABLE(bias, p->channels) \
+	TABLE(multipliers, p->channels) \
+	TABLE(shifts, p->channels)
+/* clang-format on */
 
 /* Weights are [depth][channels]. */
 struct qp_product {
@@ -24,14 +26,14 @@ struct qp_product {
 	struct qp_requantization requantization;
 };
 
-#define QP_PRODUCT_FIELDS(FIELD, TABLE)                                                            \
-	FIELD(depth)                                                                               \
-	FIELD(in_zero)                                                                             \
-	FIELD(requantization.rows)                                                                 \
-	FIELD(requantization.channels) FIELD(requantization.out)                                   \
-		TABLE(requantization.bias, p->requantization.channels)                             \
-			TABLE(requantization.multipliers, p->requantization.channels)              \
-				TABLE(requantization.shifts, p->requantization.channels)
+/* clang-format off */
+#define QP_PRODUCT_FIELDS(FIELD, TABLE) \
+	FIELD(depth) FIELD(in_zero) FIELD(requantization.rows) FIELD(requantization.channels) \
+	FIELD(requantization.out) \
+	TABLE(requantization.bias, p->requantization.channels) \
+	TABLE(requantization.multipliers, p->requantization.channels) \
+	TABLE(requantization.shifts, p->requantization.channels)
+/* clang-format on */
 
 struct qp_matrix {
 	int32_t rows, columns;

@@ -12,9 +12,11 @@ struct qp_tuned_border {
 	int32_t value;
 };
 
-#define QP_TUNED_BORDER_FIELDS(FIELD, TABLE)                                                       \
-	FIELD(origin)                                                                              \
-	FIELD(before) FIELD(rows) FIELD(row_bytes) FIELD(gap) FIELD(after) FIELD(value)
+/* clang-format off */
+#define QP_TUNED_BORDER_FIELDS(FIELD, TABLE) \
+	FIELD(origin) FIELD(before) FIELD(rows) FIELD(row_bytes) FIELD(gap) FIELD(after) \
+	FIELD(value)
+/* clang-format on */
 
 #ifdef VEC_BYTES
 

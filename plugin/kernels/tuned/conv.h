@@ -35,13 +35,13 @@ struct qp_tuned_conv {
 #define QP_PIXELS_REACH(conv, vector_bytes)                                                        \
 	(((vector_bytes) / 4 / (conv)->pixel_words - 1) * (int64_t)(conv)->pixel_stride + 4)
 
-#define QP_TUNED_CONV_FIELDS(FIELD, TABLE)                                                         \
-	FIELD(images)                                                                              \
-	FIELD(rows)                                                                                \
-	FIELD(columns)                                                                             \
-	FIELD(groups) FIELD(tap_rows) FIELD(tap_columns) FIELD(depth) FIELD(split) FIELD(chains)   \
-		FIELD(pixel_words) FIELD(pixel_stride) FIELD(last_bytes) FIELD(packed_pixels)      \
-			FIELD(full) FIELD(rest) FIELD(band_rows) FIELD(share_panels) FIELD(out)
+/* clang-format off */
+#define QP_TUNED_CONV_FIELDS(FIELD, TABLE) \
+	FIELD(images) FIELD(rows) FIELD(columns) FIELD(groups) FIELD(tap_rows) \
+	FIELD(tap_columns) FIELD(depth) FIELD(split) FIELD(chains) FIELD(pixel_words) \
+	FIELD(pixel_stride) FIELD(last_bytes) FIELD(packed_pixels) FIELD(full) FIELD(rest) \
+	FIELD(band_rows) FIELD(share_panels) FIELD(out)
+/* clang-format on */
 
 #ifdef VEC_BYTES
 

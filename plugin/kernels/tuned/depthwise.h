@@ -25,12 +25,12 @@ struct qp_tuned_depthwise {
 	struct qp_tuned_output out;
 };
 
-#define QP_TUNED_DEPTHWISE_FIELDS(FIELD, TABLE)                                                    \
-	FIELD(images)                                                                              \
-	FIELD(rows)                                                                                \
-	FIELD(columns)                                                                             \
-	FIELD(tap_rows) FIELD(tap_columns) FIELD(tile_rows) FIELD(span_pixels) FIELD(stride)       \
-		FIELD(run_bytes) FIELD(gathers) FIELD(out)
+/* clang-format off */
+#define QP_TUNED_DEPTHWISE_FIELDS(FIELD, TABLE) \
+	FIELD(images) FIELD(rows) FIELD(columns) FIELD(tap_rows) FIELD(tap_columns) \
+	FIELD(tile_rows) FIELD(span_pixels) FIELD(stride) FIELD(run_bytes) FIELD(gathers) \
+	FIELD(out)
+/* clang-format on */
 
 #ifdef VEC_BYTES
 

@@ -44,13 +44,13 @@ struct qp_tuned_map {
 	struct qp_tuned_output out;
 };
 
-#define QP_TUNED_MAP_FIELDS(FIELD, TABLE)                                                          \
-	FIELD(operation)                                                                           \
-	FIELD(counts)                                                                              \
-	FIELD(out_strides)                                                                         \
-	FIELD(run) FIELD(a.strides) FIELD(a.repeats) FIELD(a.xor_mask) FIELD(a.zero)               \
-		FIELD(a.rescale) FIELD(b.strides) FIELD(b.repeats) FIELD(b.xor_mask) FIELD(b.zero) \
-			FIELD(b.rescale) FIELD(offset) FIELD(shift) FIELD(scale_bits) FIELD(out)
+/* clang-format off */
+#define QP_TUNED_MAP_FIELDS(FIELD, TABLE) \
+	FIELD(operation) FIELD(counts) FIELD(out_strides) FIELD(run) FIELD(a.strides) \
+	FIELD(a.repeats) FIELD(a.xor_mask) FIELD(a.zero) FIELD(a.rescale) FIELD(b.strides) \
+	FIELD(b.repeats) FIELD(b.xor_mask) FIELD(b.zero) FIELD(b.rescale) FIELD(offset) \
+	FIELD(shift) FIELD(scale_bits) FIELD(out)
+/* clang-format on */
 
 #ifdef VEC_BYTES
 

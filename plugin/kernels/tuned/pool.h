@@ -25,10 +25,11 @@ struct qp_tuned_pool {
 	struct qp_tuned_output out;
 };
 
-#define QP_TUNED_POOL_FIELDS(FIELD, TABLE)                                                         \
-	FIELD(operation)                                                                           \
-	FIELD(images)                                                                              \
-	FIELD(rows) FIELD(columns) FIELD(in) FIELD(y) FIELD(x) FIELD(in_xor) FIELD(out)
+/* clang-format off */
+#define QP_TUNED_POOL_FIELDS(FIELD, TABLE) \
+	FIELD(operation) FIELD(images) FIELD(rows) FIELD(columns) FIELD(in) FIELD(y) FIELD(x) \
+	FIELD(in_xor) FIELD(out)
+/* clang-format on */
 
 #ifdef VEC_BYTES
 

@@ -15,9 +15,11 @@ struct qp_tuned_resize {
 	struct qp_tuned_output out;
 };
 
-#define QP_TUNED_RESIZE_FIELDS(FIELD, TABLE)                                                       \
-	FIELD(images)                                                                              \
-	FIELD(rows) FIELD(columns) FIELD(channels) FIELD(mixes) FIELD(in_xor) FIELD(out)
+/* clang-format off */
+#define QP_TUNED_RESIZE_FIELDS(FIELD, TABLE) \
+	FIELD(images) FIELD(rows) FIELD(columns) FIELD(channels) FIELD(mixes) FIELD(in_xor) \
+	FIELD(out)
+/* clang-format on */
 
 #ifdef VEC_BYTES
 
