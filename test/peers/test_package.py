@@ -82,6 +82,13 @@ def test_the_tarball(source, build, tmp_path, monkeypatch):
         source / "docs/examples/dlopen_host.c",
         shell("full/bin/qplug inspect model.so --json | jq -j .scratch_bytes"),
     )
+    page = (source / "docs/data.md").read_text()
+    blocks = re.findall(r"^```(c|sh)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    Path("example.c").write_text("".join(code for kind, code in blocks if kind == "c"))
+    assert "trouser.png is class 1" in shell(
+        blocks[0][1] + 'LD_LIBRARY_PATH=full/lib ./example model.so model.so "$1"',
+        source / "plugin/models/pictures/trouser.png",
+    )
     shutil.rmtree(prefix)
 
     install(tarball, tmp_path / "device", "--disable-pack", "--disable-pictures")
