@@ -105,10 +105,10 @@ enum qplug_status qplug_host_report(const struct qplug_host *host, enum qplug_re
                                     FILE *stream, struct qplug_error *error)
 {
 	struct qp_stream_report totals = host->totals;
-	struct qp_report report = { .comparison = host->comparison,
-		                    .dropped = host->source->stats.dropped,
-		                    .stream = &totals,
-		                    .out = stream };
+	struct qp_ab_report report = { .comparison = host->comparison,
+		                       .dropped = host->source->stats.dropped,
+		                       .stream = &totals,
+		                       .out = stream };
 
 	if (!host->options.paths[1])
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL, "the host has no B to report on");

@@ -14,7 +14,7 @@ struct qp_reading {
 	const struct qplug_model_info *models[QPLUG_SOURCE_MAX_MODELS];
 	size_t model_count;
 	struct qp_records records; /* the open file */
-	void *state; /* the medium's own, from start() until free() at the file's end */
+	void *state;               /* the medium's own, from start() to the file's end */
 };
 
 /* One sample on its way into each model's tensors. */
@@ -31,10 +31,12 @@ struct qp_conversion {
 
 struct qp_medium {
 	const char *plural; /* "pictures" */
-	/* Gives the format's name too. `head` is as for a picture format. NULL if it has no mark.
+	/*
+	 * Gives the format's name too. `head` is as for a picture format. NULL for a medium whose
+	 * files bear no mark, and are known by their names.
 	 */
 	enum qp_match (*match)(const uint8_t *head, const char **format);
-	bool overrides_bin; /* A match counts even in a .bin file of whole samples. */
+	bool overrides_name; /* A match counts even in a .bin file of whole samples. */
 	/* Whether a file of this name was meant to be one, whatever it holds now. */
 	bool (*is_named)(const char *path);
 
@@ -45,6 +47,7 @@ struct qp_medium {
 	 */
 	bool (*start)(struct qp_reading *reading, struct qplug_error *problem);
 	bool (*read)(struct qp_reading *reading, struct qplug_error *problem);
+	void (*release)(void *state); /* needed if start() leaves any */
 	/* Whether each read is so costly that batches should be as long as they may. */
 	bool (*wants_long_batches)(const struct qp_reading *reading);
 

@@ -149,10 +149,11 @@ static bool convert(const struct qp_conversion *conversion)
 const struct qp_medium qp_medium_arrays = {
 	.plural = "arrays",
 	.match = match,
-	.overrides_bin = true,
+	.overrides_name = true,
 	.is_named = is_named,
 	.start = start,
 	.read = read_samples,
+	.release = free,
 	.wants_long_batches = is_in_fortran_order,
 	.misfit = qp_misfit_for_tensors,
 	.convert = convert,

@@ -12,10 +12,11 @@ const struct qp_medium *qp_medium_of(const uint8_t *head, enum qp_match least, c
 	return NULL;
 }
 
-bool qp_named_like_input(const char *path)
+const struct qp_medium *qp_medium_named(const char *path,
+                                        const struct qplug_source_options *options)
 {
 	for (const struct qp_medium *const *medium = media; *medium; medium++)
 		if ((*medium)->is_named(path))
-			return true;
-	return false;
+			return (*medium)->is_tensors ? qp_raw_medium(options) : *medium;
+	return NULL;
 }

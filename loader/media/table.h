@@ -6,8 +6,9 @@
 
 /* The medium whose mark the head bears, at least that surely, or NULL. */
 const struct qp_medium *qp_medium_of(const uint8_t *head, enum qp_match least, const char **format);
-/* Whether a file of this name was meant as an input. */
-bool qp_named_like_input(const char *path);
+/* The medium that a file of this name was meant to be, or NULL. */
+const struct qp_medium *qp_medium_named(const char *path,
+                                        const struct qplug_source_options *options);
 
 /* What a .bin file or a pipe holds. */
 static inline const struct qp_medium *qp_raw_medium(const struct qplug_source_options *options)

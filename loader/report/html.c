@@ -55,7 +55,7 @@ static const char head[] =
 "</style>\n";
 /* clang-format on */
 
-static void put_text(struct qp_report *report, const char *text)
+static void put_text(struct qp_ab_report *report, const char *text)
 {
 	FILE *page = report->out;
 	char *printable = qp_text_mend(text, QP_MEND_PRINTABLE);
@@ -72,14 +72,14 @@ static void put_text(struct qp_report *report, const char *text)
 	free(printable);
 }
 
-static void put_class(struct qp_report *report, size_t class)
+static void put_class(struct qp_ab_report *report, size_t class)
 {
 	struct qp_phrase room;
 
 	put_text(report, qp_class_name(report->comparison->tally, class, &room));
 }
 
-static void put_headline(struct qp_report *report)
+static void put_headline(struct qp_ab_report *report)
 {
 	FILE *page = report->out;
 	const struct qplug_tally_summary *summary = &report->summary;
@@ -97,7 +97,7 @@ static void put_headline(struct qp_report *report)
 		fprintf(page, "<p class='warning'>%s</p>\n", unshared.text);
 }
 
-static void put_cards(struct qp_report *report)
+static void put_cards(struct qp_ab_report *report)
 {
 	FILE *page = report->out;
 	const struct qplug_tally_summary *summary = &report->summary;
@@ -127,7 +127,7 @@ static void put_cards(struct qp_report *report)
 	        summary->largest_difference);
 }
 
-static void put_plots(struct qp_report *report)
+static void put_plots(struct qp_ab_report *report)
 {
 	FILE *page = report->out;
 	fputs("<div class='row'>\n", page);
@@ -151,7 +151,7 @@ static void put_plots(struct qp_report *report)
 	fputs("</div>\n", page);
 }
 
-static void put_classes(struct qp_report *report)
+static void put_classes(struct qp_ab_report *report)
 {
 	FILE *page = report->out;
 	const struct qplug_tally *tally = report->comparison->tally;
@@ -181,7 +181,7 @@ static void put_classes(struct qp_report *report)
 }
 
 /* A build without pictures leaves it out. */
-static void put_thumbnail(struct qp_report *report, const struct qplug_pixels *thumbnail)
+static void put_thumbnail(struct qp_ab_report *report, const struct qplug_pixels *thumbnail)
 {
 	char *png = NULL;
 	size_t bytes = 0;
@@ -212,7 +212,7 @@ static const char *mark(const struct qp_example *example, int side)
 	return example->outcome.classes[side] == example->truth ? "right" : "wrong";
 }
 
-static void put_example(struct qp_report *report, const struct qp_example *example)
+static void put_example(struct qp_ab_report *report, const struct qp_example *example)
 {
 	FILE *page = report->out;
 
@@ -236,7 +236,7 @@ static void put_example(struct qp_report *report, const struct qp_example *examp
 	fputs("</small></figcaption></figure>\n", page);
 }
 
-static void put_gallery(struct qp_report *report, const char *title,
+static void put_gallery(struct qp_ab_report *report, const char *title,
                         const struct qp_examples *examples, uint64_t total)
 {
 	FILE *page = report->out;
@@ -252,7 +252,7 @@ static void put_gallery(struct qp_report *report, const char *title,
 	fputs("</div></section>\n", page);
 }
 
-void qp_write_html(struct qp_report *report)
+void qp_write_html(struct qp_ab_report *report)
 {
 	FILE *page = report->out;
 	const struct qplug_comparison *comparison = report->comparison;

@@ -124,7 +124,7 @@ static void set_accuracy(json_t **line, const struct qplug_tally_summary *summar
 	set(line, "verdict", json_string(qplug_verdict_name(summary->verdict)));
 }
 
-static json_t *comparison_json(const struct qp_report *report)
+static json_t *comparison_json(const struct qp_ab_report *report)
 {
 	const struct qplug_tally_summary *summary = &report->summary;
 	json_t *line = json_object();
@@ -148,7 +148,7 @@ static json_t *comparison_json(const struct qp_report *report)
 	return line;
 }
 
-static json_t *stream_json(const struct qp_report *report)
+static json_t *stream_json(const struct qp_ab_report *report)
 {
 	const struct qp_stream_report *stream = report->stream;
 	json_t *line = json_object();
@@ -169,7 +169,7 @@ static json_t *stream_json(const struct qp_report *report)
 	return line;
 }
 
-void qp_write_json(struct qp_report *report)
+void qp_write_json(struct qp_ab_report *report)
 {
 	json_t *line = report->stream ? stream_json(report) : comparison_json(report);
 

@@ -2,10 +2,10 @@
 
 #include <locale.h>
 
-enum qplug_status qp_report_write(struct qp_report *report, enum qplug_report_format format,
+enum qplug_status qp_report_write(struct qp_ab_report *report, enum qplug_report_format format,
                                   struct qplug_error *error)
 {
-	static void (*const writers[])(struct qp_report *) = {
+	static void (*const writers[])(struct qp_ab_report *) = {
 		[QPLUG_REPORT_TEXT] = qp_write_text,
 		[QPLUG_REPORT_JSON] = qp_write_json,
 		[QPLUG_REPORT_HTML] = qp_write_html,
@@ -42,9 +42,9 @@ enum qplug_status qplug_comparison_report(const struct qplug_comparison *compari
                                           enum qplug_report_format format, FILE *stream,
                                           struct qplug_error *error)
 {
-	struct qp_report report = { .comparison = comparison,
-		                    .dropped = source ? qplug_source_stats(source)->dropped : 0,
-		                    .out = stream };
+	struct qp_ab_report report = { .comparison = comparison,
+		                       .dropped = source ? qplug_source_stats(source)->dropped : 0,
+		                       .out = stream };
 
 	return qp_report_write(&report, format, error);
 }

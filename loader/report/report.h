@@ -5,7 +5,7 @@
 #include "loader/compare/comparison.h"
 #include "loader/media/problem.h"
 
-struct qp_report {
+struct qp_ab_report {
 	const struct qplug_comparison *comparison; /* NULL if a stream had none */
 	struct qplug_tally_summary summary;
 	uint64_t dropped;
@@ -22,12 +22,12 @@ struct qp_stream_report {
 };
 
 /* Fills in the summary first. */
-enum qplug_status qp_report_write(struct qp_report *report, enum qplug_report_format format,
+enum qplug_status qp_report_write(struct qp_ab_report *report, enum qplug_report_format format,
                                   struct qplug_error *error);
 
-void qp_write_text(struct qp_report *report);
-void qp_write_json(struct qp_report *report);
-void qp_write_html(struct qp_report *report);
+void qp_write_text(struct qp_ab_report *report);
+void qp_write_json(struct qp_ab_report *report);
+void qp_write_html(struct qp_ab_report *report);
 /* A line of JSON. False for lack of memory. */
 bool qp_write_disagreement(FILE *out, const struct qplug_comparison *comparison,
                            const struct qp_observation *observation,
@@ -47,7 +47,7 @@ struct qp_phrase qp_say_count(uint64_t count, const char *noun);
 struct qp_phrase qp_say_percent(double share);
 struct qp_phrase qp_say_interval(struct qplug_estimate share);
 struct qp_phrase qp_say_time(double nanoseconds);
-struct qp_phrase qp_say_samples(const struct qp_report *report);
+struct qp_phrase qp_say_samples(const struct qp_ab_report *report);
 struct qp_phrase qp_say_verdict(const struct qplug_tally_summary *summary);
 struct qp_phrase qp_say_evidence(const struct qplug_tally_summary *summary);
 struct qp_phrase qp_say_chance(const struct qplug_tally_summary *summary, int side);

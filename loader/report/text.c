@@ -9,7 +9,7 @@ enum {
 	MAX_EXAMPLE_ROWS = 10
 };
 
-static void print_text(struct qp_report *report, const char *before, const char *text)
+static void print_text(struct qp_ab_report *report, const char *before, const char *text)
 {
 	char *printable = qp_text_mend(text, QP_MEND_PRINTABLE);
 
@@ -18,7 +18,7 @@ static void print_text(struct qp_report *report, const char *before, const char 
 	free(printable);
 }
 
-static void print_class_name(struct qp_report *report, const char *before, size_t class)
+static void print_class_name(struct qp_ab_report *report, const char *before, size_t class)
 {
 	struct qp_phrase room;
 
@@ -26,7 +26,7 @@ static void print_class_name(struct qp_report *report, const char *before, size_
 }
 
 /* Labels come last, where their width on a terminal does not matter. */
-static void print_classes(struct qp_report *report)
+static void print_classes(struct qp_ab_report *report)
 {
 	const struct qplug_tally *tally = report->comparison->tally;
 	struct qplug_tally_class class;
@@ -54,7 +54,7 @@ static size_t rows_for(const struct qp_examples *examples)
 	return examples->count < MAX_EXAMPLE_ROWS ? examples->count : MAX_EXAMPLE_ROWS;
 }
 
-static void print_disagreements(struct qp_report *report)
+static void print_disagreements(struct qp_ab_report *report)
 {
 	const struct qp_examples *examples = &report->comparison->disagreements;
 	size_t rows = rows_for(examples);
@@ -73,7 +73,7 @@ static void print_disagreements(struct qp_report *report)
 		        report->summary.disagreements - rows);
 }
 
-static void print_differences(struct qp_report *report)
+static void print_differences(struct qp_ab_report *report)
 {
 	const struct qp_examples *examples = &report->comparison->differences;
 
@@ -86,7 +86,7 @@ static void print_differences(struct qp_report *report)
 	}
 }
 
-static void print_totals(struct qp_report *report)
+static void print_totals(struct qp_ab_report *report)
 {
 	const struct qplug_tally_summary *summary = &report->summary;
 
@@ -104,7 +104,7 @@ static void print_totals(struct qp_report *report)
 	        qp_say_time(summary->p50_ns[1]).text);
 }
 
-static void print_comparison(struct qp_report *report)
+static void print_comparison(struct qp_ab_report *report)
 {
 	const struct qplug_comparison *comparison = report->comparison;
 	const struct qplug_tally_summary *summary = &report->summary;
@@ -129,7 +129,7 @@ static void print_comparison(struct qp_report *report)
 		fprintf(report->out, "%s\n", qp_say_evidence(summary).text);
 }
 
-static void print_stream(struct qp_report *report)
+static void print_stream(struct qp_ab_report *report)
 {
 	const struct qp_stream_report *stream = report->stream;
 
@@ -153,7 +153,7 @@ static void print_stream(struct qp_report *report)
 		fputc('\n', report->out);
 }
 
-void qp_write_text(struct qp_report *report)
+void qp_write_text(struct qp_ab_report *report)
 {
 	if (report->stream)
 		print_stream(report);

@@ -45,7 +45,7 @@ struct qp_phrase qp_say_time(double nanoseconds)
 	return isnan(nanoseconds) ? qp_say("-") : qp_say("%.3g s", nanoseconds);
 }
 
-struct qp_phrase qp_say_samples(const struct qp_report *report)
+struct qp_phrase qp_say_samples(const struct qp_ab_report *report)
 {
 	const struct qplug_tally_summary *summary = &report->summary;
 	struct qp_phrase phrase = qp_say_count(summary->samples, "sample");

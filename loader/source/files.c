@@ -39,15 +39,15 @@ static void identify_content(const struct qp_input_files *files, struct qp_input
 	}
 
 	const struct qp_medium *marked = qp_medium_of(head, QP_MATCH_WEAK, &format);
-	const struct qp_medium *raw = qp_raw_medium(options);
+	const struct qp_medium *named = qp_medium_named(file->path, options);
 	/* Raw samples may begin like a picture by chance. */
 	bool whole_samples = (uint64_t)status->st_size % files->raw_sample_bytes == 0;
 
-	if (raw->is_named(file->path) && (!marked || (whole_samples && !marked->overrides_bin)))
-		file->medium = raw;
+	if (named && !named->match && (!marked || (whole_samples && !marked->overrides_name)))
+		file->medium = named;
 	else if (marked)
 		file->medium = marked;
-	else if (files->walk && !qp_named_like_input(file->path))
+	else if (files->walk && !named)
 		return;
 	else if (bytes == 0)
 		refuse(file, "the file is empty");
@@ -86,7 +86,7 @@ static void identify_entry(const struct qp_input_files *files, struct qp_input_f
 	if (stat(file->path, &status) == 0) {
 		if (S_ISREG(status.st_mode))
 			identify_content(files, file, &status);
-	} else if (errno == ENOENT && !qp_named_like_input(file->path)) {
+	} else if (errno == ENOENT && !qp_medium_named(file->path, files->options)) {
 		qp_log(&files->options->log, "%s: passing over a link that leads nowhere",
 		       file->path);
 	} else if (errno != ELOOP) {

@@ -28,7 +28,8 @@ static size_t batch_capacity(const struct qplug_source *source, size_t per_threa
 static void finish_file(struct qplug_source *source)
 {
 	qp_records_close(&source->reading.records);
-	free(source->reading.state);
+	if (source->reading.state)
+		source->file.medium->release(source->reading.state);
 	free(source->file.path);
 	source->reading.state = NULL;
 	source->file.path = NULL;

@@ -99,6 +99,10 @@ static uint64_t bits_of(const struct qplug_array *array, const uint8_t *element)
 {
 	uint64_t bits = 0;
 
+	if (array->item_bytes == sizeof bits && !array->big_endian) {
+		memcpy(&bits, element, sizeof bits);
+		return bits;
+	}
 	for (uint32_t i = 0; i < array->item_bytes; i++)
 		bits = bits << 8 | element[array->big_endian ? i : array->item_bytes - 1 - i];
 	return bits;

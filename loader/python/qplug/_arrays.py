@@ -79,7 +79,8 @@ def _fit(tensor: Tensor, array: Array) -> tuple[Array, int | None]:
             values, array = array, np.empty(shape, tensor.dtype)
             note = _native.array_convert(*forms, dtype.byteorder == ">", values, array)
     except Error as error:
-        advice = "; pixels go to run_pixels()" if dtype == np.uint8 and dtype != tensor.dtype else ""
+        like_pixels = dtype == np.uint8 and dtype != tensor.dtype
+        advice = "; pixels go to run_pixels()" if like_pixels else ""
         raise Error(f"'{tensor.name}': {error}{advice}") from None
     if note:
         warnings.warn(f"'{tensor.name}': {note}", stacklevel=4)
