@@ -43,7 +43,7 @@ static bool read_header(int fd, struct npy_file *file, struct qplug_error *probl
 static bool start(struct qp_reading *reading, struct qplug_error *problem)
 {
 	struct qp_records *records = &reading->records;
-	struct npy_file *file = reading->state = malloc(sizeof *file);
+	struct npy_file *file = reading->state = calloc(1, sizeof *file);
 	const size_t elements = reading->models[0]->inputs->elements;
 
 	if (!file)
