@@ -21,7 +21,7 @@ static bool fails(void)
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 #define WRAP(type, name, parameters, arguments)                                                    \
 	type __real_##name parameters;                                                             \
-	type __wrap_##name parameters;                                                             \
+	__attribute__((visibility("default"))) type __wrap_##name parameters;                      \
 	type __wrap_##name parameters                                                              \
 	{                                                                                          \
 		return fails() ? NULL : __real_##name arguments;                                   \
