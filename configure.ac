@@ -23,13 +23,15 @@ AS_CASE([$QPLUG_MODELS], [/* | ""], [], [QPLUG_MODELS=$PWD/$QPLUG_MODELS])
 
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([LOADER], [libelf libffi jansson nettle])
+AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
+  [AC_MSG_ERROR([libcsv is missing; run ./bootstrap deps])])
 AC_CHECK_LIB([unistring], [u8_strmbtouc], [AC_SUBST([UNISTRING_LIBS], [-lunistring])],
   [AC_MSG_ERROR([libunistring is missing; run ./bootstrap deps])])
 PKG_CHECK_MODULES([DATA], [jansson nettle])
 PKG_CHECK_MODULES([COMMAND], [jansson smartcols >= 2.35])
 
 AS_IF([test "$enable_pack" = yes], [
-  PKG_CHECK_MODULES([PACK], [jansson nettle minizip])
+  PKG_CHECK_MODULES([PACK], [jansson nettle minizip yaml-0.1])
   AC_DEFINE([QP_WITH_PACK], [1], [The command includes the packer.])
 ])
 AS_IF([test "$enable_pictures" = yes], [

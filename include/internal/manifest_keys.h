@@ -8,9 +8,12 @@
 #include <qplug/manifest.h>
 
 #define QP_MAX_TENSOR_BYTES INT32_MAX
+/* An enum whose key is left out, until the reader has worked it out. */
+#define QP_UNSTATED (-1)
 
 struct qp_known_answer {
 	uint32_t seed;
+	uint32_t samples; /* 0 means 1 */
 	const char *sha256;
 };
 
@@ -87,9 +90,24 @@ static inline const char *qp_layout_name(unsigned channels_first)
 	return QP_NAME_AMONG(channels_first, "hwc", "chw");
 }
 
+static inline const char *qp_channel_order_name(unsigned bgr)
+{
+	return QP_NAME_AMONG(bgr, "rgb", "bgr");
+}
+
 static inline const char *qp_resize_name(unsigned resize)
 {
 	return QP_NAME_AMONG(resize, "crop", "squash", "pad");
+}
+
+static inline const char *qp_kind_name(unsigned kind)
+{
+	return QP_NAME_AMONG(kind, "values", "classes", "tags");
+}
+
+static inline const char *qp_activation_name(unsigned activation)
+{
+	return QP_NAME_AMONG(activation, "other", "softmax", "logistic");
 }
 
 static inline const char *qp_element_type_name(unsigned type)
@@ -111,6 +129,17 @@ static inline const char *qp_element_type_name(unsigned type)
 
 static const struct qp_key qp_tensor_keys[] = { QP_TENSOR_KEYS, { 0 } };
 
+static const struct qp_key qp_output_keys[] = {
+	QP_TENSOR_KEYS,
+	{ "kind", QP_KEY_CHOICE, QP_ONE(qplug_tensor, kind), .choice = qp_kind_name,
+	  .optional = true, .absent = QP_UNSTATED },
+	{ "activation", QP_KEY_CHOICE, QP_ONE(qplug_tensor, activation),
+	  .choice = qp_activation_name, .optional = true, .absent = QP_UNSTATED },
+	{ "labels", QP_KEY_TEXT, QP_LIST(qplug_tensor, labels, label_count), .optional = true },
+	{ "label_ids", QP_KEY_TEXT, QP_LIST(qplug_tensor, label_ids, label_count), .optional = true },
+	{ 0 },
+};
+
 static const struct qp_key qp_picture_keys[] = {
 	{ "width", QP_KEY_INTEGER, QP_ONE(qplug_picture, width), .least = 1, .most = INT32_MAX },
 	{ "height", QP_KEY_INTEGER, QP_ONE(qplug_picture, height), .least = 1, .most = INT32_MAX },
@@ -121,6 +150,10 @@ static const struct qp_key qp_picture_keys[] = {
 	  .optional = true, .flag = QP_MEMBER(qplug_picture, normalized) },
 	{ "std", QP_KEY_REAL, QP_ARRAY(qplug_picture, std, channels),
 	  .optional = true, .flag = QP_MEMBER(qplug_picture, normalized) },
+	{ "order", QP_KEY_CHOICE, QP_ONE(qplug_picture, bgr), .choice = qp_channel_order_name,
+	  .optional = true, .format = 2 },
+	{ "pad", QP_KEY_INTEGER, QP_ONE(qplug_picture, pad_shade), .most = UINT8_MAX,
+	  .optional = true, .format = 2 },
 	{ 0 },
 };
 
@@ -157,6 +190,8 @@ static const struct qp_key qp_stage_keys[] = {
 
 static const struct qp_key qp_known_answer_keys[] = {
 	{ "seed", QP_KEY_INTEGER, QP_ONE(qp_known_answer, seed), .most = UINT32_MAX },
+	{ "samples", QP_KEY_INTEGER, QP_ONE(qp_known_answer, samples), .most = UINT16_MAX,
+	  .optional = true, .format = 2 },
 	{ "sha256", QP_KEY_SHA256, QP_ONE(qp_known_answer, sha256) },
 	{ 0 },
 };
@@ -169,7 +204,7 @@ static const struct qp_key qp_manifest_keys[] = {
 	{ "inputs", QP_KEY_OBJECT, QP_LIST(qp_manifest, info.inputs, info.input_count),
 	  .keys = qp_tensor_keys },
 	{ "outputs", QP_KEY_OBJECT, QP_LIST(qp_manifest, info.outputs, info.output_count),
-	  .keys = qp_tensor_keys },
+	  .keys = qp_output_keys },
 	{ "labels", QP_KEY_TEXT, QP_LIST(qp_manifest, info.labels, info.label_count),
 	  .optional = true },
 	{ "picture", QP_KEY_OBJECT, QP_POINTER(qp_manifest, info.picture), .keys = qp_picture_keys,
@@ -177,6 +212,10 @@ static const struct qp_key qp_manifest_keys[] = {
 	{ "no_picture", QP_KEY_TEXT, QP_ONE(qp_manifest, info.no_picture), .optional = true },
 	{ "scratch_bytes", QP_KEY_INTEGER, QP_ONE(qp_manifest, info.scratch_bytes),
 	  .most = QP_MAX_TENSOR_BYTES },
+	{ "state_bytes", QP_KEY_INTEGER, QP_ONE(qp_manifest, info.state_bytes),
+	  .most = QP_MAX_TENSOR_BYTES, .optional = true, .format = 2 },
+	{ "warm_up_samples", QP_KEY_INTEGER, QP_ONE(qp_manifest, info.warm_up_samples),
+	  .most = INT32_MAX, .optional = true },
 	{ "isas", QP_KEY_TEXT, QP_LIST(qp_manifest, info.isas, info.isa_count) },
 	{ "steps", QP_KEY_OBJECT, QP_LIST(qp_manifest, info.steps, info.step_count),
 	  .keys = qp_step_keys, .optional = true },

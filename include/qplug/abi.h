@@ -209,7 +209,7 @@ QPLUG_ABI_SIZE(qplug_abi_library_v6, 128);
 
 /* The rest is qplug's own. */
 
-#define QPLUG_MANIFEST_FORMAT 1
+#define QPLUG_MANIFEST_FORMAT 2 /* the newest */
 #define QPLUG_MAX_MANIFEST_BYTES (16 << 20)
 #define QPLUG_MAX_TABLE_ENTRIES 65536 /* exports, or imports */
 #define QPLUG_MAX_RANK 8

@@ -23,6 +23,8 @@ struct qplug_picture {
 	bool normalized;
 	float mean[3];
 	float std[3];
+	bool bgr;          /* the input's channels are B, G, R; mean and std follow that order */
+	uint8_t pad_shade; /* the grey of QPLUG_RESIZE_PAD's bars */
 };
 
 /* A step of a fused plugin. */
@@ -78,6 +80,10 @@ struct qplug_model_info {
 	const struct qplug_step *steps;
 	size_t stage_count; /* 0 unless staged */
 	const struct qplug_stage *stages;
+	/* What a stream carries from one sample to the next; 0 for a model without state. */
+	size_t state_bytes;
+	/* After this many samples, a fresh state answers as an old one does, or nearly so. */
+	uint32_t warm_up_samples;
 };
 
 QPLUG_END

@@ -8,6 +8,20 @@
 
 QPLUG_BEGIN
 
+/* What an output means. */
+enum qplug_kind {
+	QPLUG_KIND_VALUES,  /* nothing more is known; so is every input */
+	QPLUG_KIND_CLASSES, /* one choice among classes */
+	QPLUG_KIND_TAGS,    /* a score for each of several things that may all be there */
+};
+
+/* The last operator that changed an output's values. */
+enum qplug_activation {
+	QPLUG_ACTIVATION_OTHER,
+	QPLUG_ACTIVATION_SOFTMAX,
+	QPLUG_ACTIVATION_LOGISTIC,
+};
+
 /* A raw value q stands for (q - zero_point) * scale; for itself if scale is 0. */
 struct qplug_tensor {
 	const char *name;
@@ -18,7 +32,15 @@ struct qplug_tensor {
 	int32_t zero_point;
 	size_t elements; /* of one sample */
 	size_t bytes;    /* likewise */
-	uint64_t reserved[8];
+
+	enum qplug_kind kind;
+	enum qplug_activation activation;
+	/* 0, or one for each element, or two for a single sigmoid. "" means that it has no label.
+	 */
+	size_t label_count;
+	const char *const *labels;
+	const char *const *label_ids; /* or NULL: a WordNet ID for each label */
+	uint64_t reserved[4];
 };
 
 /* The real value of one element. */

@@ -104,7 +104,7 @@ static enum arrival receive(int fd, void *data, size_t bytes, uint64_t deadline_
 	return WHOLE;
 }
 
-static enum arrival receive_report(int fd, unsigned timeout_ms, struct qp_report *report,
+static enum arrival receive_report(int fd, unsigned timeout_ms, struct qp_helper_report *report,
                                    struct qp_arena *arena, struct qplug_buffer *payload)
 {
 	const uint64_t deadline_ns = qp_now_ns() + timeout_ms * UINT64_C(1000000);
@@ -138,7 +138,7 @@ static enum qplug_status await(pid_t child, int fd, const char *name, unsigned t
                                struct qp_arena *arena, struct qplug_buffer *payload,
                                struct qplug_error *error)
 {
-	struct qp_report report;
+	struct qp_helper_report report;
 	const enum arrival arrival = receive_report(fd, timeout_ms, &report, arena, payload);
 	int ending;
 	const bool known = reap(child, &ending);

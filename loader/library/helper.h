@@ -4,8 +4,8 @@
  *
  *   qplug-trial try|describe NAME THREADS [ISA]
  *
- * It reads the file from standard input, and writes a struct qp_report and then its payload to
- * QP_REPORT_FD. Only a whole report counts: any exit status could have come from the plugin.
+ * It reads the file from standard input, and writes a struct qp_helper_report and then its payload
+ * to QP_REPORT_FD. Only a whole report counts: any exit status could have come from the plugin.
  */
 #ifndef QP_LOADER_LIBRARY_HELPER_H
 #define QP_LOADER_LIBRARY_HELPER_H
@@ -19,7 +19,7 @@
 #define QP_REPORT_MARK UINT64_C(0x71706c7567520001)
 #define QP_MAX_PAYLOAD_BYTES (64 << 20)
 
-struct qp_report {
+struct qp_helper_report {
 	uint64_t mark;
 	uint64_t payload_bytes;
 	struct qplug_error outcome;

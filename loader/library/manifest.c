@@ -1,6 +1,8 @@
 /* Reading a manifest, and holding its keys against each other. */
 #include "loader/library/manifest.h"
 
+#include <internal/output_kind.h>
+
 #include "loader/base/error.h"
 #include "loader/library/key_reader.h"
 
@@ -27,6 +29,47 @@ static void check_tensors(struct qp_key_reader *reader, const char *key,
 	for (size_t i = 0; i < count; i++) {
 		measure(reader, &tensors[i]);
 		qp_key_expect(reader, tensors[i].bytes > 0, "shape", "free of zeros");
+	}
+}
+
+/* Manifests of 0.1.0 state no activation, but name their last operators. */
+static enum qplug_activation last_activation(const struct qplug_model_info *info)
+{
+	for (size_t i = info->output_count == 1 ? info->step_count + info->stage_count : 0;
+	     i-- > 0;) {
+		const char *const *names =
+			info->staged ? &info->stages[i].kind : info->steps[i].operators;
+
+		for (size_t j = info->staged ? 1 : info->steps[i].operator_count; j-- > 0;)
+			if (!qp_operator_keeps_values(names[j]))
+				return qp_activation_of(names[j]);
+	}
+	return QPLUG_ACTIVATION_OTHER;
+}
+
+static void check_outputs(struct qp_key_reader *reader, struct qplug_model_info *info)
+{
+	struct qplug_tensor *outputs = (struct qplug_tensor *)info->outputs;
+
+	if (info->labels) {
+		qp_key_expect(reader,
+		              info->label_count == outputs[0].elements &&
+		                      (!outputs[0].label_count ||
+		                       outputs[0].label_count == info->label_count),
+		              "labels", "one for each element of the first output");
+		outputs[0].labels = info->labels;
+		outputs[0].label_count = info->label_count;
+	}
+	for (struct qplug_tensor *output = outputs; output < outputs + info->output_count;
+	     output++) {
+		if ((int)output->activation == QP_UNSTATED)
+			output->activation = last_activation(info);
+		if ((int)output->kind == QP_UNSTATED)
+			output->kind = qp_default_kind(output);
+		qp_key_expect(reader,
+		              output->labels ? qp_labels_fit(output, output->label_count)
+		                             : !output->label_ids,
+		              "labels", "one for each class of their output");
 	}
 }
 
@@ -85,8 +128,7 @@ static void check_model(struct qp_key_reader *reader, struct qplug_model_info *i
 	if (reader->status) /* The rest refers to the tensors. */
 		return;
 
-	qp_key_expect(reader, !info->labels || info->label_count == info->outputs[0].elements,
-	              "labels", "one for each element of the first output");
+	check_outputs(reader, info);
 	if (info->picture)
 		check_picture(reader, info);
 	else if (!info->no_picture)
@@ -113,7 +155,7 @@ enum qplug_status qp_manifest_parse(struct qp_parsed_manifest *manifest, const c
 		return reader.status;
 	if (json_integer_value(format) > QPLUG_MANIFEST_FORMAT)
 		return QP_FAIL(error, QPLUG_ERROR_UNSUPPORTED, name,
-		               "has manifest format %lld; this loader knows format %d",
+		               "has manifest format %lld; this loader knows up to %d",
 		               json_integer_value(format), QPLUG_MANIFEST_FORMAT);
 	qp_keys_read(&reader, qp_manifest_keys, manifest->json, &manifest->keys);
 	if (!reader.status)

@@ -37,7 +37,7 @@ static enum qplug_status describe(struct qplug_file *file, FILE *payload, struct
 static bool work(const char *task, const char *name, const struct qplug_options *options,
                  FILE *channel)
 {
-	struct qp_report report = { .mark = QP_REPORT_MARK };
+	struct qp_helper_report report = { .mark = QP_REPORT_MARK };
 	struct qplug_error *error = &report.outcome;
 	struct qplug_file *file;
 	char *bytes;

@@ -210,8 +210,8 @@ Test(model, damaged_manifests_are_refused)
 	for (size_t i = 0; i < COUNT(cases); i++)
 		REFUSED(load_variant((struct variant){ .changes = cases[i][0] }, NULL, &model),
 		        DAMAGED, cases[i][1]);
-	REFUSED(load_variant((struct variant){ .changes = "{'format': 2}" }, NULL, &model),
-	        UNSUPPORTED, "format 2; this loader knows format 1");
+	REFUSED(load_variant((struct variant){ .changes = "{'format': 3}" }, NULL, &model),
+	        UNSUPPORTED, "format 3; this loader knows up to 2");
 	REFUSED(load_variant((struct variant){ .wrong_weights = true }, NULL, &model), DAMAGED,
 	        "weights are damaged");
 }

@@ -1,5 +1,6 @@
 #include "plugin/pack/manifest/manifest.h"
 
+#include <internal/output_kind.h>
 #include <internal/sha256.h>
 #include <string.h>
 
@@ -18,6 +19,22 @@ static struct qplug_tensor *describe_ports(const struct qp_graph *graph,
 	for (int i = 0; i < count; i++)
 		tensors[i] = qp_describe_tensor(&graph->tensors[ports[i].tensor], ports[i].name);
 	return tensors;
+}
+
+/* Follows the output back through layers that only convert or move it. */
+static enum qplug_activation find_activation(const struct qp_graph *graph, int tensor)
+{
+	tensor = graph->tensors[tensor].storage;
+	for (int i = graph->layer_count; i-- > 0;) {
+		const struct qp_layer *layer = &graph->layers[i];
+
+		if (layer->outputs[0] != tensor)
+			continue;
+		if (!qp_operator_keeps_values(layer->operator_name))
+			return qp_activation_of(layer->operator_name);
+		tensor = layer->inputs[0];
+	}
+	return QPLUG_ACTIVATION_OTHER;
 }
 
 bool qp_manifest_begin(struct qp_manifest *manifest, const struct qp_graph *graph,
@@ -41,6 +58,12 @@ bool qp_manifest_begin(struct qp_manifest *manifest, const struct qp_graph *grap
 
 	const bool labelled = qp_labels_describe(&manifest->info, &source);
 
+	for (int i = 0; i < graph->output_count; i++) {
+		struct qplug_tensor *output = (struct qplug_tensor *)&manifest->info.outputs[i];
+
+		output->activation = find_activation(graph, graph->outputs[i].tensor);
+		output->kind = (enum qplug_kind)QP_UNSTATED;
+	}
 	return qp_picture_describe(&manifest->info, &source) && labelled;
 }
 
@@ -88,7 +111,7 @@ json_t *qp_manifest_finish(struct qp_manifest manifest, const struct qp_graph *g
 	manifest.info.stage_count = program->stage_count;
 	manifest.constants_sha256 = digest.hex;
 	/* The known answer runs the whole model, so the length is checked with a stand-in. */
-	manifest.known_answer = (struct qp_known_answer){ KNOWN_ANSWER_SEED, digest.hex };
+	manifest.known_answer = (struct qp_known_answer){ KNOWN_ANSWER_SEED, .sha256 = digest.hex };
 
 	json_t *draft = qp_manifest_write(&manifest);
 	const size_t bytes = json_dumpb(draft, NULL, 0, JSON_COMPACT);
