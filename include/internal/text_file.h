@@ -77,9 +77,9 @@ static inline struct qp_text_file qp_text_file_decode(const char *data, size_t b
 	if (!out)
 		return (struct qp_text_file){ .problem = "out of memory" };
 	if (QP_STARTS_WITH("\xff\xfe\0\0") || QP_STARTS_WITH("\0\0\xfe\xff"))
-		whole = qp_write_converted(out, "UTF-32", data, bytes);
+		whole = bytes % 4 == 0 && qp_write_converted(out, "UTF-32", data, bytes);
 	else if (QP_STARTS_WITH("\xff\xfe") || QP_STARTS_WITH("\xfe\xff"))
-		whole = qp_write_converted(out, "UTF-16", data, bytes);
+		whole = bytes % 2 == 0 && qp_write_converted(out, "UTF-16", data, bytes);
 	else
 		file.is_windows_1252 = qp_write_lines(
 			out, data + (QP_STARTS_WITH(QP_UTF8_MARK) ? 3 : 0), data + bytes);

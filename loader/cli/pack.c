@@ -4,6 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <internal/manifest_keys.h>
+#include <qplug/qplug.h>
+
 #include "loader/cli/cli.h"
 #include "loader/cli/model_file.h"
 #include "plugin/pack/pack.h"
@@ -14,12 +17,18 @@ enum {
 	OPTION_MEAN,
 	OPTION_STD,
 	OPTION_RESIZE,
+	OPTION_PAD,
+	OPTION_BGR,
+	OPTION_OUTPUT,
 	OPTION_CC,
 	OPTION_ISA,
 	OPTION_STAGES,
 	OPTION_ABI,
 	OPTION_EMIT_C,
 };
+
+/* The largest staged models take minutes. */
+#define TRIAL_TIMEOUT_MS (30 * 60 * 1000)
 
 struct pack_arguments {
 	const char *model, *output;
@@ -46,6 +55,23 @@ static const char *parse_text(const struct argp_state *state, const char *option
 	return text;
 }
 
+static void append(const struct argp_state *state, const char *text, const char **list, int *count)
+{
+	if (*count == QPLUG_ABI_MAX_BINDINGS)
+		qp_usage_error(state, "'%s' is one too many: no model has so many outputs", text);
+	list[(*count)++] = text;
+}
+
+static bool ends_in_kind(const char *text)
+{
+	const char *sign = strrchr(text, '=');
+
+	for (unsigned kind = 0; qp_kind_name(kind); kind++)
+		if (strcmp(sign ? sign + 1 : text, qp_kind_name(kind)) == 0)
+			return true;
+	return false;
+}
+
 static void check_arguments(const struct argp_state *state, const struct pack_arguments *arguments)
 {
 	const struct qp_normalization *normalization = &arguments->pack.normalization;
@@ -56,6 +82,9 @@ static void check_arguments(const struct argp_state *state, const struct pack_ar
 		qp_usage_error(state, "say where the plugin goes, with -o PLUGIN.so");
 	if (!normalization->mean_count != !normalization->std_count)
 		qp_usage_error(state, "--mean and --std go together");
+	if (arguments->pack.has_pad_shade && arguments->pack.resize &&
+	    strcmp(arguments->pack.resize, "pad"))
+		qp_usage_error(state, "--pad does not go with --resize %s", arguments->pack.resize);
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -72,7 +101,23 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		pack->name = parse_text(state, "--name", text);
 		break;
 	case OPTION_LABELS:
-		pack->labels_path = text;
+		append(state, text, pack->label_files, &pack->label_file_count);
+		break;
+	case OPTION_OUTPUT:
+		if (ends_in_kind(text))
+			append(state, text, pack->kinds, &pack->kind_count);
+		else if (strstr(text, ".so") || strchr(text, '/'))
+			arguments->output = text;
+		else
+			qp_usage_error(state, "--output takes classes, tags or values, not '%s'",
+			               text);
+		break;
+	case OPTION_PAD:
+		pack->pad_shade = (uint8_t)qp_parse_number(state, "--pad", text, 0, UINT8_MAX);
+		pack->has_pad_shade = true;
+		break;
+	case OPTION_BGR:
+		pack->bgr = true;
 		break;
 	case OPTION_MEAN:
 		values->mean_count = parse_values(state, "--mean", text, -1e6, values->mean);
@@ -117,12 +162,16 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 }
 
 static const struct argp_option options[] = {
-	{ "output", 'o', "PLUGIN.so", .doc = "Where the plugin goes" },
+	{ NULL, 'o', "PLUGIN.so", .doc = "Where the plugin goes" },
 	{ "name", OPTION_NAME, "NAME", .doc = "The plugin's name (default: the model file's)" },
-	{ "labels", OPTION_LABELS, "FILE", .doc = "The classes' names, one on each line" },
+	{ "labels", OPTION_LABELS, "[NAME=]FILE", .doc = "The names of an output's classes" },
+	{ "output", OPTION_OUTPUT, "[NAME=]KIND",
+	  .doc = "What an output is: classes, tags or values" },
+	{ "bgr", OPTION_BGR, .doc = "The model takes its colours as B, G, R" },
+	{ "pad", OPTION_PAD, "SHADE", .doc = "Fit pictures whole, on this grey (0 to 255)" },
 	{ "mean", OPTION_MEAN, "M", .doc = "With --std: pixel p stands for (p - M) / S" },
-	{ "std", OPTION_STD, "S", .doc = "Both are in 0..255 units: one value, or R,G,B" },
-	{ "resize", OPTION_RESIZE, "HOW", .doc = "crop (the default), squash or pad" },
+	{ "std", OPTION_STD, "S", .doc = "Both are in 0..255 units: one value, or three" },
+	{ "resize", OPTION_RESIZE, "HOW", .doc = "crop, squash or pad (default: by the outputs)" },
 	{ "cc", OPTION_CC, "COMPILER", .doc = "gcc or clang, with any arguments (default: cc)" },
 	{ "isa", OPTION_ISA, "NAME,...", .doc = "Hold only these CPU paths" },
 	{ "stages", OPTION_STAGES, .doc = "The staged form: slow, with every tensor visible" },
@@ -141,6 +190,37 @@ static char *name_after(const char *path)
 	const char *name = basename(path), *dot = strrchr(name, '.');
 
 	return qp_allocated(strndup(name, dot && dot > name ? (size_t)(dot - name) : strlen(name)));
+}
+
+/* Runs what the compiler made, in the trial process, on each path that this machine has. */
+static int try_plugin(const char *name, const struct qp_packed *packed)
+{
+	struct qplug_description *description = NULL;
+	struct qplug_file *file;
+	struct qplug_error error;
+	enum qplug_status status =
+		qplug_file_from_memory(name, packed->data, packed->bytes, &file, &error);
+
+	if (!status)
+		status = qplug_file_describe(file, NULL, &description, &error);
+	for (size_t i = 0; !status && description->model && !description->unloadable &&
+	                   i < description->model->isa_count;
+	     i++) {
+		const struct qplug_options path = { .isa = description->model->isas[i],
+			                            .timeout_ms = TRIAL_TIMEOUT_MS };
+
+		status = qplug_file_try(file, &path, &error);
+		if (status == QPLUG_ERROR_UNSUPPORTED)
+			status = QPLUG_OK;
+	}
+	qplug_description_free(description);
+	qplug_file_close(file);
+	if (status == QPLUG_ERROR_SYSTEM)
+		qp_note("%s; the plugin is unchecked", error.message);
+	else if (status)
+		return qp_fail("%s; it was not written, so try another --cc, or other flags",
+		               error.message);
+	return EXIT_SUCCESS;
 }
 
 static int pack(const struct qp_graph *graph, struct pack_arguments *arguments)
@@ -163,6 +243,8 @@ static int pack(const struct qp_graph *graph, struct pack_arguments *arguments)
 	for (int i = 0; !status && i < packed.notes.count; i++)
 		qp_note("%s: %s", arguments->model, packed.notes.lines[i]);
 
+	if (output && !status)
+		status = try_plugin(arguments->output, &packed);
 	if (output && !status) {
 		fwrite(packed.data, 1, packed.bytes, qp_output_stream(output));
 		status = qp_output_commit(output);
@@ -187,8 +269,11 @@ int qp_command_pack(int argc, char **argv)
 
 	qp_parse_arguments(&argp, argc, argv, &arguments);
 	qp_protect_input(arguments.model);
-	if (arguments.pack.labels_path)
-		qp_protect_input(arguments.pack.labels_path);
+	/* Where an output's name ends is not known yet. */
+	for (int i = 0; i < arguments.pack.label_file_count; i++)
+		for (const char *path = arguments.pack.label_files[i], *at = path; *at; at++)
+			if (at == path || at[-1] == '=')
+				qp_protect_input(at);
 
 	struct qp_graph *graph = qp_open_model_file(arguments.model);
 

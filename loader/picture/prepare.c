@@ -4,7 +4,7 @@
  *	picture = picture.convert("L" if channels == 1 else "RGB")
  *	crop:    ImageOps.fit(picture, size, Image.BILINEAR)
  *	squash:  picture.resize(size, Image.BILINEAR)
- *	pad:     ImageOps.pad(picture, size, Image.BILINEAR)
+ *	pad:     ImageOps.pad(picture, size, Image.BILINEAR, color=shade)
  *
  * which is why the geometry is in floating point, with halves rounded to even.
  */
@@ -107,7 +107,8 @@ static void write_values(uint8_t *input, const struct qplug_model_info *info, co
 	uint8_t table[LEVELS * sizeof(int64_t)];
 
 	for (size_t c = 0; c < picture->channels; c++) {
-		const uint8_t *in = pixels + c % pixel_bytes;
+		const uint8_t *in =
+			pixels + (picture->bgr ? picture->channels - 1 - c : c) % pixel_bytes;
 		uint8_t *out = input + c * (picture->channels_first ? bytes * count : bytes);
 
 		tabulate(table, info, c);
@@ -157,8 +158,7 @@ enum qplug_status qplug_picture_prepare(const struct qplug_model_info *info,
 	bool loses_colour = picture->channels < pixels->channels;
 	size_t channels = loses_colour ? 1 : pixels->channels;
 	uint8_t *grey = loses_colour ? reallocarray(NULL, pixels->width, pixels->height) : NULL;
-	uint8_t *fitted =
-		calloc(picture->height, picture->width * channels); /* Margins are black. */
+	uint8_t *fitted = reallocarray(NULL, picture->height, picture->width * channels);
 	struct qp_resize resize = {
 		.x = { pixels->width, picture->width, 0, (float)pixels->width },
 		.y = { pixels->height, picture->height, 0, (float)pixels->height },
@@ -171,8 +171,10 @@ enum qplug_status qplug_picture_prepare(const struct qplug_model_info *info,
 	};
 	bool ok = fitted && (grey || !loses_colour);
 
-	if (ok)
+	if (ok) {
+		memset(fitted, picture->pad_shade, picture->height * resize.out_stride_bytes);
 		fit_aspect(&resize, picture->resize);
+	}
 	/* Padding can leave no row or column of a very thin picture. */
 	if (ok && resize.x.out && resize.y.out) {
 		if (loses_colour) {

@@ -48,9 +48,15 @@ struct qp_pack_options {
 	/* How many compilers may run at once. */
 	int jobs;
 	struct qp_normalization normalization;
+	bool bgr;
+	/* The grey around a padded picture. */
+	bool has_pad_shade;
+	uint8_t pad_shade;
+	/* Each is "[NAME=]FILE" or "[NAME=]KIND", where NAME is an output's. */
+	const char *label_files[QPLUG_ABI_MAX_BINDINGS], *kinds[QPLUG_ABI_MAX_BINDINGS];
+	int label_file_count, kind_count;
 
 	/* The rest may be NULL. */
-	const char *labels_path;
 	const char *resize;
 	const char *isas;
 	const char *emit_folder;

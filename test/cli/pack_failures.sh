@@ -73,3 +73,16 @@ for signal in INT TERM; do
 	done <sleepers
 	expect_untouched
 done
+
+# A compiler that makes wrong code is found out before the plugin appears.
+cat >wrong_cc <<'SCRIPT'
+#!/bin/sh
+for file; do
+	case $file in *steps_portable*.c) sed -i 's/^\tqp_tuned_[a-z]*(.*/\t;/' "$file" ;; esac
+done
+exec cc "$@"
+SCRIPT
+chmod +x wrong_cc
+expect_error 'portable path does not give the known answer.*not written' \
+	qplug pack model.tflite --isa portable --cc "$PWD/wrong_cc" -o wrong.so
+[[ ! -e wrong.so ]] || fail 'a wrong plugin was written'

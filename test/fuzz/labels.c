@@ -2,7 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/pack/manifest/labels.h"
+#include "plugin/pack/manifest/labels/file.h"
+#include "plugin/pack/manifest/outputs.h"
 #include "plugin/pack/manifest/picture.h"
 
 #define MAX_CLASSES 6
@@ -12,11 +13,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void parse(const uint8_t *data, size_t size, size_t classes)
 {
 	struct qp_problems notes = { 0 }, problems = { 0 };
-	const char **labels =
+	struct qplug_tensor output = { 0 };
+	const bool read =
 		qp_labels_parse((struct qp_label_file){ "fuzz", (const char *)data, size }, classes,
-	                        &notes.memory, &notes, &problems);
+	                        &output, &notes.memory, &notes, &problems);
 
-	if (labels ? !labels[classes - 1] || problems.count : problems.count != 1)
+	if (read ? !output.labels[classes - 1] || problems.count : problems.count != 1)
 		__builtin_trap();
 	qp_problems_release(&notes);
 	qp_problems_release(&problems);
@@ -31,8 +33,9 @@ static void embed(const uint8_t *data, size_t size, int metadata_count)
 	const struct qp_graph graph = {
 		.tensors = tensors,
 		.inputs = &(struct qp_port){ .tensor = 0 },
-		.outputs = &(struct qp_port){ .tensor = 1 },
+		.outputs = &(struct qp_port){ "scores", 1 },
 		.input_count = 1,
+		.output_count = 1,
 		.file = data,
 		.file_bytes = size,
 		.metadata = &(struct qp_metadata){ "TFLITE_METADATA", data, size },
@@ -43,9 +46,10 @@ static void embed(const uint8_t *data, size_t size, int metadata_count)
 	const struct qp_manifest_source source = { &graph,    &(struct qp_pack_options){ 0 },
 		                                   &embedded, &said.memory,
 		                                   &said,     &said };
+	struct qplug_tensor output = { "scores", .rank = 1, .shape = { 2 }, .elements = 2 };
 	struct qplug_model_info info = { 0 };
 
-	qp_labels_describe(&info, &source);
+	qp_outputs_describe(&info, &output, &source);
 	qp_picture_describe(&info, &source);
 	if (!info.picture == !info.no_picture)
 		__builtin_trap();

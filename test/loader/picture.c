@@ -145,3 +145,15 @@ Test(picture, refuses_what_is_no_picture)
 	                                &error));
 	cr_expect_str_eq(error.message, "m: pass --mean");
 }
+
+Test(picture, bgr_reverses_the_channels_and_padding_has_its_shade)
+{
+	const uint8_t orange[] = { 250, 120, 10 };
+	const struct qplug_picture picture = { 3,           1,
+		                               3,           .resize = QPLUG_RESIZE_PAD,
+		                               .bgr = true, .pad_shade = 114 };
+	uint8_t seen[9];
+
+	prepare(uint8_input, picture, (struct qplug_pixels){ orange, 1, 1, .channels = 3 }, seen);
+	cr_assert_arr_eq(seen, ((uint8_t[]){ 114, 114, 114, 10, 120, 250, 114, 114, 114 }), 9);
+}

@@ -5,6 +5,8 @@
 
 #include "plugin/pack/manifest/picture.h"
 
+static struct qplug_tensor output;
+
 /* A float input feeds a QUANTIZE with the tensor's scale and zero point. */
 static void expect_picture(struct qp_tensor input, struct qp_pack_options options,
                            const char *expected)
@@ -20,7 +22,7 @@ static void expect_picture(struct qp_tensor input, struct qp_pack_options option
 		&graph,       &options, &(struct qp_embedded){ .damaged = false },
 		&said.memory, &said,    &said
 	};
-	struct qplug_model_info info = { 0 };
+	struct qplug_model_info info = { .outputs = &output, .output_count = 1 };
 
 	qp_picture_describe(&info, &source);
 
@@ -83,6 +85,20 @@ Test(picture, only_the_usual_ranges_are_assumed)
 	expect_picture(ranged(QPLUG_INT8, 1.03F / 255, -128), none, "range, 0..1.03, does not say");
 	expect_picture(ranged(QPLUG_INT8, 1, 0), none, "--mean 128 --std 1 would fill");
 	expect_picture(ranged(QPLUG_FLOAT32, 0.02F, -20), none, "range, -2.16..2.94, does not say");
+}
+
+Test(picture, a_model_with_spatial_outputs_sees_the_whole_picture)
+{
+	const int32_t shape[] = { 1, 64, 96, 3 };
+
+	output = (struct qplug_tensor){ .rank = 4, .shape = { 1, 1, 1, 10 } };
+	expect_shape(4, shape, UNCHANGED);
+	output = (struct qplug_tensor){ .rank = 4, .shape = { 1, 8, 12, 2 } };
+	expect_shape(4, shape, "\"resize\":\"squash\"}");
+	output = (struct qplug_tensor){ .rank = 3, .shape = { 1, 84, 96 + 24 + 6 } };
+	expect_shape(4, shape, "\"resize\":\"pad\",\"pad\":114}");
+	expect_picture(ranged(QPLUG_UINT8, 1, 0), (struct qp_pack_options){ .resize = "crop" },
+	               UNCHANGED);
 }
 
 Test(picture, options)

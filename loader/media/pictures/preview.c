@@ -19,8 +19,10 @@ enum qplug_status qplug_pixels_from_input(const struct qplug_model_info *info, c
 	if (!levels)
 		return QP_NO_MEMORY(error, info->name);
 	for (size_t i = 0; i < tensor->elements; i++) {
-		size_t channel = i % form->channels;
-		size_t index = form->channels_first ? channel * area + i / form->channels : i;
+		size_t pixel = i / form->channels, colour = i % form->channels;
+		size_t channel = form->bgr ? form->channels - 1 - colour : colour;
+		size_t index = form->channels_first ? channel * area + pixel
+		                                    : pixel * form->channels + channel;
 
 		if (form->normalized) {
 			double level =

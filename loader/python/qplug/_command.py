@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 from _qplug_command import PROGRAM
@@ -12,6 +12,7 @@ from _qplug_command import PROGRAM
 from ._native import Error
 
 Path: TypeAlias = str | os.PathLike[str]
+Kind: TypeAlias = Literal["classes", "tags", "values"]
 
 
 def _run(*arguments: Path) -> bytes:
@@ -32,36 +33,49 @@ def _text(value: object) -> str:
     return ",".join(map(str, value)) if isinstance(value, Iterable) else str(value)
 
 
+def _texts(value: object) -> list[str]:
+    if isinstance(value, Mapping):
+        return [f"{name}={_text(item)}" for name, item in value.items()]
+    return [] if value is None else [_text(value)]
+
+
 def pack(
     model: Path,
     output: Path,
     *,
     name: str | None = None,
-    labels: Path | None = None,
+    labels: Path | Mapping[str, Path] | None = None,
+    kind: Kind | Mapping[str, Kind] | None = None,
     mean: float | Sequence[float] | None = None,
     std: float | Sequence[float] | None = None,
     resize: Literal["crop", "squash", "pad"] | None = None,
+    pad: int | None = None,
+    bgr: bool = False,
     cc: Path | None = None,
     isa: str | Sequence[str] | None = None,
     stages: bool = False,
     abi: Literal[2, 6] | None = None,
     emit_c: Path | None = None,
 ) -> None:
-    """Packs a .tflite model into the plugin `output`. The options are those of `qplug pack`."""
+    """Packs a .tflite model into the plugin `output`. The options are those of `qplug pack`.
+
+    `kind` is its --output. That and `labels` may map the names of outputs to values.
+    """
     values = {
         "name": name,
         "labels": labels,
+        "output": kind,
         "mean": mean,
         "std": std,
         "resize": resize,
+        "pad": pad,
         "cc": cc,
         "isa": isa,
         "abi": abi,
         "emit-c": emit_c,
     }
-    options = [f"--{key}={_text(value)}" for key, value in values.items() if value is not None]
-    if stages:
-        options.append("--stages")
+    options = [f"--{key}={text}" for key, value in values.items() for text in _texts(value)]
+    options += [f"--{key}" for key, wanted in (("stages", stages), ("bgr", bgr)) if wanted]
     _run("pack", *options, "-o", output, "--", model)
 
 

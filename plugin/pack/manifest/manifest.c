@@ -1,10 +1,9 @@
 #include "plugin/pack/manifest/manifest.h"
 
-#include <internal/output_kind.h>
 #include <internal/sha256.h>
 #include <string.h>
 
-#include "plugin/pack/manifest/labels.h"
+#include "plugin/pack/manifest/outputs.h"
 #include "plugin/pack/manifest/picture.h"
 #include "plugin/pack/program/describe.h"
 
@@ -21,22 +20,6 @@ static struct qplug_tensor *describe_ports(const struct qp_graph *graph,
 	return tensors;
 }
 
-/* Follows the output back through layers that only convert or move it. */
-static enum qplug_activation find_activation(const struct qp_graph *graph, int tensor)
-{
-	tensor = graph->tensors[tensor].storage;
-	for (int i = graph->layer_count; i-- > 0;) {
-		const struct qp_layer *layer = &graph->layers[i];
-
-		if (layer->outputs[0] != tensor)
-			continue;
-		if (!qp_operator_keeps_values(layer->operator_name))
-			return qp_activation_of(layer->operator_name);
-		tensor = layer->inputs[0];
-	}
-	return QPLUG_ACTIVATION_OTHER;
-}
-
 bool qp_manifest_begin(struct qp_manifest *manifest, const struct qp_graph *graph,
                        const struct qp_pack_options *options, struct qp_arena *memory,
                        struct qp_problems *notes, struct qp_problems *problems)
@@ -44,6 +27,8 @@ bool qp_manifest_begin(struct qp_manifest *manifest, const struct qp_graph *grap
 	const struct qp_embedded embedded = qp_metadata_read(graph);
 	const struct qp_manifest_source source = { graph,  options, &embedded,
 		                                   memory, notes,   problems };
+	struct qplug_tensor *outputs =
+		describe_ports(graph, graph->outputs, graph->output_count, memory);
 
 	manifest->info = (struct qplug_model_info){
 		.name = options->name,
@@ -52,19 +37,13 @@ bool qp_manifest_begin(struct qp_manifest *manifest, const struct qp_graph *grap
 			qp_format(memory, "%s", qp_sha256_of(graph->file, graph->file_bytes).hex),
 		.inputs = describe_ports(graph, graph->inputs, graph->input_count, memory),
 		.input_count = graph->input_count,
-		.outputs = describe_ports(graph, graph->outputs, graph->output_count, memory),
+		.outputs = outputs,
 		.output_count = graph->output_count,
 	};
 
-	const bool labelled = qp_labels_describe(&manifest->info, &source);
+	const bool described = qp_outputs_describe(&manifest->info, outputs, &source);
 
-	for (int i = 0; i < graph->output_count; i++) {
-		struct qplug_tensor *output = (struct qplug_tensor *)&manifest->info.outputs[i];
-
-		output->activation = find_activation(graph, graph->outputs[i].tensor);
-		output->kind = (enum qplug_kind)QP_UNSTATED;
-	}
-	return qp_picture_describe(&manifest->info, &source) && labelled;
+	return qp_picture_describe(&manifest->info, &source) && described;
 }
 
 static struct qp_sha256 known_answer(const struct qp_graph *graph)

@@ -56,18 +56,23 @@ static void read_schema(const struct qp_metadata *metadata, struct qp_embedded *
 		qp_table_vector(first_of(subgraph, SUBGRAPH_INPUTS), TENSOR_PROCESS_UNITS, 4),
 		UNIT_OPTIONS_TYPE, OPTIONS_TYPE_NORMALIZATION);
 	const struct qp_table options = qp_table_child(unit, UNIT_OPTIONS);
-	const struct qp_table file =
-		find_table(qp_table_vector(first_of(subgraph, SUBGRAPH_OUTPUTS), TENSOR_FILES, 4),
-	                   FILE_TYPE, FILE_TYPE_AXIS_LABELS);
-	const struct qp_vector name = qp_table_vector(file, FILE_NAME, 1);
+	const struct qp_vector outputs = qp_table_vector(subgraph, SUBGRAPH_OUTPUTS, 4);
 	struct qp_normalization *normalization = &embedded->normalization;
 
 	normalization->mean_count = read_values(options, NORMALIZATION_MEAN, normalization->mean);
 	normalization->std_count = read_values(options, NORMALIZATION_STD, normalization->std);
-	if (buffer.damaged || !root.position || name.count >= sizeof(embedded->labels_file))
+	for (size_t i = 0; i < outputs.count && i < QPLUG_ABI_MAX_BINDINGS; i++) {
+		const struct qp_table file =
+			find_table(qp_table_vector(qp_vector_table(outputs, i), TENSOR_FILES, 4),
+		                   FILE_TYPE, FILE_TYPE_AXIS_LABELS);
+		const struct qp_vector name = qp_table_vector(file, FILE_NAME, 1);
+
+		embedded->damaged |= name.count >= QP_ZIPPED_NAME_BYTES;
+		if (name.count && !embedded->damaged)
+			memcpy(embedded->label_files[i], name.data, name.count);
+	}
+	if (buffer.damaged || !root.position || embedded->damaged)
 		*embedded = (struct qp_embedded){ .damaged = true };
-	else if (name.count)
-		memcpy(embedded->labels_file, name.data, name.count);
 }
 
 static void *open_model(void *opaque, const char *name, int mode)
@@ -93,7 +98,7 @@ static unzFile open_archive(const struct qp_graph *graph)
 static void find_unnamed_labels(const struct qp_graph *graph, struct qp_embedded *embedded)
 {
 	unzFile archive = open_archive(graph);
-	char name[sizeof(embedded->labels_file)] = "";
+	char name[QP_ZIPPED_NAME_BYTES] = "";
 	unz_file_info info;
 	int found = 0;
 
@@ -104,9 +109,9 @@ static void find_unnamed_labels(const struct qp_graph *graph, struct qp_embedded
 		if (unzGetCurrentFileInfo(archive, &info, name, sizeof(name) - 1, NULL, 0, NULL,
 		                          0) == UNZ_OK &&
 		    strcasestr(name, "label") && !found++)
-			memcpy(embedded->labels_file, name, sizeof(name));
+			memcpy(embedded->loose_label_file, name, sizeof(name));
 	if (found > 1)
-		embedded->labels_file[0] = '\0';
+		embedded->loose_label_file[0] = '\0';
 	unzClose(archive);
 }
 

@@ -4,11 +4,15 @@
 
 #include "plugin/pack/graph/graph.h"
 
+#define QP_ZIPPED_NAME_BYTES 256
+
 struct qp_embedded {
 	/* Of the first input. A count may be any number; only the first three values are kept. */
 	struct qp_normalization normalization;
-	/* The zipped file that names the first output's classes, or empty. */
-	char labels_file[256];
+	/* The zipped file that names each output's classes, or empty. */
+	char label_files[QPLUG_ABI_MAX_BINDINGS][QP_ZIPPED_NAME_BYTES];
+	/* One that no metadata speaks of. */
+	char loose_label_file[QP_ZIPPED_NAME_BYTES];
 	/* There is metadata, and it cannot be read. */
 	bool damaged;
 };

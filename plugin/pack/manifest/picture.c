@@ -1,12 +1,14 @@
 #include "plugin/pack/manifest/picture.h"
 
 #include <internal/manifest_keys.h>
+#include <internal/output_kind.h>
 #include <math.h>
 
 #define RANGE_TOLERANCE 0.02
 #define ADVICE "pack it with the --mean and --std used in training"
 /* A picture with fewer shades than this is lost, whatever the model. */
 #define FEWEST_SHADES 16
+#define YOLO_PAD_SHADE 114
 
 /* The real values that the input can hold; both 0 if nothing says. */
 struct real_range {
@@ -17,7 +19,9 @@ static bool find_geometry(const struct qp_graph *graph, struct qplug_picture *pi
 {
 	const struct qp_tensor *input = &graph->tensors[graph->inputs[0].tensor];
 
-	if (graph->input_count != 1 || input->type == QPLUG_INT32 || input->type == QPLUG_INT64 ||
+	if (graph->input_count != 1 ||
+	    !(input->type == QPLUG_INT8 || input->type == QPLUG_UINT8 ||
+	      input->type == QPLUG_FLOAT32) ||
 	    (input->rank != 3 && (input->rank != 4 || input->shape[0] != 1)))
 		return false;
 
@@ -169,6 +173,39 @@ static const char *choose_values(struct qplug_picture *picture,
 	return NULL;
 }
 
+/* A YOLO head has one or three candidates for each cell of its grids, at strides 8, 16 and 32. */
+static bool has_yolo_shape(const struct qplug_tensor *output, const struct qplug_picture *picture)
+{
+	const uint32_t cells = picture->width / 32 * (picture->height / 32) * (1 + 4 + 16);
+
+	if (output->rank != 3 || picture->width % 32 || picture->height % 32)
+		return false;
+	return output->shape[1] == cells || output->shape[2] == cells ||
+	       output->shape[1] == 3 * cells;
+}
+
+/* Only a model that says nothing of places can do without the picture's edges. */
+static void choose_resize(struct qplug_picture *picture, const struct qplug_model_info *info,
+                          const struct qp_pack_options *options)
+{
+	for (size_t i = 0; !options->resize && i < info->output_count; i++) {
+		if (has_yolo_shape(&info->outputs[i], picture)) {
+			picture->resize = QPLUG_RESIZE_PAD;
+			picture->pad_shade = YOLO_PAD_SHADE;
+		} else if (!qp_is_vector(&info->outputs[i]) &&
+		           picture->resize == QPLUG_RESIZE_CROP) {
+			picture->resize = QPLUG_RESIZE_SQUASH;
+		}
+	}
+	for (unsigned i = 0; options->resize && qp_resize_name(i); i++)
+		if (strcmp(qp_resize_name(i), options->resize) == 0)
+			picture->resize = i;
+	if (options->has_pad_shade) {
+		picture->resize = QPLUG_RESIZE_PAD;
+		picture->pad_shade = options->pad_shade;
+	}
+}
+
 bool qp_picture_describe(struct qplug_model_info *info, const struct qp_manifest_source *source)
 {
 	static const char no_picture[] =
@@ -178,17 +215,23 @@ bool qp_picture_describe(struct qplug_model_info *info, const struct qp_manifest
 	struct qp_problems *problems = source->problems;
 	const struct qp_normalization *given = &options->normalization;
 	struct qplug_picture *picture = qp_allocate(source->memory, 1, sizeof(*picture));
+	const char *stated = options->resize          ? "--resize"
+	                     : options->has_pad_shade ? "--pad"
+	                     : options->bgr           ? "--bgr"
+	                                              : NULL;
 
 	if (!find_geometry(graph, picture)) {
 		info->no_picture = qp_format(source->memory, "%s; give it tensors, as .npy or .bin",
 		                             no_picture);
-		return !(given->mean_count || options->resize) ||
-		       qp_problem(problems, "%s; leave out --mean, --std and --resize", no_picture);
+		return !(given->mean_count || stated) ||
+		       qp_problem(problems, "%s; leave out %s", no_picture,
+		                  stated ? stated : "--mean and --std");
 	}
 
-	for (unsigned i = 0; options->resize && qp_resize_name(i); i++)
-		if (strcmp(qp_resize_name(i), options->resize) == 0)
-			picture->resize = i;
+	if (options->bgr && picture->channels == 1)
+		return qp_problem(problems, "the model takes grey pictures; leave out --bgr");
+	picture->bgr = options->bgr;
+	choose_resize(picture, info, options);
 	info->picture = picture;
 	if (given->mean_count) {
 		if (!set_normalization(picture, given))
@@ -211,6 +254,5 @@ bool qp_picture_describe(struct qplug_model_info *info, const struct qp_manifest
 	if (!info->no_picture)
 		return true;
 	info->picture = NULL;
-	return !options->resize ||
-	       qp_problem(problems, "--resize has no effect: %s", info->no_picture);
+	return !stated || qp_problem(problems, "%s has no effect: %s", stated, info->no_picture);
 }
