@@ -14,14 +14,16 @@ enum qplug_type {
 	QPLUG_INT32,
 	QPLUG_INT64,
 	QPLUG_FLOAT32,
+	QPLUG_INT16,
+	QPLUG_BOOL,
 };
 
 struct qplug_type_traits {
 	const char *name;   /* as in the manifest and in NumPy */
 	const char *c_name; /* as in generated C */
 	size_t bytes;
-	char kind;                   /* NumPy's: 'i' signed, 'u' unsigned, 'f' floating */
-	int64_t least, most;         /* of an integer type */
+	char kind;           /* NumPy's: 'i' signed, 'u' unsigned, 'f' floating, 'b' boolean */
+	int64_t least, most; /* of an integer type */
 	enum qplug_type accumulator; /* holds a sum of products */
 };
 
@@ -34,6 +36,8 @@ static inline const struct qplug_type_traits *qplug_type_traits(unsigned type)
 		{ "int32", "int32_t", 4, 'i', INT32_MIN, INT32_MAX, QPLUG_INT64 },
 		{ "int64", "int64_t", 8, 'i', INT64_MIN, INT64_MAX, QPLUG_INT64 },
 		{ "float32", "float", 4, 'f', 0, 0, QPLUG_FLOAT32 },
+		{ "int16", "int16_t", 2, 'i', INT16_MIN, INT16_MAX, QPLUG_INT64 },
+		{ "bool", "uint8_t", 1, 'b', 0, 1, QPLUG_INT32 },
 	};
 
 	return type < sizeof(table) / sizeof(table[0]) ? &table[type] : NULL;

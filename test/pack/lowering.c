@@ -7,7 +7,6 @@
 #include "plugin/pack/support/model_limits.h"
 #include "test/pack/operator_examples.h"
 
-#define MODEL(...) { tensors, operators, COUNT(tensors), COUNT(operators), __VA_ARGS__ }
 #define OPEN(...) .shape_signature = LIST(__VA_ARGS__)
 
 static struct qp_arena memory;

@@ -12,10 +12,10 @@ static const struct {
 	int stored;
 	size_t bytes;
 } types[] = {
-	[INT8] = { QP_STORED_INT8, 1 },         [UINT8] = { QP_STORED_UINT8, 1 },
-	[INT16] = { QP_STORED_INT16, 2 },       [INT32] = { QP_STORED_INT32, 4 },
-	[INT64] = { QP_STORED_INT64, 8 },       [FLOAT32] = { QP_STORED_FLOAT32, 4 },
-	[RESOURCE] = { QP_STORED_RESOURCE, 4 },
+	[INT8] = { QP_STORED_INT8, 1 },   [UINT8] = { QP_STORED_UINT8, 1 },
+	[INT16] = { QP_STORED_INT16, 2 }, [INT32] = { QP_STORED_INT32, 4 },
+	[INT64] = { QP_STORED_INT64, 8 }, [FLOAT32] = { QP_STORED_FLOAT32, 4 },
+	[BOOL] = { QP_STORED_BOOL, 1 },   [RESOURCE] = { QP_STORED_RESOURCE, 4 },
 };
 
 /*
@@ -127,7 +127,7 @@ static void write_tensor(struct table t, const struct test_tensor *tensor, size_
 	set(t, 1, types[tensor->type].stored);
 	set(t, 2, (int32_t)index + 1);
 	text(t, 3, tensor->name ? tensor->name : "t");
-	if (tensor->scales.count || types[tensor->type].bytes == 1) {
+	if (tensor->scales.count || tensor->type <= INT16) {
 		struct table quantization = table(t.out, field(t, 4), 7);
 
 		numbers(quantization, 2, tensor->scales.count ? tensor->scales : one, FLOAT32);
@@ -163,16 +163,19 @@ static void write_operator(struct table t, const struct test_operator *op, size_
 	numbers(t, 2, op->outputs, INT32);
 	set(t, 3, kind ? kind->options_type : 0);
 
-	struct table options = table(t.out, field(t, 4), op->options.count + 1);
+	struct table options = table(t.out, field(t, 4), op->options.count + 1 + !!op->variable);
 	for (size_t i = 0; i < op->options.count; i++)
 		set(options, i, (int32_t)op->options.at[i]);
 	if (op->float_option.count)
 		encode(t.out->data + field(options, 0), op->float_option, FLOAT32);
 	if (op->list_option.count)
 		numbers(options, 0, op->list_option, INT32);
+	if (op->variable)
+		text(options, 1, op->variable);
 }
 
-static void write_subgraph(struct table subgraph, const struct test_model *model)
+static void write_subgraph(struct table subgraph, const struct test_model *model,
+                           const struct test_model *before)
 {
 	size_t tensors = tables(subgraph, 0, model->tensor_count),
 	       operators = tables(subgraph, 3, model->operator_count);
@@ -180,36 +183,51 @@ static void write_subgraph(struct table subgraph, const struct test_model *model
 	numbers(subgraph, 1, model->inputs, INT32);
 	numbers(subgraph, 2, model->outputs, INT32);
 	for (size_t i = 0; i < model->tensor_count; i++)
-		write_tensor(table(subgraph.out, tensors + WORD * i, 9), &model->tensors[i], i);
+		write_tensor(table(subgraph.out, tensors + WORD * i, 9), &model->tensors[i],
+		             before->tensor_count + i);
 	for (size_t i = 0; i < model->operator_count; i++)
 		write_operator(table(subgraph.out, operators + WORD * i, 5), &model->operators[i],
-		               i);
+		               before->operator_count + i);
+}
+
+static void write_signature(struct table signature, const struct test_model *model, size_t subgraph)
+{
+	struct table entry = table(signature.out, tables(signature, 0, 1), 2);
+
+	text(entry, 0, model->input_name);
+	set(entry, 1, (int32_t)model->inputs.at[0]);
+	text(signature, 2, subgraph ? "serving_default" : "first");
+	set(signature, 4, (int32_t)subgraph);
 }
 
 struct bytes build_model(const struct test_model *model, struct qp_arena *memory)
 {
 	static const uint8_t header[] = { 0, 0, 0, 0, 'T', 'F', 'L', '3' };
+	static const struct test_model none;
 	static uint8_t space[CAPACITY];
+	const struct test_model *second = model->second ? model->second : &none;
 	struct bytes out = { memcpy(space, header, sizeof(header)), sizeof(header) };
 	struct table root = table(&out, 0, 8);
-	size_t codes = tables(root, 1, model->operator_count),
-	       buffers = tables(root, 4, model->tensor_count + 1);
+	size_t code = tables(root, 1, model->operator_count + second->operator_count),
+	       buffer = tables(root, 4, model->tensor_count + second->tensor_count + 1),
+	       signatures = tables(root, 7, (size_t)!!model->input_name + !!second->input_name),
+	       subgraphs = tables(root, 2, model->second ? 2 : 1);
 	const char *corpus = getenv("QPLUG_TEST_CORPUS");
 
 	set(root, 0, 3);
-	if (model->input_name) {
-		struct table signature = table(&out, tables(root, 7, 1), 1),
-			     entry = table(&out, tables(signature, 0, 1), 2);
+	table(&out, buffer, 0);
+	for (size_t index = 0; index < (model->second ? 2 : 1); index++) {
+		const struct test_model *part = index ? second : model;
 
-		text(entry, 0, model->input_name);
-		set(entry, 1, (int32_t)model->inputs.at[0]);
+		if (part->input_name)
+			write_signature(table(&out, signatures + WORD * index, 5), part, index);
+		for (size_t i = 0; i < part->operator_count; i++, code += WORD)
+			write_code(table(&out, code, 4), part->operators[i].name);
+		for (size_t i = 0; i < part->tensor_count; i++)
+			write_buffer(table(&out, buffer += WORD, 1), &part->tensors[i]);
+		write_subgraph(table(&out, subgraphs + WORD * index, 4), part,
+		               index ? model : &none);
 	}
-	for (size_t i = 0; i < model->operator_count; i++)
-		write_code(table(&out, codes + WORD * i, 4), model->operators[i].name);
-	table(&out, buffers, 0);
-	for (size_t i = 0; i < model->tensor_count; i++)
-		write_buffer(table(&out, buffers + WORD * (i + 1), 1), &model->tensors[i]);
-	write_subgraph(table(&out, tables(root, 2, 1), 4), model);
 
 	out.data = qp_duplicate(memory, space, out.size);
 	memset(space, 0, out.size);

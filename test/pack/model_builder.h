@@ -22,6 +22,7 @@ enum test_type {
 	INT32,
 	INT64,
 	FLOAT32,
+	BOOL,
 	RESOURCE
 };
 
@@ -45,6 +46,8 @@ struct test_operator {
 	struct list inputs, outputs;
 	/* By field number. Options that are floats or lists have no other field. */
 	struct list options, float_option, list_option;
+	/* Of a variable's handle. */
+	const char *variable;
 };
 
 struct test_model {
@@ -54,6 +57,9 @@ struct test_model {
 	struct list inputs, outputs;
 	/* The signature's name for the first input, or NULL for a model without a signature. */
 	const char *input_name;
+	/* A second subgraph, or NULL. If it has an `input_name`, its signature is serving_default.
+	 */
+	const struct test_model *second;
 };
 
 struct bytes {

@@ -25,6 +25,8 @@ extern const struct example operator_results[], operator_refusals[];
 #define LENGTH(...) ((double)sizeof((double[]){ __VA_ARGS__ }) / sizeof(double))
 #define INTEGERS(...) TENSOR((LENGTH(__VA_ARGS__)), (__VA_ARGS__), INT32, CONSTANT)
 #define SCALE(...) .scales = LIST(__VA_ARGS__)
+/* Of the arrays `tensors` and `operators`. */
+#define MODEL(...) { tensors, operators, COUNT(tensors), COUNT(operators), __VA_ARGS__ }
 #define CONSTANT .constant = true
 /* clang-format on */
 

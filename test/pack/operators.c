@@ -210,7 +210,9 @@ Test(operators, all_have_an_example_and_one_row_in_the_docs)
 
 		while (example->name && strcmp(example->name, kind->name) != 0)
 			example++;
-		cr_expect(example->name, "%s has no example", kind->name);
+		/* Operators that mean nothing alone are in state.c. */
+		cr_expect(example->name || kind->silent || kind->has_state, "%s has no example",
+		          kind->name);
 		for (size_t i = 0; i < count; i++)
 			found += names(&rows[i], kind->name);
 		cr_expect_eq(found, 1, "%s is in %zu rows", kind->name, found);

@@ -3,22 +3,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "plugin/pack/pack.h"
+#include "plugin/pack/graph/graph.h"
+#include "plugin/pack/support/files.h"
 
-static bool run(const struct qp_graph *graph)
+static bool run(struct qp_graph *graph)
 {
-	size_t in_bytes = qp_graph_input_bytes(graph);
-	size_t out_bytes = qp_graph_output_bytes(graph);
-	void *in = malloc(in_bytes), *out = malloc(out_bytes);
-	const bool ok = in && out;
+	size_t bytes, out_bytes = qp_graph_output_bytes(graph);
+	const char *in = qp_read_whole("/dev/stdin", INT32_MAX, &bytes, &graph->memory);
 
-	while (ok && fread(in, in_bytes, 1, stdin) == 1) {
-		qp_graph_evaluate(graph, in, out);
-		fwrite(out, out_bytes, 1, stdout);
-	}
-	free(in);
-	free(out);
-	return ok;
+	if (!in)
+		return false;
+	size_t count = bytes / qp_graph_input_bytes(graph);
+	void *out = qp_allocate(&graph->memory, count, out_bytes);
+
+	qp_graph_evaluate_stream(graph, count, in, out);
+	return fwrite(out, out_bytes, count, stdout) == count;
 }
 
 int main(int argc, char **argv)

@@ -14,7 +14,6 @@ CAUSES = {
     "fused_lstm": ["fused LSTM"],
     "int16": ["16-bit activations"],
     "legacy_uint8": ["legacy all-uint8"],
-    "stateful": ["streaming state"],
     "vela": ["Vela", "ethos-u"],
     "weights_only": ["only the weights are quantized", "representative_dataset"],
 }

@@ -1,11 +1,13 @@
 /* Runs a graph with the plain kernels. */
+#include <string.h>
+
 #include "plugin/pack/graph/graph.h"
 
 /* A tensor's bytes during one run. */
 struct tensor_value {
 	const void *bytes;
 	void *writable;
-	/* Holds a tensor that is not a port, until its last reader has run. */
+	/* Holds a tensor that is neither a port nor state, until its last reader has run. */
 	struct qp_arena memory;
 	int last_reader;
 };
@@ -32,16 +34,15 @@ static void run_layer(const struct qp_graph *graph, int index, struct tensor_val
 			qp_arena_free(&values[layer->inputs[i]].memory);
 }
 
-void qp_graph_evaluate(const struct qp_graph *graph, const void *inputs, void *outputs)
+static void run_sample(const struct qp_graph *graph, struct tensor_value *values, const uint8_t *in,
+                       uint8_t *out)
 {
-	struct qp_arena memory = { 0 };
-	struct tensor_value *values =
-		qp_allocate(&memory, (size_t)graph->tensor_count, sizeof(*values));
-	const uint8_t *in = inputs;
-	uint8_t *out = outputs;
-
-	for (int i = 0; i < graph->tensor_count; i++)
-		values[i].bytes = graph->tensors[i].data;
+	for (int i = 0; i < graph->tensor_count; i++) {
+		if (!graph->tensors[i].is_state) {
+			values[i].bytes = graph->tensors[i].data;
+			values[i].writable = NULL;
+		}
+	}
 	for (int i = 0; i < graph->input_count; i++) {
 		const struct qp_tensor *tensor = &graph->tensors[graph->inputs[i].tensor];
 
@@ -55,11 +56,37 @@ void qp_graph_evaluate(const struct qp_graph *graph, const void *inputs, void *o
 		out += tensor->bytes;
 	}
 	for (int i = 0; i < graph->layer_count; i++)
-		for (int j = 0; j < graph->layers[i].input_count; j++)
-			values[graph->layers[i].inputs[j]].last_reader = i;
-	for (int i = 0; i < graph->layer_count; i++)
 		run_layer(graph, i, values);
 	for (int i = 0; i < graph->tensor_count; i++)
 		qp_arena_free(&values[i].memory);
+}
+
+void qp_graph_evaluate_stream(const struct qp_graph *graph, size_t count, const void *inputs,
+                              void *outputs)
+{
+	struct qp_arena memory = { 0 };
+	struct tensor_value *values =
+		qp_allocate(&memory, (size_t)graph->tensor_count, sizeof(*values));
+
+	for (int i = 0; i < graph->tensor_count; i++) {
+		const struct qp_tensor *tensor = &graph->tensors[i];
+
+		if (tensor->is_state)
+			values[i].bytes = values[i].writable =
+				qp_allocate(&memory, tensor->bytes, 1);
+		if (tensor->is_state && tensor->initial)
+			memcpy(values[i].writable, tensor->initial, tensor->bytes);
+	}
+	for (int i = 0; i < graph->layer_count; i++)
+		for (int j = 0; j < graph->layers[i].input_count; j++)
+			values[graph->layers[i].inputs[j]].last_reader = i;
+	for (size_t i = 0; i < count; i++)
+		run_sample(graph, values, (const uint8_t *)inputs + i * qp_graph_input_bytes(graph),
+		           (uint8_t *)outputs + i * qp_graph_output_bytes(graph));
 	qp_arena_free(&memory);
+}
+
+void qp_graph_evaluate(const struct qp_graph *graph, const void *inputs, void *outputs)
+{
+	qp_graph_evaluate_stream(graph, 1, inputs, outputs);
 }

@@ -22,8 +22,12 @@ struct qp_tensor {
 	const void *data;
 	/* The tensor whose bytes these are: itself, unless it is a reshape of another. */
 	int storage;
-	/* Its value outlasts one inference. */
+	/*
+	 * Its value outlasts one inference, and starts as `initial`. It is no port or constant and
+	 * owns its storage. Lowering touches it only with layers of QP_COPY, which run in order.
+	 */
 	bool is_state;
+	const void *initial;
 };
 
 /* An input or output of the model. No two ports share storage, and layers write every output. */
@@ -46,6 +50,8 @@ struct qp_graph {
 	struct qp_port *inputs, *outputs;
 	int tensor_count, layer_count, input_count, output_count;
 	int model_tensor_count;
+	/* After so many samples the state no longer depends on how it started. 0 without state. */
+	uint32_t warm_up_samples;
 	const uint8_t *file;
 	size_t file_bytes;
 	struct qp_metadata *metadata;
@@ -66,6 +72,15 @@ const char *qp_shape_text(struct qp_arena *memory, const struct qp_tensor *tenso
 /* A bound on the element operations of a layer, and of one inference. */
 double qp_layer_work(const struct qp_graph *graph, const struct qp_layer *layer);
 double qp_graph_work(const struct qp_graph *graph);
+
+/* Runs samples in order with the plain kernels, from a fresh state. They lie back to back. */
+void qp_graph_evaluate_stream(const struct qp_graph *graph, size_t count, const void *inputs,
+                              void *outputs);
+
+/* The warm-up of a state that feeds on itself, which fades but never becomes exact. */
+#define QP_RECURRENT_WARM_UP 100
+/* Works out `warm_up_samples`. */
+uint32_t qp_graph_warm_up(const struct qp_graph *graph);
 
 /* Such a layer runs even if nothing reads its results. */
 bool qp_layer_writes_state(const struct qp_graph *graph, const struct qp_layer *layer);

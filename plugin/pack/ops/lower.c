@@ -28,15 +28,28 @@ struct model_walk {
 };
 
 /* Lowerings hold pointers to tensors, so there is room for all that they can add from the start. */
+static size_t count_room(const struct qp_tflite *model)
+{
+	size_t room = (size_t)model->tensor_count + (size_t)model->input_count +
+	              2 * (size_t)model->output_count;
+	bool unrolls = false;
+
+	for (int i = 0; i < model->operator_count + model->setup_count; i++) {
+		room += 2 * QP_MAX_RANK + 2 * (size_t)model->operators[i].input_count;
+		unrolls |= qp_operator_is(&model->operators[i], "UNIDIRECTIONAL_SEQUENCE_LSTM");
+	}
+	return room + (unrolls ? QP_MAX_UNROLLED : 0);
+}
+
 static void copy_tensors(struct model_walk *walk)
 {
 	const struct qp_tflite *model = walk->model;
 	struct qp_graph *graph = walk->lowering.graph;
-	size_t count = (size_t)model->tensor_count;
-	size_t room =
-		count + (size_t)model->operator_count * QP_MAX_RANK + (size_t)model->output_count;
+	size_t count = (size_t)model->tensor_count, room = count_room(model);
 
-	graph->tensor_count = graph->model_tensor_count = model->tensor_count;
+	walk->lowering.room = (int)room;
+	graph->tensor_count = model->tensor_count;
+	graph->model_tensor_count = model->tensor_count - model->setup_tensor_count;
 	graph->tensors = memcpy(qp_allocate(&graph->memory, room, sizeof(*model->tensors)),
 	                        model->tensors, count * sizeof(*model->tensors));
 	walk->lowering.details = memcpy(qp_allocate(&graph->memory, room, sizeof(*model->details)),
@@ -46,41 +59,57 @@ static void copy_tensors(struct model_walk *walk)
 	/* Data stored for a tensor that gets written is only a placeholder. */
 	for (int i = 0; i < model->input_count; i++)
 		graph->tensors[model->inputs[i].tensor].data = NULL;
-	for (int i = 0; i < model->operator_count; i++)
+	for (int i = 0; i < model->operator_count + model->setup_count; i++)
 		for (int j = 0; j < model->operators[i].output_count; j++)
 			graph->tensors[model->operators[i].outputs[j]].data = NULL;
 	for (size_t i = 0; i < count; i++)
-		walk->states[i] = graph->tensors[i].data ? WRITTEN : UNWRITTEN;
+		walk->states[i] =
+			graph->tensors[i].data || model->details[i].variable ? WRITTEN : UNWRITTEN;
 }
 
-/* The operators that an output depends on, and those that run only for their effects. */
+/* Marks what an operator reads, if anything depends on it. Returns whether that is news. */
+static bool find_need(const struct qp_operator *stored, bool *needed, bool *read)
+{
+	if (*needed)
+		return false;
+	*needed = !stored->output_count;
+	if (qp_operator_is(stored, "ASSIGN_VARIABLE") && stored->input_count &&
+	    stored->inputs[0] != QP_NO_TENSOR)
+		*needed = read[stored->inputs[0]];
+	for (int i = 0; i < stored->output_count; i++)
+		*needed |= read[stored->outputs[i]];
+	for (int i = 0; *needed && i < stored->input_count; i++)
+		if (stored->inputs[i] != QP_NO_TENSOR)
+			read[stored->inputs[i]] = true;
+	return *needed;
+}
+
+/* The operators that an output depends on, in this sample or through a variable in a later one. */
 static const bool *find_needed_operators(const struct qp_tflite *model, struct qp_arena *memory)
 {
-	bool *needed = qp_allocate(memory, (size_t)model->operator_count, sizeof(*needed));
+	const int count = model->operator_count + model->setup_count;
+	bool *needed = qp_allocate(memory, (size_t)count, sizeof(*needed));
 	bool *read = qp_allocate(memory, (size_t)model->tensor_count, sizeof(*read));
 
 	for (int i = 0; i < model->output_count; i++)
 		read[model->outputs[i].tensor] = true;
-	for (int i = model->operator_count - 1; i >= 0; i--) {
-		const struct qp_operator *stored = &model->operators[i];
-
-		needed[i] = stored->output_count == 0;
-		for (int j = 0; j < stored->output_count; j++)
-			needed[i] |= read[stored->outputs[j]];
-		for (int j = 0; needed[i] && j < stored->input_count; j++)
-			if (stored->inputs[j] != QP_NO_TENSOR)
-				read[stored->inputs[j]] = true;
+	for (bool news = true; news;) {
+		news = false;
+		for (int i = count - 1; i >= 0; i--)
+			news |= find_need(&model->operators[i], &needed[i], read);
 	}
 	return needed;
 }
 
-static bool check_tensor(struct qp_op *op, const struct qp_tensor *tensor)
+static bool check_tensor(struct qp_op *op, const struct qp_tensor *tensor, bool may_be_state)
 {
 	const struct qp_tensor_details *details = qp_op_details(op, tensor);
 
-	if (details->variable)
-		return qp_refuse(op, "%s",
-		                 qp_type_advice(op->lowering->scheme, QP_STORED_RESOURCE));
+	if (details->stored_type == QP_STORED_RESOURCE && may_be_state)
+		return true;
+	if (details->variable && !may_be_state)
+		return qp_refuse(op, "tensor '%s' is a variable, which only LSTM and SVDF can use",
+		                 tensor->name);
 	if (!details->known_type)
 		return qp_refuse_type(op, tensor);
 	return !details->flaw || qp_refuse(op, "tensor '%s' %s", tensor->name, details->flaw);
@@ -102,8 +131,12 @@ static bool bind_inputs(struct model_walk *walk, struct qp_op *op,
 		}
 		const struct qp_tensor *tensor = op->in[i] =
 			&walk->lowering.graph->tensors[indices[i]];
-		if (!check_tensor(op, tensor))
+		if (!check_tensor(op, tensor, kind->has_state))
 			return false;
+		if (qp_op_details(op, tensor)->stored_type == QP_STORED_RESOURCE) {
+			op->folds = false;
+			continue;
+		}
 		/* An empty tensor needs no data, but once read it must stay empty. */
 		if (walk->states[indices[i]] == UNWRITTEN && !tensor->bytes)
 			walk->states[indices[i]] = WRITTEN;
@@ -117,14 +150,15 @@ static bool bind_inputs(struct model_walk *walk, struct qp_op *op,
 	return true;
 }
 
-static bool bind_outputs(struct model_walk *walk, struct qp_op *op)
+static bool bind_outputs(struct model_walk *walk, struct qp_op *op,
+                         const struct qp_operator_kind *kind)
 {
 	const int *indices = walk->model->operators[op->index].outputs;
 
 	op->out = qp_allocate(op->memory, (size_t)op->out_count, sizeof(struct qp_tensor *));
 	for (int i = 0; i < op->out_count; i++) {
 		op->out[i] = &walk->lowering.graph->tensors[indices[i]];
-		if (!check_tensor(op, op->out[i]))
+		if (!check_tensor(op, op->out[i], kind->has_state))
 			return false;
 		if (walk->states[indices[i]] != UNWRITTEN)
 			return qp_refuse(op, "it writes tensor '%s', which already has a value",
@@ -159,7 +193,7 @@ static bool lower_operator(struct model_walk *walk, struct qp_op *op)
 	if (!kind)
 		return qp_refuse(op, "%s", qp_operator_advice(stored));
 	if (op->in_count < kind->inputs.min || op->in_count > kind->inputs.max ||
-	    op->out_count < 1 || (op->out_count > 1 && !kind->splits))
+	    !op->out_count != kind->silent || (op->out_count > 1 && !kind->splits))
 		return qp_refuse(op, "it cannot have %d inputs and %d outputs", op->in_count,
 		                 op->out_count);
 	if (kind->options_type && stored->options_type) {
@@ -167,7 +201,8 @@ static bool lower_operator(struct model_walk *walk, struct qp_op *op)
 			return qp_refuse(op, "it has the options of another operator");
 		op->options = stored->options;
 	}
-	if (!bind_inputs(walk, op, kind) || !bind_outputs(walk, op) || follows_refusal(walk, op))
+	if (!bind_inputs(walk, op, kind) || !bind_outputs(walk, op, kind) ||
+	    follows_refusal(walk, op))
 		return false;
 	if (kind->fold && qp_op_on_shapes(op))
 		return kind->fold(op);
@@ -181,13 +216,16 @@ static void lower_operators(struct model_walk *walk)
 	const struct qp_tflite *model = walk->model;
 	struct qp_arena *memory = &walk->lowering.graph->memory;
 	const bool *needed = find_needed_operators(model, memory);
+	const int count = model->operator_count + model->setup_count;
 
-	for (int i = 0; i < model->operator_count; i++) {
+	for (int turn = 0; turn < count; turn++) {
+		const int i = (model->operator_count + turn) % count;
 		const struct qp_operator *stored = &model->operators[i];
 		struct qp_op op = {
 			.lowering = &walk->lowering,
 			.memory = memory,
 			.index = i,
+			.once = i >= model->operator_count,
 			.name = stored->name,
 			.in_count = stored->input_count,
 			.out_count = stored->output_count,
@@ -205,7 +243,7 @@ static void lower_operators(struct model_walk *walk)
 /* A port's size must be known, and its quantization is handed on to the plugin's users. */
 static bool check_port(struct qp_op *op, const struct qp_tensor *tensor)
 {
-	if (!check_tensor(op, tensor) || !qp_op_rank(op, tensor, -1))
+	if (!check_tensor(op, tensor, false) || !qp_op_rank(op, tensor, -1))
 		return false;
 	if (tensor->type == QPLUG_FLOAT32 || !qp_op_details(op, tensor)->scales.count)
 		return true;
@@ -269,13 +307,9 @@ static void separate_outputs(struct model_walk *walk)
 		const struct qp_tensor *tensor = &graph->tensors[graph->outputs[i].tensor];
 
 		if (tensor->data || taken[tensor->storage]) {
-			struct qp_shape shape = qp_shape_of(tensor);
-			struct qp_tensor *copy = qp_op_temporary(&op, tensor, shape);
+			struct qp_tensor *copy = qp_op_temporary(&op, tensor, qp_shape_of(tensor));
 
-			qp_op_emit(&op,
-			           qp_copy_layer(shape, tensor, qp_dense_view(shape),
-			                         qp_dense_view(shape)),
-			           tensor, NULL, copy);
+			qp_op_copy_whole(&op, tensor, copy);
 			graph->outputs[i].tensor = copy->storage;
 		}
 		taken[tensor->storage] = true;
@@ -342,6 +376,7 @@ bool qp_lower(const struct qp_tflite *model, struct qp_graph *graph, struct qp_p
 	separate_outputs(&walk);
 	qp_graph_drop_dead_layers(graph);
 	check_totals(graph, problems);
+	graph->warm_up_samples = qp_graph_warm_up(graph);
 	return problems->count == earlier_problems;
 }
 

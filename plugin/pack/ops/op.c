@@ -182,11 +182,17 @@ struct qp_tensor *qp_op_temporary(struct qp_op *op, const struct qp_tensor *like
                                   struct qp_shape shape)
 {
 	struct qp_graph *graph = op->lowering->graph;
+
+	if (graph->tensor_count == op->lowering->room) {
+		qp_record_refusal(op, "it needs more layers than the limit allows");
+		return NULL;
+	}
 	int index = graph->tensor_count++;
 	struct qp_tensor *tensor = &graph->tensors[index];
 
 	*tensor = *like;
 	tensor->data = NULL;
+	tensor->is_state = false;
 	tensor->storage = index;
 	op->lowering->details[index] = *qp_op_details(op, like);
 	return resize(op, tensor, shape) ? tensor : NULL;
@@ -274,6 +280,27 @@ struct qp_layer qp_copy_layer(struct qp_shape box, const struct qp_tensor *input
 	layer.copy.element_bytes = (int32_t)qplug_type_bytes(input->type);
 	qp_shape_pad(box, layer.copy.shape);
 	return layer;
+}
+
+bool qp_op_copy_whole(struct qp_op *op, const struct qp_tensor *input, struct qp_tensor *output)
+{
+	const struct qp_shape shape = qp_shape_of(input);
+
+	return qp_op_emit(op,
+	                  qp_copy_layer(shape, input, qp_dense_view(shape), qp_dense_view(shape)),
+	                  input, NULL, output);
+}
+
+bool qp_op_make_state(struct qp_op *op, struct qp_tensor *tensor)
+{
+	void *initial = qp_op_table(op, qp_tensor_elements(tensor), qplug_type_bytes(tensor->type));
+
+	if (initial && qplug_type_bytes(tensor->type) == 1)
+		memset(initial, tensor->zero_point, tensor->bytes);
+	tensor->is_state = true;
+	tensor->initial = initial;
+	tensor->data = NULL;
+	return initial != NULL;
 }
 
 bool qp_op_copy(struct qp_op *op, struct qp_shape box, const struct qp_tensor *input,

@@ -10,13 +10,15 @@
 #include "plugin/pack/tflite/scheme.h"
 
 /* The most inputs that an operator has, unless it takes any number. */
-#define QP_FIXED_INPUTS 4
+#define QP_FIXED_INPUTS 24
 
 /* What all operators of one model share. */
 struct qp_lowering {
 	struct qp_graph *graph;
 	/* One for each of the graph's tensors. */
 	struct qp_tensor_details *details;
+	/* How many tensors both lists can hold. */
+	int room;
 	enum qp_scheme scheme;
 	double precomputed;
 };
@@ -33,6 +35,8 @@ struct qp_op {
 	int in_count, out_count;
 	/* All inputs are constants, so emitting a layer computes it. */
 	bool folds;
+	/* It runs before the first sample, to give variables their first values. */
+	bool once;
 	const char *refusal;
 };
 
@@ -51,8 +55,10 @@ struct qp_operator_kind {
 	qp_lower_function *lower, *fold;
 	/* Its table's number in the schema's union BuiltinOptions, or 0 if no option matters. */
 	int options_type;
-	/* Whether it may have more outputs than one. */
-	bool splits;
+	/* Whether it may have more outputs than one, and whether it has none. */
+	bool splits, silent;
+	/* Whether its operands may be handles and variable tensors. */
+	bool has_state;
 	bool custom;
 };
 
@@ -122,6 +128,10 @@ bool qp_op_emit_many(struct qp_op *op, struct qp_layer layer, const struct qp_te
 bool qp_op_alias(struct qp_op *op, const struct qp_tensor *input, struct qp_tensor *output);
 struct qp_layer qp_copy_layer(struct qp_shape box, const struct qp_tensor *input,
                               struct qp_view from, struct qp_view to);
+/* Emits a copy of all elements, which no alias replaces. */
+bool qp_op_copy_whole(struct qp_op *op, const struct qp_tensor *input, struct qp_tensor *output);
+/* Marks a tensor as state that starts at its real zero. */
+bool qp_op_make_state(struct qp_op *op, struct qp_tensor *tensor);
 /* Emits the move of a box, or an alias if that would leave every element where it is. */
 bool qp_op_copy(struct qp_op *op, struct qp_shape box, const struct qp_tensor *input,
                 struct qp_view from, struct qp_tensor *output, struct qp_view to);

@@ -10,13 +10,14 @@ extern const struct qp_operator_kind qp_reduce_operators[];
 extern const struct qp_operator_kind qp_reshape_operators[];
 extern const struct qp_operator_kind qp_resize_operators[];
 extern const struct qp_operator_kind qp_slice_operators[];
+extern const struct qp_operator_kind qp_state_operators[];
 extern const struct qp_operator_kind qp_window_operators[];
 
 /* Each ends with an entry that has no name. */
 static const struct qp_operator_kind *const tables[] = {
-	qp_activation_operators, qp_arrange_operators, qp_binary_operators,
-	qp_integer_operators,    qp_reduce_operators,  qp_reshape_operators,
-	qp_resize_operators,     qp_slice_operators,   qp_window_operators,
+	qp_activation_operators, qp_arrange_operators, qp_binary_operators, qp_integer_operators,
+	qp_reduce_operators,     qp_reshape_operators, qp_resize_operators, qp_slice_operators,
+	qp_state_operators,      qp_window_operators,
 };
 
 const struct qp_operator_kind *qp_operator_at(int index)

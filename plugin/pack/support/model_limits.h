@@ -9,6 +9,8 @@ enum {
 	QP_MAX_TENSORS = 1 << 16,
 	/* The inputs and outputs of all operators together. */
 	QP_MAX_OPERANDS = 1 << 17,
+	/* The tensors between the time steps of all recurrent layers. */
+	QP_MAX_UNROLLED = 1 << 14,
 	/* The longest stride or dilated window, along one axis. */
 	QP_MAX_WINDOW = 1 << 20,
 	/* How many values an average may span. */

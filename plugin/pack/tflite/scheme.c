@@ -118,8 +118,6 @@ const char *qp_operator_advice(const struct qp_operator *stored)
 	} kinds[] = {
 		{ false, "LSTM", recurrent },
 		{ false, "RNN", recurrent },
-		{ false, "VAR", streaming_state },
-		{ false, "CALL_ONCE", streaming_state },
 		{ false, "SVDF", streaming_state },
 		{ false, "WHILE", control_flow },
 		{ false, "SPACE_TO_BATCH", dilation },

@@ -5,6 +5,7 @@
 
 #include "plugin/kernels/plain/fixed_point.h"
 #include "plugin/pack/support/files.h"
+#include "plugin/pack/support/intern.h"
 #include "plugin/pack/support/model_limits.h"
 
 /* Field numbers, table by table. */
@@ -62,6 +63,13 @@ enum {
 	SIGNATURE_OUTPUTS = 1,
 	SIGNATURE_SUBGRAPH = 4
 };
+enum {
+	CALLED_SUBGRAPH
+};
+enum {
+	VARIABLE_CONTAINER,
+	VARIABLE_NAME
+};
 /* Metadata and a signature's entries both pair a name with an index. */
 enum {
 	ENTRY_NAME,
@@ -78,6 +86,8 @@ struct model_reader {
 	struct qp_tflite *model;
 	struct qp_arena *memory;
 	struct qp_table root, subgraph;
+	/* Where the tensors of the subgraph that is being read start among the model's. */
+	int first_tensor;
 };
 
 static const char *read_name(const struct model_reader *r, struct qp_table table, int field)
@@ -119,11 +129,12 @@ static struct qp_vector read_buffer(const struct model_reader *r, struct qp_tabl
 
 static bool read_type(int stored, enum qplug_type *type)
 {
-	static const int codes[] = { [QPLUG_INT8] = QP_STORED_INT8,
-		                     [QPLUG_UINT8] = QP_STORED_UINT8,
-		                     [QPLUG_INT32] = QP_STORED_INT32,
-		                     [QPLUG_INT64] = QP_STORED_INT64,
-		                     [QPLUG_FLOAT32] = QP_STORED_FLOAT32 };
+	static const int codes[] = {
+		[QPLUG_INT8] = QP_STORED_INT8,       [QPLUG_UINT8] = QP_STORED_UINT8,
+		[QPLUG_INT32] = QP_STORED_INT32,     [QPLUG_INT64] = QP_STORED_INT64,
+		[QPLUG_FLOAT32] = QP_STORED_FLOAT32, [QPLUG_INT16] = QP_STORED_INT16,
+		[QPLUG_BOOL] = QP_STORED_BOOL
+	};
 
 	for (size_t i = 0; i < sizeof(codes) / sizeof(*codes); i++) {
 		if (codes[i] == stored) {
@@ -204,8 +215,10 @@ static int *read_tensor_indices(const struct model_reader *r, struct qp_vector l
 
 	for (size_t i = 0; i < list.count; i++) {
 		indices[i] = (int)qp_vector_integer(list, i, 4);
-		if (indices[i] < lowest || indices[i] >= r->model->tensor_count)
+		if (indices[i] < lowest || indices[i] >= r->model->tensor_count - r->first_tensor)
 			r->model->file.damaged = true;
+		else if (indices[i] != QP_NO_TENSOR)
+			indices[i] += r->first_tensor;
 	}
 	return indices;
 }
@@ -295,14 +308,25 @@ static bool within(struct qp_problems *problems, size_t count, size_t limit, con
 	                                    count, things, limit);
 }
 
-static bool read_subgraph(const struct model_reader *r, struct qp_problems *problems)
+/* A copy of a list with room for more. */
+static void *extend(const struct model_reader *r, const void *items, int count, size_t more,
+                    size_t size)
+{
+	void *longer = qp_allocate(r->memory, (size_t)count + more, size);
+
+	return count ? memcpy(longer, items, (size_t)count * size) : longer;
+}
+
+/* Adds the subgraph's tensors and operators to the model's, and counts those operators. */
+static bool read_subgraph(struct model_reader *r, struct qp_table subgraph, int *count,
+                          struct qp_problems *problems)
 {
 	struct qp_tflite *model = r->model;
-	struct qp_vector tensors = qp_table_vector(r->subgraph, SUBGRAPH_TENSORS, 4);
-	struct qp_vector operators = qp_table_vector(r->subgraph, SUBGRAPH_OPERATORS, 4);
-	struct qp_vector inputs = qp_table_vector(r->subgraph, SUBGRAPH_INPUTS, 4);
-	struct qp_vector outputs = qp_table_vector(r->subgraph, SUBGRAPH_OUTPUTS, 4);
-	size_t operands = inputs.count + outputs.count;
+	struct qp_vector tensors = qp_table_vector(subgraph, SUBGRAPH_TENSORS, 4);
+	struct qp_vector operators = qp_table_vector(subgraph, SUBGRAPH_OPERATORS, 4);
+	size_t operands = qp_table_vector(subgraph, SUBGRAPH_INPUTS, 4).count +
+	                  qp_table_vector(subgraph, SUBGRAPH_OUTPUTS, 4).count;
+	const int first = r->first_tensor = model->tensor_count;
 
 	if (!within(problems, tensors.count, QP_MAX_TENSORS, "tensors") ||
 	    !within(problems, operators.count, QP_MAX_OPERATORS, "operators"))
@@ -314,19 +338,85 @@ static bool read_subgraph(const struct model_reader *r, struct qp_problems *prob
 	if (!within(problems, operands, QP_MAX_OPERANDS, "or more operands"))
 		return false;
 
-	model->tensor_count = (int)tensors.count;
-	model->operator_count = (int)operators.count;
+	model->tensors = extend(r, model->tensors, first, tensors.count, sizeof(*model->tensors));
+	model->details = extend(r, model->details, first, tensors.count, sizeof(*model->details));
+	model->operators = extend(r, model->operators, model->operator_count, operators.count,
+	                          sizeof(*model->operators));
+	model->tensor_count += (int)tensors.count;
+	for (size_t i = 0; i < tensors.count; i++)
+		read_tensor(r, qp_vector_table(tensors, i), first + (int)i);
+	for (size_t i = 0; i < operators.count; i++)
+		read_operator(r, qp_vector_table(operators, i),
+		              &model->operators[(size_t)model->operator_count + i]);
+	*count = (int)operators.count;
+	return true;
+}
+
+static struct qp_table subgraph_at(const struct model_reader *r, struct qp_table table, int field)
+{
+	return read_reference(r, MODEL_SUBGRAPHS, table, field);
+}
+
+static bool read_setup(struct model_reader *r, struct qp_problems *problems)
+{
+	struct qp_tflite *model = r->model;
+	const int own_tensors = model->tensor_count;
+	int calls = 0;
+
+	for (int i = 0; i < model->operator_count; i++) {
+		if (!qp_operator_is(&model->operators[i], "CALL_ONCE"))
+			continue;
+		if (calls++)
+			return qp_problem(problems, "the model has several CALL_ONCE operators");
+		if (!read_subgraph(r, subgraph_at(r, model->operators[i].options, CALLED_SUBGRAPH),
+		                   &model->setup_count, problems))
+			return false;
+	}
+	model->setup_tensor_count = model->tensor_count - own_tensors;
+	return true;
+}
+
+/* Makes every operator use the first handle of its variable. */
+static void merge_handles(const struct model_reader *r)
+{
+	const struct qp_tflite *model = r->model;
+	int *shifts = qp_allocate(r->memory, (size_t)model->tensor_count, sizeof(*shifts));
+	json_t *known = json_object();
+
+	for (int i = 0; i < model->operator_count + model->setup_count; i++) {
+		const struct qp_operator *stored = &model->operators[i];
+
+		for (int j = 0; j < stored->input_count; j++)
+			if (stored->inputs[j] != QP_NO_TENSOR)
+				stored->inputs[j] += shifts[stored->inputs[j]];
+		if (!qp_operator_is(stored, "VAR_HANDLE") || stored->output_count != 1)
+			continue;
+		const int handle = stored->outputs[0];
+		const char *name = qp_format(r->memory, "%s\n%s",
+		                             read_name(r, stored->options, VARIABLE_CONTAINER),
+		                             read_name(r, stored->options, VARIABLE_NAME));
+
+		shifts[handle] = (int)qp_intern(known, name, strlen(name), (size_t)handle) - handle;
+	}
+	json_decref(known);
+}
+
+static bool read_graph(struct model_reader *r, struct qp_problems *problems)
+{
+	struct qp_tflite *model = r->model;
+	struct qp_vector inputs = qp_table_vector(r->subgraph, SUBGRAPH_INPUTS, 4);
+	struct qp_vector outputs = qp_table_vector(r->subgraph, SUBGRAPH_OUTPUTS, 4);
+
+	if (!read_subgraph(r, r->subgraph, &model->operator_count, problems))
+		return false;
 	model->input_count = (int)inputs.count;
 	model->output_count = (int)outputs.count;
-	model->tensors = qp_allocate(r->memory, tensors.count, sizeof(*model->tensors));
-	model->details = qp_allocate(r->memory, tensors.count, sizeof(*model->details));
-	model->operators = qp_allocate(r->memory, operators.count, sizeof(*model->operators));
-	for (size_t i = 0; i < tensors.count; i++)
-		read_tensor(r, qp_vector_table(tensors, i), (int)i);
-	for (size_t i = 0; i < operators.count; i++)
-		read_operator(r, qp_vector_table(operators, i), &model->operators[i]);
 	model->inputs = read_ports(r, inputs, SIGNATURE_INPUTS);
 	model->outputs = read_ports(r, outputs, SIGNATURE_OUTPUTS);
+	if (!read_setup(r, problems))
+		return false;
+	if (!model->file.damaged)
+		merge_handles(r);
 	return true;
 }
 
@@ -374,7 +464,7 @@ static struct qp_tflite *parse(const void *bytes, size_t size, struct qp_arena *
 	int64_t version = qp_table_integer(r.root, MODEL_VERSION, 4, 0);
 	r.subgraph = qp_vector_table(qp_table_vector(r.root, MODEL_SUBGRAPHS, 4), 0);
 	read_metadata(&r);
-	if (!read_subgraph(&r, problems))
+	if (!read_graph(&r, problems))
 		return NULL;
 	if (model->file.damaged || !r.subgraph.position)
 		qp_problem(problems, QP_DAMAGED_MODEL);

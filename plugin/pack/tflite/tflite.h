@@ -14,6 +14,7 @@ enum qp_stored_type {
 	QP_STORED_INT32 = 2,
 	QP_STORED_UINT8 = 3,
 	QP_STORED_INT64 = 4,
+	QP_STORED_BOOL = 6,
 	QP_STORED_INT16 = 7,
 	QP_STORED_INT8 = 9,
 	QP_STORED_RESOURCE = 13,
@@ -53,6 +54,11 @@ struct qp_tflite {
 	struct qp_port *inputs, *outputs;
 	struct qp_metadata *metadata;
 	int tensor_count, operator_count, input_count, output_count, metadata_count;
+	/*
+	 * What CALL_ONCE runs. Its operators follow the `operator_count` others, and its tensors
+	 * are the last of `tensor_count`. All operands that stand for one variable are one tensor.
+	 */
+	int setup_count, setup_tensor_count;
 };
 
 /* Both return NULL after adding one problem. `memory` owns the model and a copy of the file. */

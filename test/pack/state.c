@@ -1,0 +1,78 @@
+/* Models that remember: what they give over several samples, and how long they take to warm up. */
+#include <criterion/criterion.h>
+
+#include "test/pack/operator_examples.h"
+
+#define HANDLE { .type = RESOURCE }
+
+static struct qp_arena memory;
+
+static void release(void)
+{
+	qp_arena_free(&memory);
+}
+
+TestSuite(state, .fini = release);
+
+/* The values of the model's one input and one output span all samples. */
+static const struct qp_graph *expect_stream(const struct test_model *model)
+{
+	const char *blockers;
+	const struct qp_graph *graph = lower_model(model, &blockers, &memory);
+	const struct bytes in = encode_values(model->tensors, model->inputs, &memory);
+	const struct bytes expected = encode_values(model->tensors, model->outputs, &memory);
+	uint8_t *out = qp_allocate(&memory, expected.size, 1);
+
+	cr_assert(graph, "%s", blockers);
+	const size_t count = in.size / qp_graph_input_bytes(graph);
+	cr_assert_eq(count * qp_graph_output_bytes(graph), expected.size);
+	qp_graph_evaluate_stream(graph, count, in.data, out);
+	for (size_t i = 0; i < expected.size; i++)
+		cr_expect_eq(out[i], expected.data[i], "byte %zu is %d", i, (int8_t)out[i]);
+	return graph;
+}
+
+Test(state, a_window_starts_as_call_once_fills_it_and_is_exact_once_it_has_slid_past)
+{
+	const struct test_tensor first_values[] = { TENSOR((3), (7, 8, 9), CONSTANT), HANDLE };
+	const struct test_operator setup[] = { { "VAR_HANDLE", .outputs = LIST(1),
+		                                 .variable = "v" },
+		                               { "ASSIGN_VARIABLE", LIST(1, 0) } };
+	const struct test_tensor tensors[] = {
+		TENSOR((1), (1, 2, 3)),
+		HANDLE,
+		SHAPED((3)),
+		TENSOR((4), (7, 8, 9, 1, 8, 9, 1, 2, 9, 1, 2, 3)),
+		INTEGERS(1),
+		INTEGERS(3),
+		SHAPED((3)),
+	};
+	const struct test_operator operators[] = {
+		{ "CALL_ONCE", .options = LIST(1) },
+		{ "VAR_HANDLE", .outputs = LIST(1), .variable = "v" },
+		{ "READ_VARIABLE", LIST(1), LIST(2) },
+		{ "CONCATENATION", LIST(2, 0), LIST(3) },
+		{ "SLICE", LIST(3, 4, 5), LIST(6) },
+		{ "ASSIGN_VARIABLE", LIST(1, 6) },
+	};
+	const struct test_model second = { first_values, setup, COUNT(first_values), COUNT(setup) };
+	const struct test_model model = MODEL(LIST(0), LIST(3), .second = &second);
+
+	cr_expect_eq(expect_stream(&model)->warm_up_samples, 3);
+}
+
+Test(state, a_sum_starts_at_real_zero_and_is_recurrent)
+{
+	const struct test_tensor tensors[] = { TENSOR((1), (1, 2, 3)), HANDLE,
+		                               TENSOR((1), (5, 6, 8), .zero = 5),
+		                               SHAPED((1), .zero = 5) };
+	const struct test_operator operators[] = {
+		{ "VAR_HANDLE", .outputs = LIST(1), .variable = "v" },
+		{ "READ_VARIABLE", LIST(1), LIST(2) },
+		{ "ADD", LIST(2, 0), LIST(3) },
+		{ "ASSIGN_VARIABLE", LIST(1, 3) },
+	};
+	const struct test_model model = MODEL(LIST(0), LIST(2));
+
+	cr_expect_eq(expect_stream(&model)->warm_up_samples, QP_RECURRENT_WARM_UP);
+}
