@@ -41,6 +41,8 @@ Test(labels, every_way_to_save_a_file_reads_alike)
 	EXPECT("cat\nbig dog\n", 2, PETS);
 	EXPECT("cat\nbig dog", 2, PETS);
 	EXPECT("cat\r\nbig dog\r\n\r\n \r\n", 2, PETS);
+	EXPECT("```\n# pets\ncat\nbig\302\240dog\n```\n", 2, PETS);
+	EXPECT("cafe\314\201\n", 1, "[\"café\"]");
 	EXPECT("cat\rbig dog\r", 2, PETS);
 	EXPECT("\n cat\t\n\nbig dog\xc2\xa0\n", 2, PETS);
 	EXPECT("\357\273\277cat\nbig dog\n", 2, PETS);
@@ -86,6 +88,10 @@ Test(labels, tables_are_read_as_spreadsheets_save_them)
 	EXPECT("index,mid,display_name\n0,/m/1,cat\n1,/m/2,big dog\n", 2, PETS);
 	EXPECT("colour\tname\nred\tcat\nblue\tbig dog\n", 2, PETS);
 	EXPECT("id,name\n0,cat\n2,\"a, \"\"b\"\"\"\n", 3, "[\"cat\",\"\",\"a, \\\"b\\\"\"]");
+	EXPECT("1.0,big dog\n0E+00,cat\n", 2, PETS);
+	EXPECT("１;big dog\n0,0;cat\n", 2, PETS);
+	EXPECT("n/a,eel\n0,cat\n2,dog\n", 3, "the row `n/a,eel` has no class number");
+	EXPECT("0,cat\n1,big dog\n,\n,\n", 2, PETS);
 	EXPECT("0;x;cat\n1;y;dog\n", 2, "nothing says which holds the labels");
 	EXPECT("id,name\n0,a, b\n1,c\n", 2, "put its label in quotes");
 }

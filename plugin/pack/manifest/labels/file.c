@@ -3,6 +3,7 @@
 
 #include <internal/text_file.h>
 #include <jansson.h>
+#include <uninorm.h>
 
 #include "plugin/pack/manifest/labels/list.h"
 
@@ -36,8 +37,7 @@ static struct numbering survey(const struct qp_label_list *list)
 	return numbers;
 }
 
-/* As for "0 people" and "2 people", or "0" and "1". ImageNet's few repeats do not count. */
-static bool names_need_their_numbers(const struct qp_label_list *list)
+static size_t count_names(const struct qp_label_list *list)
 {
 	json_t *names = json_object();
 
@@ -48,7 +48,7 @@ static bool names_need_their_numbers(const struct qp_label_list *list)
 	const size_t distinct = json_object_size(names);
 
 	json_decref(names);
-	return 4 * distinct <= 3 * list->count;
+	return distinct;
 }
 
 static bool check_count(const struct qp_label_list *list)
@@ -111,10 +111,11 @@ static bool place(const struct qp_label_list *list, const char **labels)
 	const bool all_numbered = numbers.count && numbers.count == list->count;
 	const bool look_like_classes = numbers.small > list->count / 2;
 
-	if (all_numbered && !numbers.doubtful)
+	if (all_numbered && !numbers.doubtful && count_names(list))
 		return place_by_number(list, numbers, labels);
+	/* "0 people" and "2 people" need their numbers. ImageNet's few repeats do not count. */
 	if (all_numbered && look_like_classes && numbers.highest < list->classes &&
-	    !names_need_their_numbers(list))
+	    4 * count_names(list) > 3 * list->count)
 		return place_by_number(list, numbers, labels);
 	/* Bare numbers are names: "0", "1", "10", "2" is how folders sort. */
 	if (!look_like_classes || numbers.rising || !*list->entries[0].name)
@@ -124,6 +125,41 @@ static bool place(const struct qp_label_list *list, const char **labels)
 	                  "%s: its lines start with numbers that may be the classes' or a part of "
 	                  "the labels; write each as `NUMBER: label`, from 0",
 	                  list->file);
+}
+
+/* Blanks out comments, and the fences of text that was copied from a page. */
+static void erase_comments(char *text)
+{
+	for (char *line = text; *line; line += strspn(line, "\r\n")) {
+		const size_t bytes = strcspn(line, "\r\n");
+
+		if (!strncmp(line, "```", 3) || !strncmp(line, "// ", 3) ||
+		    (!strncmp(line, "# ", 2) && bytes > 2))
+			memset(line, ' ', bytes);
+		line += bytes;
+	}
+}
+
+/* One spelling for what looks alike: composed accents, and plain spaces. */
+static const char *tidy(const char *label, struct qp_arena *memory)
+{
+	size_t bytes;
+	uint8_t *composed =
+		u8_normalize(UNINORM_NFC, (const uint8_t *)label, strlen(label) + 1, NULL, &bytes);
+
+	if (!composed)
+		qp_out_of_memory();
+
+	char *text = qp_allocate(memory, bytes, 1), *end = text;
+
+	for (const char *at = (const char *)composed; *at; at++) {
+		const bool no_break = strncmp(at, QP_NO_BREAK_SPACE, 2) == 0;
+
+		*end++ = (char)(no_break ? ' ' : *at);
+		at += no_break;
+	}
+	free(composed);
+	return text;
 }
 
 static bool starts_with_wordnet_id(const char *label)
@@ -139,7 +175,7 @@ static void store(const char **labels, size_t count, struct qplug_tensor *output
 	const char **ids = (const char **)qp_allocate(memory, count, sizeof(*ids));
 
 	for (size_t i = 0; i < count; i++) {
-		const char *label = labels[i] ? labels[i] : "";
+		const char *label = tidy(labels[i] ? labels[i] : "", memory);
 
 		ids[i] = "";
 		if (starts_with_wordnet_id(label)) {
@@ -147,7 +183,7 @@ static void store(const char **labels, size_t count, struct qplug_tensor *output
 			label += WORDNET_ID_BYTES + strspn(label + WORDNET_ID_BYTES, " \t,;:");
 			output->label_ids = ids;
 		}
-		names[i] = qp_format(memory, "%s", label);
+		names[i] = label;
 	}
 	output->labels = names;
 	output->label_count = count;
@@ -161,6 +197,7 @@ bool qp_labels_parse(struct qp_label_file file, size_t classes, struct qplug_ten
 
 	if (!decoded.text)
 		return qp_problem(problems, "%s: %s", file.name, decoded.problem);
+	erase_comments(decoded.text);
 
 	struct qp_label_list list = { file.name, classes, .problems = problems };
 	const char **labels = (const char **)qp_allocate(&list.memory, classes, sizeof(*labels));

@@ -2,11 +2,13 @@
 #include <csv.h>
 #include <ctype.h>
 #include <internal/text_file.h>
+#include <math.h>
+#include <uninorm.h>
 
 #include "plugin/pack/manifest/labels/list.h"
 
-#define SEPARATORS ",;\t|"
-#define NO_BREAK_SPACE "\xc2\xa0"
+/* The comma comes last, since it also occurs within cells. */
+#define SEPARATORS ";\t|,"
 #define NO_COLUMN SIZE_MAX
 /* A title, a note and the headings. */
 #define MAX_LINES_ABOVE 4
@@ -20,7 +22,7 @@ struct texts {
 
 static size_t blank_bytes(const char *text)
 {
-	static const char *const blanks[] = { " ", "\t", NO_BREAK_SPACE, QP_UTF8_MARK };
+	static const char *const blanks[] = { " ", "\t", QP_NO_BREAK_SPACE, QP_UTF8_MARK };
 
 	for (size_t i = 0; i < sizeof(blanks) / sizeof(*blanks); i++)
 		if (strncmp(text, blanks[i], strlen(blanks[i])) == 0)
@@ -70,20 +72,25 @@ static struct texts split_row(const char *line, char separator, struct qp_arena 
 	return cells;
 }
 
-/* Leaves out blank lines, a spreadsheet's empty rows, and Excel's hint of the separator. */
-static struct texts split_lines(char *text, struct qp_arena *memory)
+/* Leaves out blank lines, Excel's hint of the separator, and a spreadsheet's empty rows. */
+static struct texts split_lines(char *text, size_t classes, struct qp_arena *memory)
 {
 	struct texts lines = { .memory = memory };
+	size_t kept = 0;
 
 	while (text) {
 		add_trimmed(&lines, strsep(&text, "\r\n"));
-
-		const char *line = lines.items[lines.count - 1];
-
-		/* A comma alone is a label, in a model that reads characters. */
-		lines.count -= !*line || (line[1] && !line[strspn(line, SEPARATORS "\" ")]) ||
-		               (lines.count == 1 && !strncmp(line, "sep=", 4));
+		lines.count -= !*lines.items[lines.count - 1] ||
+		               (lines.count == 1 && !strncmp(lines.items[0], "sep=", 4));
 	}
+	/* A comma alone is a label, in a model that reads characters. */
+	for (size_t i = 0; i < lines.count; i++) {
+		char *line = lines.items[i];
+
+		if (line[strspn(line, SEPARATORS "\" ")] || (!line[1] && lines.count == classes))
+			lines.items[kept++] = line;
+	}
+	lines.count = kept;
 	return lines;
 }
 
@@ -113,13 +120,36 @@ static char *cell(const struct label_table *table, size_t row, size_t column)
 	return column < table->rows[row].count ? table->rows[row].items[column] : "";
 }
 
+/* As a spreadsheet may write a whole number: 3, 3.0, 3,0, 3E+00, or in wide digits. */
+static size_t number_in(const char *text)
+{
+	char digits[32];
+	size_t bytes = sizeof(digits) - 1;
+	char *end = (char *)u8_normalize(UNINORM_NFKC, (const uint8_t *)text, strlen(text),
+	                                 (uint8_t *)digits, &bytes);
+
+	if (end != digits) {
+		free(end);
+		return QP_NO_NUMBER;
+	}
+	digits[bytes] = '\0';
+	if (strchr(digits, ','))
+		*strchr(digits, ',') = '.';
+
+	const double number = strtod(digits, &end);
+
+	return isdigit((unsigned char)*digits) && !*end && number < 1e9 && number == floor(number)
+	               ? (size_t)number
+	               : QP_NO_NUMBER;
+}
+
 /* The first column that has numbers from near the top to the end. */
 static void find_numbers(struct label_table *table)
 {
 	for (size_t column = 0; column < table->rows[table->count - 1].count; column++) {
 		size_t first = table->count;
 
-		while (first && qp_label_number(cell(table, first - 1, column)) != QP_NO_NUMBER)
+		while (first && number_in(cell(table, first - 1, column)) != QP_NO_NUMBER)
 			first--;
 		if (first < table->count && first <= MAX_LINES_ABOVE) {
 			table->numbers = column;
@@ -175,6 +205,13 @@ static bool read_table(struct qp_label_list *list, struct label_table *table, st
 		                  "%s: has %zu columns, and nothing says which holds the labels; "
 		                  "head that one `name`",
 		                  list->file, columns);
+	/* What looks like headings may be the row of a class that would be left without a label. */
+	if (table->first && table->count - table->first < list->classes &&
+	    heading_rank(cell(table, table->first - 1, table->names)) == SIZE_MAX)
+		return qp_problem(list->problems,
+		                  "%s: the row `%.80s` has no class number, and some classes have "
+		                  "no row; give it its number, or remove it",
+		                  list->file, lines.items[table->first - 1]);
 	for (size_t row = table->first; row < table->count; row++) {
 		const char *name = cell(table, row, table->names);
 		/* As in "0,5 l", or in "rock, 1". */
@@ -189,7 +226,7 @@ static bool read_table(struct qp_label_list *list, struct label_table *table, st
 			                  "headings; put its label in quotes",
 			                  list->file, lines.items[row]);
 		qp_label_add(list, (struct qp_label_entry){
-					   name, qp_label_number(cell(table, row, table->numbers)),
+					   name, number_in(cell(table, row, table->numbers)),
 					   lines.items[row], doubtful });
 	}
 	return true;
@@ -240,7 +277,7 @@ static bool is_ragged(const struct label_table *table)
 bool qp_labels_read_lines(struct qp_label_list *list, char *text)
 {
 	struct qp_arena *memory = &list->memory;
-	struct texts lines = split_lines(text, memory);
+	struct texts lines = split_lines(text, list->classes, memory);
 
 	for (const char *separator = SEPARATORS; lines.count && *separator; separator++) {
 		struct label_table table = { .count = lines.count, .numbers = NO_COLUMN };
