@@ -19,10 +19,18 @@ struct qplug_log {
 #define QPLUG_MAX_PICTURE_SIDE 65535
 #define QPLUG_MAX_PICTURE_PIXELS (1 << 28)
 
+/* The values that stand for black and white in a picture of more than 8 bits. */
+struct qplug_range {
+	double low, high;
+};
+
 struct qplug_decode_options {
 	/* If set, a large JPEG comes at a reduced scale that leaves four times this size. */
 	const struct qplug_picture *draft_for;
-	uint64_t reserved[8];
+	/* If zeroed, a picture has its format's range, and is refused if that would leave it flat.
+	 */
+	struct qplug_range range;
+	uint64_t reserved[6];
 };
 
 /* Knows the format by its content, turns the picture upright, and lays transparency on white. */
@@ -65,6 +73,15 @@ struct qplug_array {
 	uint64_t reserved[4];
 };
 
+/*
+ * Like qplug_pixels_upright(), for samples that may be deeper: uint8, integers of 16 or 32 bits, or
+ * float32, in the machine's byte order. The shape is height, width and 1 to 4 channels, of which a
+ * second or fourth is straight alpha.
+ */
+enum qplug_status qplug_pixels_from_array(const struct qplug_array *stored, unsigned orientation,
+                                          const struct qplug_decode_options *options,
+                                          struct qplug_pixels *pixels, struct qplug_error *error);
+
 /* Describes the content of a .npy file, such as qplug_file_bytes(), and points into it. */
 enum qplug_status qplug_array_decode(const char *name, const void *bytes, size_t size,
                                      struct qplug_array *array, struct qplug_error *error);
@@ -77,8 +94,8 @@ enum qplug_status qplug_array_samples(const struct qplug_array *array,
                                       const struct qplug_tensor *tensor, uint64_t *samples,
                                       struct qplug_error *error);
 /*
- * Stores those samples back to back. Quantizes floats and refuses NaN. If most values of a sample
- * saturate, says so once in the log, which may be NULL.
+ * Stores those samples back to back. Quantizes floats and refuses NaN. If a channel of a sample
+ * saturates, says so once in the log, which may be NULL.
  */
 enum qplug_status qplug_array_convert(const struct qplug_array *array,
                                       const struct qplug_tensor *tensor, void *samples,

@@ -26,7 +26,9 @@ struct qplug_source_options {
 	struct qplug_log log;
 	/* If set, asked of each input file, with the log's context. True fails the read. */
 	bool (*is_output)(void *context, uint64_t device, uint64_t inode);
-	uint64_t reserved[16];
+	struct qplug_range range; /* as in qplug_decode_options */
+	bool draft;               /* Decodes a large JPEG at a reduced scale, for each model. */
+	uint64_t reserved[13];
 };
 
 struct qplug_sample {

@@ -28,11 +28,16 @@ static bool is_named(const char *path)
  */
 static bool convert_for(const struct qp_conversion *conversion, size_t m, struct qp_raster *raster)
 {
-	uint32_t side = qp_draft_side(conversion->models[m]->picture);
+	const struct qplug_source_options *source = conversion->reading->options;
+	const struct qplug_decode_options options = {
+		.draft_for = source->draft ? conversion->models[m]->picture : NULL,
+		.range = source->range,
+	};
+	uint32_t side = qp_draft_side(options.draft_for);
 
 	if (!raster->pixels || side < raster->min_side || side > raster->max_side) {
 		free(raster->pixels);
-		if (!qp_raster_load(conversion->path, side, raster, conversion->problem))
+		if (!qp_raster_load(conversion->path, &options, raster, conversion->problem))
 			return false;
 	}
 

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# The console sessions in docs/running.md print what they show.
+# The console sessions in docs/running.md and docs/pictures.md print what they show.
 # shellcheck source=test/cli/run_common.sh
 source "${srcdir:?}/test/cli/run_common.sh"
 need_feature PICTURES
 
 cp "$builddir"/plugin/models/fashion{,_staged}.so "$srcdir"/plugin/models/pictures/* .
 expect_sessions "$srcdir/docs/running.md"
+expect_sessions "$srcdir/docs/pictures.md"

@@ -16,6 +16,7 @@ static const struct qplug_tensor input = { .type = QPLUG_INT8,
 static struct qplug_array npy;
 static struct qplug_error problem;
 static int notes;
+static char last_note[300];
 
 static bool parse(const char *dictionary)
 {
@@ -42,6 +43,7 @@ static uint64_t fit(const struct qplug_tensor *tensor, const char *type, bool fo
 static void count_note(void *count, const char *line)
 {
 	cr_assert(strstr(line, "outside -62.5 to 65"), "%s", line);
+	snprintf(last_note, sizeof last_note, "%s", line);
 	++*(int *)count;
 }
 
@@ -120,7 +122,7 @@ Test(arrays, floats_of_each_width_and_byte_order_are_quantized)
 		cr_assert_eq(fit(&input, cases[i].type, false, "2, 3"), 1);
 		cr_assert(convert(cases[i].data, 6UL * npy.item_bytes, &input, tensor));
 		cr_assert_arr_eq(tensor, expected, sizeof expected, "%s", cases[i].type);
-		cr_assert_eq(notes, 0);
+		cr_assert_eq(notes, (int)i + 1);
 	}
 }
 
@@ -162,4 +164,36 @@ Test(arrays, saturation_is_noted_once_and_nan_is_refused)
 	reals[8] = NAN;
 	cr_assert(!convert(reals, sizeof reals, &input, samples));
 	cr_assert(strstr(problem.message, "value 2 is NaN"), "%s", problem.message);
+}
+
+/* Converts 24 values, of which those with a bit in `outside` are too large. */
+static const char *note_for(const char *shape, uint32_t outside, struct qplug_tensor tensor)
+{
+	float reals[24];
+	int8_t sample[24];
+
+	tensor.scale = input.scale;
+	tensor.zero_point = input.zero_point;
+	tensor.type = QPLUG_INT8;
+	tensor.elements = tensor.bytes = 24;
+	for (int i = 0; i < 24; i++)
+		reals[i] = outside >> i & 1 ? 500 : 1;
+	*last_note = 0;
+	cr_assert_eq(fit(&tensor, "<f4", false, shape), 1);
+	cr_assert(convert(reals, sizeof reals, &tensor, sample));
+	return last_note;
+}
+
+Test(arrays, channels_that_saturate_are_named)
+{
+	const struct qplug_tensor sensors = { .rank = 3, .shape = { 1, 6, 4 } };
+	const struct qplug_tensor planes = { .rank = 4, .shape = { 1, 2, 2, 6 } };
+	const struct qplug_tensor features = { .rank = 2, .shape = { 1, 24 } };
+
+	cr_assert(strstr(note_for("6, 4", 0xcccccc, sensors), "channels 2, 3 ("), "%s", last_note);
+	cr_assert_str_empty(note_for("6, 4", 0x8421, sensors));
+	cr_assert(strstr(note_for("6, 4", 0xffffff, sensors), "most values"), "%s", last_note);
+	cr_assert(strstr(note_for("2, 2, 6", 0xfff000, planes), "channel 1 ("), "%s", last_note);
+	cr_assert(strstr(note_for("24,", 0x20, features), "channel 5 ("), "%s", last_note);
+	cr_assert(strstr(note_for("24,", 0xffff, features), "11 and 4 more"), "%s", last_note);
 }

@@ -166,8 +166,10 @@ Test(pictures, a_jpeg_is_reduced_only_while_four_times_the_side_remains)
 	for (uint32_t side = 1; side <= 3; side++) {
 		struct qplug_error problem;
 		struct qp_raster picture;
+		const struct qplug_picture input = { .width = side, .height = 1 };
+		const struct qplug_decode_options options = { .draft_for = &input };
 
-		cr_assert(qp_raster_load("orientation/6.jpg", side, &picture, &problem));
+		cr_assert(qp_raster_load("orientation/6.jpg", &options, &picture, &problem));
 		cr_assert_eq(picture.height, by_side[side].height);
 		cr_assert_eq(picture.width, picture.height * 3 / 2);
 		cr_assert_eq(picture.min_side, by_side[side].min_side);

@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 import qplug
+from qplug._arrays import conform, refuse_nan
 
 
 @pytest.fixture
@@ -79,7 +80,7 @@ def test_a_photograph_is_turned_upright(small, source, plugins, tmp_path, orient
 
 def test_a_file_gives_the_input_of_the_command(small, source, plugins, tmp_path):
     paths = sorted((source / "test/media/pictures").glob("*/*"))
-    large = tmp_path / "large.jpg"  # decoded at a reduced scale
+    large = tmp_path / "large.jpg"
     Image.effect_noise((900, 700), 60).save(large)
     paths.append(large)
     command = ["qplug", "run", plugins / "fashion_small.so", *paths, "--save-input", "seen.npy"]
@@ -88,16 +89,59 @@ def test_a_file_gives_the_input_of_the_command(small, source, plugins, tmp_path)
     np.testing.assert_array_equal(small.prepare(paths), expected, strict=True)
     np.testing.assert_array_equal(small.prepare([path.read_bytes() for path in paths]), expected)
     np.testing.assert_array_equal(small.prepare(str(large)), expected[-1:], strict=True)
-    reply = qplug.Slot(small, pixels=True).run_pixels(paths[0])
-    np.testing.assert_array_equal(reply.answer.outputs, small.run(expected[0]))
+    reply = qplug.Slot(small, pixels=True).run_pixels(large)
+    np.testing.assert_array_equal(reply.answer.outputs, small.run(expected[-1]))
+    np.testing.assert_array_equal(small.prepare(Image.open(large)), expected[-1:])
+
+    subprocess.run([*command, "--draft"], cwd=tmp_path, check=True)
+    draft = np.load(tmp_path / "seen.npy")
+    assert not np.array_equal(draft[-1], expected[-1])
+    np.testing.assert_array_equal(small.prepare(paths, draft=True), draft)
 
 
-@pytest.mark.parametrize(
-    "name", ["alpha/plain.png", "alpha/palette.png", "colour_key/colour.png", "bitmap/plain.png"]
-)
-def test_a_pillow_image_is_laid_on_white_like_its_file(small, source, name):
-    path = source / "test/media/pictures" / name
-    np.testing.assert_array_equal(small.prepare(Image.open(path)), small.prepare(path))
+def test_a_pillow_image_gives_the_input_of_its_file(small, source):
+    # Pillow has no reader for the first, and misreads the others.
+    unlike = ("*.heic", "unused_alpha.bmp")
+    unlike_once_loaded = ("colour_key/2_bit.png", "crlf.ppm")
+    for path in (source / "test/media/pictures").glob("*/*"):
+        if any(map(path.match, unlike)):
+            continue
+        image, expected = Image.open(path), small.prepare(path)
+        np.testing.assert_array_equal(small.prepare(image), expected, str(path))
+        image.load()
+        if not any(map(path.match, unlike_once_loaded)):
+            np.testing.assert_array_equal(small.prepare(image), expected, str(path))
+
+
+def test_a_deep_picture_needs_its_range(small, tmp_path):
+    levels = np.random.default_rng(1).integers(0, 256, (28, 28), np.uint8)
+    samples, path = levels.astype(np.uint16) * 4 + 7000, tmp_path / "thermal.png"
+    Image.fromarray(samples).save(path)
+    slot = qplug.Slot(small, pixels=True)
+    for picture in path, path.read_bytes(), Image.open(path), Image.fromarray(samples):
+        for run in small.run_pixels, slot.run_pixels:
+            with pytest.raises(qplug.Error, match=r"16-bit.*flat.*range"):
+                run(picture)
+        reply = slot.run_pixels(picture, range=(7000, 8020))
+        np.testing.assert_array_equal(reply.answer.outputs, small.run_pixels(levels))
+    for picture in path, samples, samples.astype(">f4"), samples[np.newaxis, ..., np.newaxis]:
+        tensor = small.prepare(picture, range=(7000, 8020))
+        np.testing.assert_array_equal(tensor, small.prepare(levels))
+    with pytest.raises(qplug.Error, match="lower number"):
+        small.prepare(path, range=(0, 0))
+
+
+def test_a_nan_is_refused_in_the_type_of_the_input():
+    tensor = qplug.Tensor("x", np.dtype(np.float32), (1, 3), 0, 0)
+    refuse_nan([tensor], [np.array([[0, np.inf, -np.inf]], np.float32)])
+    with pytest.raises(qplug.Error, match="'x': value 1 is NaN"):
+        refuse_nan([tensor], [np.array([[0, 1, 2], [-5, np.nan, 0]], np.float32)])
+
+
+def test_saturated_channels_are_named():
+    tensor = qplug.Tensor("imu", np.dtype(np.int8), (1, 50, 6), 0.01, 0)
+    with pytest.warns(UserWarning, match="'imu'.* channels 3, 4, 5 "):
+        conform([tensor], [np.tile([0, 0.5, 1, 90, -90, 90], (50, 1))])
 
 
 def test_wrong_arrays_are_refused(small, batch):
@@ -120,10 +164,9 @@ def test_wrong_arrays_are_refused(small, batch):
         (np.zeros((9, 9, 4), np.uint8), "channels"),
         (np.zeros(9, np.uint8), "height, width"),
         (np.zeros((0, 9), np.uint8), "0"),
-        (Image.new("I;16", (9, 9)), "mode is I;16"),
-        ([Image.new("HSV", (9, 9))], "mode is HSV"),
+        (Image.new("F", (9, 9)), "floats.*no fixed range"),
         ("missing.png", "missing.png: cannot read"),
-        (b"GIF89a", "GIF pictures are not supported"),
+        (b"GIF89a", "<bytes>"),
         (b"", "<bytes>"),
     ]:
         with pytest.raises(qplug.Error, match=message):

@@ -1,11 +1,14 @@
 #include "loader/cli/common/inputs.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
 	OPTION_PIXELS = 0x1000,
+	OPTION_DRAFT,
+	OPTION_RANGE,
 	OPTION_THREADS
 };
 
@@ -33,6 +36,19 @@ static void parse_frame(const struct argp_state *state, const char *text,
 	options->frame_channels = grey ? 1 : 3;
 }
 
+static struct qplug_range parse_range(const struct argp_state *state, const char *text)
+{
+	char *comma, *end;
+	struct qplug_range range = { .low = strtod(text, &comma) };
+
+	range.high = strtod(comma + (*comma == ','), &end);
+	if (comma == text || *comma != ',' || end == comma + 1 || *end || range.low >= range.high ||
+	    !isfinite(range.high - range.low))
+		qp_usage_error(state, "--range takes LOW,HIGH, the lower number first, not '%s'",
+		               text);
+	return range;
+}
+
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
 	struct qplug_source_options *options = state->input;
@@ -40,6 +56,12 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	switch (key) {
 	case OPTION_PIXELS:
 		parse_frame(state, argument, options);
+		return 0;
+	case OPTION_DRAFT:
+		options->draft = true;
+		return 0;
+	case OPTION_RANGE:
+		options->range = parse_range(state, argument);
 		return 0;
 	case OPTION_THREADS:
 		options->threads = qp_parse_threads(state, argument);
@@ -66,6 +88,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static const struct argp_option options[] = {
 	{ "pixels", OPTION_PIXELS, "WxH:gray|rgb",
 	  .doc = "Read .bin files and - as raw video frames" },
+	{ "draft", OPTION_DRAFT,
+	  .doc = "Decode a large JPEG at a reduced scale: faster, but results change" },
+	{ "range", OPTION_RANGE, "LOW,HIGH",
+	  .doc = "The values of black and white in pictures of more than 8 bits" },
 	{ "threads", OPTION_THREADS, "N",
 	  .doc = "Use N threads (default: one for each processor)" },
 	{ 0 },

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define OUTSIDE "lie outside %.4g to %.4g, the input's range, and saturate; check their scale"
+
 struct array_shape_text {
 	char text[100];
 };
@@ -145,6 +147,65 @@ static void read_reals(const struct qplug_array *array, const uint8_t *elements,
 		values[i] = real_of(array, elements + i * array->item_bytes);
 }
 
+/* The real values that an input holds, and how far past them a value may be and not count. */
+struct real_bounds {
+	double least, most, slack;
+};
+
+static bool saturates(const struct real_bounds *bounds, float value)
+{
+	return value < bounds->least - bounds->slack || value > bounds->most + bounds->slack;
+}
+
+/* Channels lie along the last axis, unless the input is a picture in planes. */
+static size_t count_channels(const struct qplug_tensor *input, size_t *run)
+{
+	bool planes = input->rank == 4 && input->shape[1] > 1 && input->shape[1] <= 4 &&
+	              input->shape[3] > 4;
+
+	*run = planes ? (size_t)input->shape[2] * input->shape[3] : 1;
+	return input->rank ? input->shape[planes ? 1 : input->rank - 1] : 1;
+}
+
+/* A channel saturates if over a quarter of its values do, since a few peaks are usual. */
+static void note_saturation(const struct qplug_array *array, const uint8_t *sample,
+                            const struct qplug_tensor *input, struct real_bounds bounds,
+                            struct qplug_error *note)
+{
+	enum {
+		MAX_NAMED = 12
+	};
+	size_t run, found = 0, length = 0, total = 0;
+	const size_t channels = count_channels(input, &run), each = input->elements / channels;
+	char names[MAX_NAMED * 24 + 40] = "";
+
+	/* One value alone is no peak only if it is far out. */
+	if (each < 4 && channels > 1)
+		bounds.slack = (bounds.most - bounds.least) / 2;
+	for (size_t channel = 0; channel < channels; channel++) {
+		size_t outside = 0;
+
+		for (size_t i = 0; i < each; i++) {
+			size_t index = (i / run * channels + channel) * run + i % run;
+
+			outside += saturates(&bounds,
+			                     real_of(array, sample + index * array->item_bytes));
+		}
+		total += outside;
+		if (outside > each / 4 && found++ < MAX_NAMED)
+			length += (size_t)snprintf(names + length, sizeof names - length, "%s%zu",
+			                           length ? ", " : "", channel);
+	}
+	if (found > MAX_NAMED)
+		snprintf(names + length, sizeof names - length, " and %zu more", found - MAX_NAMED);
+	if (found == channels)
+		qp_refuse(note, "%s values " OUTSIDE, total > input->elements / 2 ? "most" : "many",
+		          bounds.least, bounds.most);
+	else if (found)
+		qp_refuse(note, "the values of channel%s %s (counting from 0) " OUTSIDE,
+		          found > 1 ? "s" : "", names, bounds.least, bounds.most);
+}
+
 static bool quantize(const struct qplug_array *array, const uint8_t *sample,
                      const struct qplug_tensor *input, uint8_t *tensor, struct qplug_error *note,
                      struct qplug_error *problem)
@@ -154,10 +215,13 @@ static bool quantize(const struct qplug_array *array, const uint8_t *sample,
 	};
 	const struct qplug_type_traits *type = qplug_type_traits(input->type);
 	const bool bounded = type->kind != 'f';
-	const double least =
-		bounded ? ((double)type->least - input->zero_point) * input->scale : -INFINITY;
-	const double most =
-		bounded ? ((double)type->most - input->zero_point) * input->scale : INFINITY;
+	const struct real_bounds bounds = {
+		.least = bounded ? ((double)type->least - input->zero_point) * input->scale
+		                 : -INFINITY,
+		.most = bounded ? ((double)type->most - input->zero_point) * input->scale
+		                : INFINITY,
+		.slack = input->scale,
+	};
 	float values[CHUNK];
 	size_t outside = 0;
 
@@ -169,17 +233,15 @@ static bool quantize(const struct qplug_array *array, const uint8_t *sample,
 			if (isnan(values[i]))
 				return qp_refuse(problem, "value %zu is NaN, expected a number",
 				                 start + i);
-			outside +=
-				values[i] < least - input->scale || values[i] > most + input->scale;
+			outside += saturates(&bounds, values[i]);
 		}
 		qplug_tensor_quantize(input, values, count,
 		                      tensor + start * qplug_type_bytes(input->type));
 	}
 	if (outside > input->elements / 2)
-		qp_refuse(note,
-		          "most values lie outside %.4g to %.4g, the input's range, and saturate; "
-		          "check their scale",
-		          least, most);
+		qp_refuse(note, "most values " OUTSIDE, bounds.least, bounds.most);
+	if (outside)
+		note_saturation(array, sample, input, bounds, note);
 	return true;
 }
 

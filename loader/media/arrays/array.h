@@ -9,7 +9,7 @@
 
 /* Whether NumPy's kind and size name a type that we read. */
 bool qp_is_number_type(char kind, uint32_t item_bytes);
-/* One sample, in C order, of an array that fits. `note` gets a message if most values saturate. */
+/* One sample, in C order, of an array that fits. `note` gets a message if a channel saturates. */
 bool qp_array_convert(const struct qplug_array *array, const uint8_t *sample,
                       const struct qplug_tensor *input, uint8_t *tensor, struct qplug_error *note,
                       struct qplug_error *problem);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
@@ -34,7 +35,7 @@ bool qp_allocate_picture(struct qp_decoding *decoding, uint64_t width, uint64_t 
 	picture->width = (uint32_t)width;
 	picture->height = (uint32_t)height;
 	picture->channels = channels;
-	picture->pixels = malloc(width * height * channels);
+	picture->pixels = malloc(width * height * channels * MAX(decoding->depth.bytes, 1));
 	return picture->pixels || qp_lacks_memory(decoding->problem);
 }
 

@@ -12,11 +12,21 @@ struct qp_raster {
 	uint32_t min_side, max_side;
 };
 
+/* The type of a picture's samples, in the machine's byte order. Zeroed, it means bytes. */
+struct qp_depth {
+	char kind;      /* 'u', 'i' or 'f' */
+	uint32_t bytes; /* 1, 2 or 4 */
+	uint32_t white; /* up to 65535, or 0 if the format does not say */
+};
+
 struct qp_decoding {
 	FILE *file;    /* at its start, and seekable */
 	uint32_t side; /* A picture may be reduced while four times this remains each way. */
-	/* A decoder may leave four channels, RGB and straight alpha. */
+	struct qplug_range range;
+	/* A decoder may leave alpha as a second or fourth channel, and samples of any depth. */
 	struct qp_raster *picture;
+	struct qp_depth depth;
+	bool premultiplied;
 	unsigned orientation; /* as in EXIF; 0 if the file gives none */
 	struct qplug_error *problem;
 };
@@ -28,17 +38,25 @@ bool qp_decode_bmp(struct qp_decoding *decoding);
 bool qp_decode_pnm(struct qp_decoding *decoding);
 
 bool qp_check_picture_size(struct qp_decoding *decoding, uint64_t width, uint64_t height);
-/* Checks the size, and gives the picture room for its pixels. */
+/* Checks the size, and gives the picture room for its pixels at the depth that is set. */
 bool qp_allocate_picture(struct qp_decoding *decoding, uint64_t width, uint64_t height,
                          uint32_t channels);
 /* Both return false. */
 bool qp_picture_is_cut(struct qp_decoding *decoding);
 bool qp_picture_is_damaged(struct qp_decoding *decoding, const char *how);
 
-/* exif.c. Sets the orientation. The block may begin with "Exif\0\0", or with its TIFF header. */
+/* metadata.c. Sets the orientation. The block may begin with "Exif\0\0", or with its TIFF header.
+ */
 bool qp_read_exif(struct qp_decoding *decoding, const void *block, size_t bytes);
+/* Likewise, but EXIF's word counts first. */
+void qp_read_xmp(struct qp_decoding *decoding, const void *packet, size_t bytes);
 
-/* upright.c. Lays transparency on white, and applies the orientation. */
+/* depth.c. For samples that use their whole type. Zeroed if the type is not one that we read. */
+struct qp_depth qp_depth_of(char kind, uint32_t bytes);
+/* Leaves one byte to a sample. */
+bool qp_narrow_picture(struct qp_decoding *decoding);
+
+/* upright.c. Narrows the picture, lays transparency on white, and applies the orientation. */
 bool qp_make_upright(struct qp_decoding *decoding);
 
 static inline struct qplug_pixels qp_raster_pixels(const struct qp_raster *raster)

@@ -90,9 +90,21 @@ static boolean fill_buffer(j_decompress_ptr jpeg)
 static bool read_orientation(const struct jpeg_decompress_struct *jpeg,
                              struct qp_decoding *decoding)
 {
-	for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next)
-		if (marker->data_length > 6 && memcmp(marker->data, "Exif\0", 6) == 0)
-			return qp_read_exif(decoding, marker->data, marker->data_length);
+	static const char exif[6] = "Exif", xmp[] = "http://ns.adobe.com/xap/1.0/";
+	bool has_exif = false;
+
+	for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next) {
+		const size_t bytes = marker->data_length;
+
+		if (bytes > sizeof xmp && memcmp(marker->data, xmp, sizeof xmp) == 0)
+			qp_read_xmp(decoding, marker->data, bytes);
+		if (!has_exif && bytes > sizeof exif &&
+		    memcmp(marker->data, exif, sizeof exif) == 0) {
+			has_exif = true;
+			if (!qp_read_exif(decoding, marker->data, bytes))
+				return false;
+		}
+	}
 	return true;
 }
 

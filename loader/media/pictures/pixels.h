@@ -7,7 +7,7 @@
 /* The `side` with which to decode for this input; NULL asks for the full size. */
 uint32_t qp_draft_side(const struct qplug_picture *input);
 /* Leaves no pixels on failure. */
-bool qp_raster_load(const char *path, uint32_t side, struct qp_raster *raster,
-                    struct qplug_error *problem);
+bool qp_raster_load(const char *path, const struct qplug_decode_options *options,
+                    struct qp_raster *raster, struct qplug_error *problem);
 
 #endif

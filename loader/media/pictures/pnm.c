@@ -2,6 +2,7 @@
 #include "loader/media/pictures/decoder.h"
 
 #include <ctype.h>
+#include <string.h>
 
 struct pnm {
 	struct qp_decoding *decoding;
@@ -69,9 +70,6 @@ static uint8_t to_byte(const struct pnm *pnm, uint32_t sample)
 {
 	if (pnm->bitmap)
 		return sample ? 0 : 255;
-	/* The high byte, as for a 16-bit PNG. */
-	if (pnm->max == UINT16_MAX)
-		return (uint8_t)(sample >> 8);
 	return (uint8_t)((sample * 255 + pnm->max / 2) / pnm->max);
 }
 
@@ -89,7 +87,10 @@ static bool read_row(const struct pnm *pnm, uint8_t *row, size_t count)
 			return false;
 		if (sample > pnm->max)
 			return qp_picture_is_damaged(pnm->decoding, "a value passes its maximum");
-		row[x] = to_byte(pnm, sample);
+		if (pnm->max > 255)
+			memcpy(row + x * 2, &(uint16_t){ (uint16_t)sample }, 2);
+		else
+			row[x] = to_byte(pnm, sample);
 	}
 	return true;
 }
@@ -114,12 +115,14 @@ bool qp_decode_pnm(struct qp_decoding *decoding)
 		return false;
 	if (pnm.max == 0 || pnm.max > UINT16_MAX)
 		return qp_picture_is_damaged(decoding, "its maximum is not from 1 to 65535");
+	if (pnm.max > 255)
+		decoding->depth = (struct qp_depth){ 'u', 2, pnm.max };
 	if (!qp_allocate_picture(decoding, width, height, channels))
 		return false;
 
-	size_t row_bytes = (size_t)width * channels;
+	size_t count = (size_t)width * channels, row_bytes = pnm.max > 255 ? count * 2 : count;
 	for (size_t y = 0; y < height; y++)
-		if (!read_row(&pnm, decoding->picture->pixels + y * row_bytes, row_bytes))
+		if (!read_row(&pnm, decoding->picture->pixels + y * row_bytes, count))
 			return false;
 	return true;
 }

@@ -2,20 +2,26 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* Files keep arbitrary colours under transparent pixels, so dropping alpha would not do. */
-static void lay_on_white(struct qp_raster *picture)
+static void lay_on_white(struct qp_raster *picture, bool premultiplied)
 {
-	uint8_t *pixels = picture->pixels;
+	const size_t colours = picture->channels - 1;
+	const uint8_t *from = picture->pixels;
+	uint8_t *to = picture->pixels;
 
-	for (size_t i = 0; i < (size_t)picture->width * picture->height; i++) {
-		unsigned alpha = pixels[i * 4 + 3];
+	for (size_t i = 0; i < (size_t)picture->width * picture->height; i++, from += colours + 1) {
+		unsigned alpha = from[colours];
 
-		for (size_t c = 0; c < 3; c++)
-			pixels[i * 3 + c] =
-				(uint8_t)(255 - ((255U - pixels[i * 4 + c]) * alpha + 127) / 255);
+		for (size_t c = 0; c < colours; c++) {
+			unsigned ink = premultiplied ? alpha - MIN(from[c], alpha)
+			                             : ((255U - from[c]) * alpha + 127) / 255;
+
+			*to++ = (uint8_t)(255 - ink);
+		}
 	}
-	picture->channels = 3;
+	picture->channels--;
 }
 
 static bool turn(struct qp_decoding *decoding)
@@ -67,7 +73,9 @@ static bool turn(struct qp_decoding *decoding)
 
 bool qp_make_upright(struct qp_decoding *decoding)
 {
-	if (decoding->picture->channels == 4)
-		lay_on_white(decoding->picture);
+	if (!qp_narrow_picture(decoding))
+		return false;
+	if (decoding->picture->channels % 2 == 0)
+		lay_on_white(decoding->picture, decoding->premultiplied);
 	return turn(decoding);
 }

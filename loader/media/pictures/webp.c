@@ -40,6 +40,10 @@ static bool decode(struct qp_decoding *decoding, const WebPData *file)
 		read = qp_read_exif(decoding, chunk.chunk.bytes, chunk.chunk.size);
 		WebPDemuxReleaseChunkIterator(&chunk);
 	}
+	if (chunks && WebPDemuxGetChunk(chunks, "XMP ", 1, &chunk)) {
+		qp_read_xmp(decoding, chunk.chunk.bytes, chunk.chunk.size);
+		WebPDemuxReleaseChunkIterator(&chunk);
+	}
 	WebPDemuxDelete(chunks);
 	return read;
 }

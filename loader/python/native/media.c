@@ -105,9 +105,10 @@ static PyObject *take_pixels(struct qplug_pixels *pixels)
 	return result;
 }
 
-/* From the content, or with None from the path; and for the model, if one follows. */
+/* From the content, or with None from the path; and as a draft for the model, if one follows. */
 QP_FUNCTION(pixels_decode)
 {
+	struct qplug_decode_options options = { 0 };
 	struct qplug_model *model = NULL;
 	struct qplug_pixels pixels;
 	struct qplug_error error;
@@ -115,32 +116,33 @@ QP_FUNCTION(pixels_decode)
 	const char *name, *content;
 	Py_ssize_t size;
 
-	if (!PyArg_ParseTuple(arguments, "yz#|O&", &name, &content, &size, qp_to_model, &model))
+	if (!PyArg_ParseTuple(arguments, "yz#(dd)|O&", &name, &content, &size, &options.range.low,
+	                      &options.range.high, qp_to_model, &model))
 		return NULL;
-
-	const struct qplug_decode_options options = {
-		.draft_for = model ? qplug_model_info(model)->picture : NULL
-	};
-
+	options.draft_for = model ? qplug_model_info(model)->picture : NULL;
 	QP_WITHOUT_GIL(status,
 	               content ? qplug_pixels_decode(name, content, size, &options, &pixels, &error)
 	                       : qplug_pixels_open(name, &options, &pixels, &error));
 	return status ? qp_raise(&error) : take_pixels(&pixels);
 }
 
-QP_FUNCTION(pixels_upright)
+QP_FUNCTION(pixels_from_array)
 {
-	struct qplug_pixels stored, pixels;
+	struct qplug_decode_options options = { 0 };
+	struct qplug_array stored = { 0 };
+	struct qplug_pixels pixels;
 	struct qplug_error error;
 	enum qplug_status status;
 	unsigned orientation;
-	PyObject *array;
 	Py_buffer view;
 
-	if (!PyArg_ParseTuple(arguments, "OI", &array, &orientation) ||
-	    !qp_pixels_hold(array, &view, &stored))
+	if (!PyArg_ParseTuple(arguments, "O&I(dd)y*", to_array, &stored, &orientation,
+	                      &options.range.low, &options.range.high, &view))
 		return NULL;
-	QP_WITHOUT_GIL(status, qplug_pixels_upright(&stored, orientation, &pixels, &error));
+	stored.data = view.buf;
+	stored.bytes = view.len;
+	QP_WITHOUT_GIL(status,
+	               qplug_pixels_from_array(&stored, orientation, &options, &pixels, &error));
 	PyBuffer_Release(&view);
 	return status ? qp_raise(&error) : take_pixels(&pixels);
 }
@@ -149,6 +151,6 @@ PyMethodDef qp_media_functions[] = {
 	{ "array_samples", array_samples, METH_VARARGS, NULL },
 	{ "array_convert", array_convert, METH_VARARGS, NULL },
 	{ "pixels_decode", pixels_decode, METH_VARARGS, NULL },
-	{ "pixels_upright", pixels_upright, METH_VARARGS, NULL },
+	{ "pixels_from_array", pixels_from_array, METH_VARARGS, NULL },
 	{ 0 },
 };

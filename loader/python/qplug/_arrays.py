@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -64,6 +65,14 @@ def conform_sample(tensors: Sequence[Tensor], values: Sequence[ArrayLike]) -> li
     if batch not in (None, 1):
         raise Error(f"{batch} samples were given, expected one")
     return arrays
+
+
+def refuse_nan(tensors: Sequence[Tensor], arrays: Sequence[Array]) -> None:
+    """For inputs that conform. A minimum shows any NaN, and needs no copy."""
+    for tensor, array in zip(tensors, arrays, strict=True):
+        if array.dtype.kind == "f" and array.size and math.isnan(array.min()):
+            place = array.argmin() % math.prod(tensor.shape)
+            raise Error(f"'{tensor.name}': value {place} is NaN, expected a number")
 
 
 def _fit(tensor: Tensor, array: Array) -> tuple[Array, int | None]:

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, conform, conform_sample, row_shape, tensor_from
-from ._pictures import Picture, is_list_of_pictures, pixels_of
+from ._arrays import Array, conform, conform_sample, refuse_nan, row_shape, tensor_from
+from ._pictures import Picture, Range, is_list_of_pictures, pixels_of
 
 Source: TypeAlias = "str | os.PathLike[str] | bytes | Plugin"
 
@@ -60,6 +60,7 @@ class Plugin:
     def run(self, *inputs: ArrayLike) -> list[Array]:
         """Takes an array for each input, and returns one for each output: a sample, or a batch."""
         arrays, batch = conform(self.inputs, inputs)
+        refuse_nan(self.inputs, arrays)
         outputs = [
             np.empty(output.shape if batch is None else (batch, *row_shape(output)), output.dtype)
             for output in self.outputs
@@ -68,28 +69,42 @@ class Plugin:
             _native.model_run(self._model, arrays, outputs)
         return outputs
 
-    def prepare(self, pixels: Picture | Sequence[Picture]) -> Array:
+    def prepare(
+        self,
+        pixels: Picture | Sequence[Picture],
+        *,
+        draft: bool = False,
+        range: Range | None = None,
+    ) -> Array:
         """The input for a picture, or for a list of them.
 
         Each is a path, a file's bytes, a Pillow image, or uint8 pixels of any size: (H, W),
-        (H, W, C), or a batch (N, H, W, C).
+        (H, W, C), or a batch (N, H, W, C). `draft` decodes a large JPEG file at a reduced scale.
+        `range` gives the values of black and white in pictures of more than 8 bits.
         """
+        options = range, self._model if draft else None
         tensor = self.inputs[0]
         pictures: Sequence[Picture] | Array
         if is_list_of_pictures(pixels):
             pictures = pixels
-        elif (pictures := pixels_of(pixels, self._model)).ndim != 4:
+        elif (pictures := pixels_of(pixels, *options)).ndim != 4:
             result = np.empty(tensor.shape, tensor.dtype)
             _native.model_prepare(self._model, pictures, result)
             return result
         result = np.empty((len(pictures), *row_shape(tensor)), tensor.dtype)
         for picture, row in zip(pictures, result, strict=True):
-            _native.model_prepare(self._model, pixels_of(picture, self._model), row)
+            _native.model_prepare(self._model, pixels_of(picture, *options), row)
         return result
 
-    def run_pixels(self, pixels: Picture | Sequence[Picture]) -> list[Array]:
+    def run_pixels(
+        self,
+        pixels: Picture | Sequence[Picture],
+        *,
+        draft: bool = False,
+        range: Range | None = None,
+    ) -> list[Array]:
         """Runs what prepare() makes of the pixels."""
-        return self.run(self.prepare(pixels))
+        return self.run(self.prepare(pixels, draft=draft, range=range))
 
     def top(self, output: ArrayLike, count: int = 5) -> list[Score]:
         """The best classes in one sample of the first output. On a tie the lowest index leads."""

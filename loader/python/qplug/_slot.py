@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, conform_sample, tensor_from
-from ._pictures import Picture, pixels_of
+from ._arrays import Array, conform_sample, refuse_nan, tensor_from
+from ._pictures import Picture, Range, pixels_of
 from ._plugin import Score, Source, sealed
 
 
@@ -86,11 +86,15 @@ class Slot:
 
     def run(self, *inputs: ArrayLike, key: str | bytes | None = None) -> Reply:
         """Runs one sample. Calls with the same key go to the same side of a split."""
-        return _reply(_native.slot_run(self._slot, conform_sample(self._inputs, inputs), key))
+        arrays = conform_sample(self._inputs, inputs)
+        refuse_nan(self._inputs, arrays)
+        return _reply(_native.slot_run(self._slot, arrays, key))
 
-    def run_pixels(self, pixels: Picture, *, key: str | bytes | None = None) -> Reply:
+    def run_pixels(
+        self, pixels: Picture, *, key: str | bytes | None = None, range: Range | None = None
+    ) -> Reply:
         """Runs one picture, which each version prepares in its own way."""
-        return _reply(_native.slot_run_pixels(self._slot, pixels_of(pixels), key))
+        return _reply(_native.slot_run_pixels(self._slot, pixels_of(pixels, range), key))
 
     def swap(self, source: Source) -> None:
         """Checks and tries a plugin, then switches to it. On an error nothing changes."""

@@ -1,5 +1,7 @@
+/* The orientation, from the two kinds of metadata that carry one. */
 #include "loader/media/pictures/decoder.h"
 
+#include <ctype.h>
 #include <libexif/exif-data.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,4 +34,18 @@ bool qp_read_exif(struct qp_decoding *decoding, const void *block, size_t bytes)
 	exif_data_unref(exif);
 	free(marked);
 	return true;
+}
+
+void qp_read_xmp(struct qp_decoding *decoding, const void *packet, size_t bytes)
+{
+	/* The property is written as an attribute or as an element. */
+	static const char *const forms[] = { "tiff:Orientation=\"", "tiff:Orientation>" };
+
+	for (size_t i = 0; i < 2 && bytes > 0 && !decoding->orientation; i++) {
+		size_t length = strlen(forms[i]);
+		const uint8_t *found = memmem(packet, bytes - 1, forms[i], length);
+
+		if (found && isdigit(found[length]))
+			decoding->orientation = found[length] - '0';
+	}
 }
