@@ -35,7 +35,11 @@ AS_IF([test "$enable_pack" = yes], [
   AC_DEFINE([QP_WITH_PACK], [1], [The command includes the packer.])
 ])
 AS_IF([test "$enable_pictures" = yes], [
-  PKG_CHECK_MODULES([PICTURES], [libjpeg spng libwebp libwebpdemux libexif])
+  PKG_CHECK_MODULES([PICTURES], [libjpeg spng libwebp libwebpdemux libexif nettle])
+  # These three are loaded when a file needs them, so only their headers are used here.
+  PKG_CHECK_MODULES([RARE_PICTURES], [libtiff-4 >= 4.5 libheif >= 1.13])
+  AC_CHECK_HEADER([gif_lib.h], [], [AC_MSG_ERROR([giflib is missing; run ./bootstrap deps])])
+  PICTURES_CFLAGS="$PICTURES_CFLAGS $RARE_PICTURES_CFLAGS"
   AC_DEFINE([QP_WITH_PICTURES], [1], [libqplug-data decodes picture files.])
 ])
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])

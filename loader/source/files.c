@@ -52,8 +52,10 @@ static void identify_content(const struct qp_input_files *files, struct qp_input
 	else if (bytes == 0)
 		refuse(file, "the file is empty");
 	else
-		refuse(file, "not a JPEG, PNG, WebP, BMP, PNM or .npy file; "
-		             "raw samples go in a .bin file, or to standard input as -");
+		qp_refuse(&file->problem,
+		          "not a %s.npy or .bin file; raw samples go in a .bin file, or to "
+		          "standard input as -",
+		          qp_picture_format_names().text);
 	file->is_output = options->is_output &&
 	                  options->is_output(options->log.context, status->st_dev, status->st_ino);
 }

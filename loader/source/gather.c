@@ -68,13 +68,9 @@ static bool start_records(struct qplug_source *source, struct qplug_error *probl
 static bool is_unmarked(const struct qp_records *records, struct qplug_error *problem)
 {
 	uint8_t head[QP_HEAD_BYTES] = { 0 };
-	const char *format;
 
 	memcpy(head, records->buffer, MIN(records->filled_bytes, sizeof head));
-	return !qp_medium_of(head, QP_MATCH_STRONG, &format) ||
-	       qp_refuse(problem,
-	                 "this is %s data, expected raw samples; give it as a file, without .bin",
-	                 format);
+	return qp_check_unmarked(head, problem);
 }
 
 static bool read_records(struct qplug_source *source, struct qplug_error *problem)

@@ -16,7 +16,8 @@ touch project/Makefile.in
 stand_in project/configure true
 # shellcheck disable=SC2016
 {
-	stand_in bin/dpkg-query '[ "$4" != "$MISSING" ] && echo installed'
+	stand_in bin/dpkg-query '[ "$4" != "$MISSING" ] || exit
+		case $3 in *Version*) echo "$HEIF" ;; *) echo installed ;; esac'
 	stand_in bin/sudo 'exec "$@"'
 	stand_in bin/apt-get "echo \"\$*\" >>'$work/apt.log'"
 	stand_in bin/make 'case $* in *check)
@@ -26,7 +27,7 @@ stand_in project/configure true
 }
 published=${QPLUG_MODELS:-}/person_detect.tflite
 unset QPLUG_MODELS
-export PATH=$work/bin:$PATH MISSING='' FAILURES=0 QPLUG_PERSON_DETECT_URL=file:///no/such/file
+export PATH=$work/bin:$PATH MISSING='' HEIF=1.15.1-1 FAILURES=0 QPLUG_PERSON_DETECT_URL=file:///no/such/file
 
 expect_status 2 project/bootstrap
 expect_status 2 project/bootstrap demo extra
@@ -37,6 +38,14 @@ expect_status 0 project/bootstrap deps
 MISSING=libffi-dev expect_status 0 project/bootstrap deps
 expect_match 'installing .*: libffi-dev$' stderr
 expect_match '^install -y --no-install-recommends libffi-dev$' apt.log
+
+# Only a newer libheif has its decoders in other packages.
+if command -v dpkg >/dev/null; then
+	MISSING=libheif-plugin-dav1d expect_status 0 project/bootstrap deps
+	expect_no_match dav1d apt.log
+	HEIF=1.19.8-1 MISSING=libheif-plugin-dav1d expect_status 0 project/bootstrap deps
+	expect_match '^install .* libheif-plugin-dav1d$' apt.log
+fi
 
 expect_status 0 project/bootstrap check
 expect_match 'download failed' stderr

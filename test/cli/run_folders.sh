@@ -11,7 +11,11 @@ expect_equal "$(field '.top[0].label')" Sandal,Bag
 
 # Every form of a picture gives the same input, grey or not.
 for family in "$srcdir"/test/media/pictures/*/; do
-	qplug run model.so "$family" --save-input inputs.bin -o /dev/null
+	if ! qplug run model.so "$family" --save-input inputs.bin -o /dev/null 2>stderr; then
+		expect_match 'libheif has no decoder' stderr
+		skip_part "$(head -n 1 stderr)"
+		continue
+	fi
 	expect_equal "$(od -An -v -tx1 -w784 inputs.bin | uniq -c | awk '{ print $1 }')" \
 		"$(find "$family" -type f | wc -l)"
 done
@@ -23,9 +27,36 @@ expect_same from_saved.bin from_photograph.bin
 expect_error 'holds one sample' qplug run model.so cat.jpg bag.png --save-input two.png
 [[ ! -e two.png ]]
 
-expect_error 'this is JPEG data' qplug run model.so - <cat.jpg
-echo GIF89a >animation.jpg
-expect_error 'GIF pictures are not supported' qplug run model.so animation.jpg
+# No picture passes for raw samples, even if it is as long as some.
+for file in cat.jpg "$srcdir"/test/media/pictures/*/*; do
+	expect_error 'this is [A-Za-z]+ data, expected raw samples' qplug run model.so - \
+		< <(cat "$file" <(samples 1) | head -c 784)
+done
+printf '\0\0\0\x0cJXL \r\n\x87\n' >other.jpg
+expect_error 'JPEG XL pictures are not supported' qplug run model.so other.jpg
+echo text >text.jpg
+expect_error 'not a JPEG, PNG, .*GIF, TIFF, HEIC, AVIF, .npy' qplug run model.so text.jpg
+
+# The libraries of rarer formats load only for a file that needs them.
+for name in plain.png:0 lzw.tiff:1; do
+	LD_DEBUG=files expect_status 0 qplug run model.so "$srcdir/test/media/pictures/colour/${name%:*}"
+	expect_equal "$(grep -Ec 'calling init: .*lib(tiff|heif|gif)' stderr)" "${name#*:}"
+done
+
+# A JPEG is reduced only as a draft.
+for option in '' --draft; do
+	qplug run model.so "$pictures/astronaut.jpg" $option --save-input "given$option.bin" -o /dev/null
+done
+cmp -s given.bin given--draft.bin && fail '--draft changed nothing'
+
+# Ten bits in sixteen: 400 is level 100 of 255.
+{ echo 'P2 28 28 65535' && yes '0 400' | head -n 392 || true; } >deep.pgm
+expect_error 'deep.pgm: the 16-bit picture would come out nearly flat.*--range' qplug run model.so deep.pgm
+qplug run model.so deep.pgm --range 0,1020 --save-input ranged.bin -o /dev/null
+expect_equal "$(od -An -v -td1 -w2 ranged.bin | uniq | xargs)" '-128 -28'
+for range in 5 5,5 9,1 ,1 -1, 0,inf nan,1 0,1x; do
+	expect_usage 'range takes LOW,HIGH' qplug run model.so deep.pgm --range=$range
+done
 
 # Order, strays and links.
 mkdir -p 'tree/a folder/deep' tree/B tree/empty tree/.thumbnails outside/inner

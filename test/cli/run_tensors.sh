@@ -40,6 +40,22 @@ expect_status 1 bash -c 'qplug run model.so - -o whole.bin --json <cut.bin 2>&1'
 expect_match 'standard input: it ends inside a sample: after 2 whole, 32 bytes of 784' <(sed -n 3p stdout)
 expect_same whole.bin <(head -c 20 expected.bin)
 
+# A sound file is not samples, however it arrives. A short mark alone is chance.
+begin_with() {
+	{ printf '%b' "$1" && cat three.bin; } >marked.bin
+	truncate -s 784 marked.bin
+}
+begin_with 'RIFF\x08\x03\0\0WAVEfmt '
+expect_error 'marked.bin: this is WAV data' qplug run model.so marked.bin
+expect_error 'standard input: this is WAV data' qplug run model.so - < <(cat marked.bin)
+begin_with 'P5\n28 27\n255\n'
+expect_error 'this is PNM data' qplug run model.so marked.bin
+for mark in BM 'BM123456789012\x28\0\0\0' 'P5 7\xc7' RIFF '\xff\xd8\xff\xe0' 'II*\0\0\0\0\0' 'MM\0*'; do
+	begin_with "$mark"
+	qplug run model.so marked.bin - --save-input taken.bin -o /dev/null < <(cat marked.bin)
+	expect_same taken.bin <(cat marked.bin marked.bin)
+done
+
 # Arrays, in and out.
 { npy_header '|i1' '3, 28, 28' && cat three.bin; } >three.npy
 expect_status 0 qplug run model.so three.npy -o out.npy --save-input in.npy
@@ -93,7 +109,7 @@ echo 'some text' >notes.txt
 expect_error 'short.bin: it is 480 bytes, expected 784' qplug run model.so short.bin
 expect_error 'empty.bin: it is empty' qplug run model.so empty.bin
 expect_error 'missing.bin: No such file' qplug run model.so missing.bin
-expect_error 'notes.txt: not a JPEG' qplug run model.so notes.txt
+expect_error 'notes.txt: not a .*npy' qplug run model.so notes.txt
 expect_error 'missing.so.*No such file' qplug run missing.so three.bin
 expect_error 'cut.so.*cut' qplug run cut.so three.bin
 expect_error 'notes.txt.*ELF' qplug run notes.txt three.bin

@@ -1,4 +1,5 @@
-/* Any picture file: the BMP and PNM readers, and our use of the libraries for the rest. */
+/* Any picture file: the BMP and PNM readers, deep samples, and our use of the libraries for the
+ * rest. */
 #include <qplug/media.h>
 #include <stdlib.h>
 

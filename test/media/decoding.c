@@ -17,21 +17,32 @@ TestSuite(pictures, .init = enter_pictures, .timeout = 120);
 
 /* In each folder every file holds the pixels of expected.ppm. test/peers/picture_forms.py made
  * them. */
-static glob_t find_pictures(void)
+static glob_t find_pictures(bool heif)
 {
 	glob_t found;
 
-	cr_assert_eq(glob("*/*", 0, NULL, &found), 0);
-	cr_assert_gt(found.gl_pathc, 60);
+	cr_assert_eq(glob(heif ? "heif/*" : "[!h]*/*", 0, NULL, &found), 0);
+	cr_assert_gt(found.gl_pathc, heif ? 8 : 60);
+	for (char **path = found.gl_pathv; heif && *path; path++) {
+		struct qplug_pixels picture;
+		struct qplug_error problem;
+
+		if (qplug_pixels_open(*path, NULL, &picture, &problem) &&
+		    strstr(problem.message, "has no decoder")) {
+			globfree(&found);
+			cr_skip_test("%s", problem.message);
+		}
+		qplug_pixels_free(&picture);
+	}
 	return found;
 }
 
-static size_t read_file(const char *path, uint8_t bytes[static 4096])
+static size_t read_file(const char *path, uint8_t bytes[static 8192])
 {
 	FILE *file = fopen(path, "r");
 
 	cr_assert_not_null(file, "%s", path);
-	size_t size = fread(bytes, 1, 4096, file);
+	size_t size = fread(bytes, 1, 8192, file);
 	cr_assert(feof(file));
 	fclose(file);
 	return size;
@@ -58,12 +69,10 @@ static void expect_refusal(const void *bytes, size_t size, const char *words)
 	cr_assert(problem && strstr(problem, words), "expected '%s', got '%s'", words, problem);
 }
 
-Test(pictures, every_form_gives_the_same_pixels)
+static void expect_same_pixels(glob_t found)
 {
-	glob_t found = find_pictures();
-
 	for (char **path = found.gl_pathv; *path; path++) {
-		uint8_t expected[4096];
+		uint8_t expected[8192];
 		struct qplug_pixels picture;
 		struct qplug_error problem;
 		char expected_path[100], header[30];
@@ -85,12 +94,10 @@ Test(pictures, every_form_gives_the_same_pixels)
 	globfree(&found);
 }
 
-Test(pictures, a_cut_at_any_byte_is_refused)
+static void expect_cuts_refused(glob_t found)
 {
-	glob_t found = find_pictures();
-
 	for (char **path = found.gl_pathv; *path; path++) {
-		uint8_t bytes[4096];
+		uint8_t bytes[8192];
 		struct qplug_pixels picture;
 		size_t size = read_file(*path, bytes);
 
@@ -109,9 +116,67 @@ Test(pictures, a_cut_at_any_byte_is_refused)
 	globfree(&found);
 }
 
+Test(pictures, every_form_gives_the_same_pixels)
+{
+	expect_same_pixels(find_pictures(false));
+}
+
+Test(pictures, a_cut_at_any_byte_is_refused)
+{
+	expect_cuts_refused(find_pictures(false));
+}
+
+Test(pictures, so_it_is_with_heic_and_avif)
+{
+	expect_same_pixels(find_pictures(true));
+	expect_cuts_refused(find_pictures(true));
+}
+
+/* A 16-bit PGM of 2,000 pixels that repeat 256 values, a `step` apart. The first is `first`. */
+static const char *decode_ramp(unsigned low, unsigned step, unsigned first,
+                               struct qplug_range range, uint8_t levels[static 256])
+{
+	static struct qplug_error problem;
+	uint8_t bytes[8192];
+	uint8_t *end = bytes + sprintf((char *)bytes, "P5 2000 1 65535\n");
+	struct qplug_pixels picture;
+
+	for (unsigned i = 0; i < 2000; i++) {
+		unsigned value = i ? low + i % 256 * step : first;
+
+		*end++ = (uint8_t)(value >> 8);
+		*end++ = (uint8_t)value;
+	}
+	if (qplug_pixels_decode("ramp", bytes, (size_t)(end - bytes),
+	                        &(struct qplug_decode_options){ .range = range }, &picture,
+	                        &problem))
+		return problem.message;
+	memcpy(levels, picture.data + 256, 256);
+	qplug_pixels_free(&picture);
+	return "";
+}
+
+Test(pictures, a_deep_picture_that_would_be_flat_needs_its_range)
+{
+	const struct qplug_range own = { 0 };
+	uint8_t levels[256];
+
+	cr_assert(strstr(decode_ramp(0, 4, 0, own, levels), "flat, with values from 0 to 1020"));
+	cr_assert(strstr(decode_ramp(0, 64, 0, own, levels), "--range LOW,HIGH"), "14 bits");
+	cr_assert(strstr(decode_ramp(29000, 4, 65535, own, levels), "flat"), "a hot pixel");
+	cr_assert_str_empty(decode_ramp(5, 255, 0, own, levels));
+	cr_assert_str_empty(decode_ramp(3 * 257, 0, 257, own, levels), "widened from 8 bits");
+	cr_assert(
+		strstr(decode_ramp(0, 4, 0, (struct qplug_range){ 9, 1 }, levels), "lower number"));
+
+	cr_assert_str_empty(decode_ramp(29000, 4, 0, (struct qplug_range){ 29040, 29550 }, levels));
+	for (int i = 0; i < 256; i++)
+		cr_assert_eq(levels[i], i < 10 ? 0 : i > 137 ? 255 : (i - 10) * 2);
+}
+
 Test(pictures, a_jpeg_that_ends_early_with_its_end_marker_is_refused)
 {
-	uint8_t bytes[4096];
+	uint8_t bytes[8192];
 	size_t size = read_file("jpeg/baseline.jpg", bytes) - 20;
 
 	memcpy(bytes + size - 2, (uint8_t[]){ 0xff, 0xd9 }, 2);
@@ -120,7 +185,7 @@ Test(pictures, a_jpeg_that_ends_early_with_its_end_marker_is_refused)
 
 Test(pictures, a_jpeg_may_end_in_padding_but_not_in_coded_data)
 {
-	uint8_t bytes[4096];
+	uint8_t bytes[8192];
 	struct qplug_pixels picture;
 	size_t end = read_file("jpeg/baseline.jpg", bytes) - 2;
 
@@ -150,7 +215,7 @@ Test(pictures, too_much_png_metadata_names_the_limit)
 
 Test(pictures, a_png_with_a_changed_byte_is_refused)
 {
-	uint8_t bytes[4096];
+	uint8_t bytes[8192];
 	size_t size = read_file("colour/plain.png", bytes);
 
 	bytes[size / 2] ^= 1;
@@ -198,7 +263,7 @@ Test(pictures, the_size_limit_is_found_in_the_header)
 	static const char png[] =
 		"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x4e\x20\0\0\x4e\x20\x08\x02\0\0\0"
 		"\x6c\x12\xd1\x6e\0\0\0\0IDAT";
-	uint8_t bytes[4096];
+	uint8_t bytes[8192];
 
 	expect_refusal(pnm, sizeof pnm - 1, "20000x20000, and the limit");
 	expect_refusal(png, sizeof png - 1, "20000x20000, and the limit");
@@ -208,6 +273,14 @@ Test(pictures, the_size_limit_is_found_in_the_header)
 	expect_refusal(bytes, size, "20560x20560, and the limit");
 
 	size = read_file("colour/plain.bmp", bytes);
+	bytes[20] = 1;
+	expect_refusal(bytes, size, "65547x9, and the limit");
+
+	size = read_file("colour/plain.gif", bytes);
+	memset(bytes + 6, 0x50, 4);
+	expect_refusal(bytes, size, "20560x20560, and the limit");
+
+	size = read_file("alpha/plain.tiff", bytes);
 	bytes[20] = 1;
 	expect_refusal(bytes, size, "65547x9, and the limit");
 

@@ -11,6 +11,8 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
+import tifffile
 from PIL import Image
 
 ORIENTATION = 0x0112
@@ -47,6 +49,44 @@ def turned(picture, orientation, kind, **options):
     if orientation in AS_STORED:
         picture = picture.transpose(AS_STORED[orientation])
     return saved(picture, kind, exif=exif, **options)
+
+
+def tiff(pixels, **options):
+    file = io.BytesIO()
+    tifffile.imwrite(file, pixels, metadata=None, **options)
+    return file.getvalue()
+
+
+def heic(mode, pixels, orientation=1):
+    """Lossless, since it is coded as RGB. With a mode of 16 bits, the file has 10."""
+    file = io.BytesIO()
+    exif = Image.Exif()
+    exif[ORIENTATION] = orientation
+    picture = pillow_heif.from_bytes(mode, pixels.shape[1::-1], pixels.tobytes())
+    picture.save(file, quality=-1, chroma=444, matrix_coefficients=0, exif=exif.tobytes())
+    return file.getvalue()
+
+
+def xmp(orientation, form='tiff:Orientation="%d"/>'):
+    return f"<x:xmpmeta><rdf:Description {form % orientation}</x:xmpmeta>".encode()
+
+
+def turned_pngs(picture):
+    """Each place where a PNG may keep its orientation."""
+    stored = np.asarray(picture.transpose(AS_STORED[6]))
+    exif = Image.Exif()
+    exif[ORIENTATION] = 6
+    block = exif.tobytes()
+    profile = f"\nexif\n{len(block):8}\n{block[:9].hex()}\n{block[9:].hex()}\n".encode()
+    keyword = b"XML:com.adobe.xmp\0\0\0\0\0"
+    chunks = {
+        "marked_exif": png_chunk(b"eXIf", block),
+        "text_exif": png_chunk(b"tEXt", b"exif\0" + block),
+        "profile": png_chunk(b"zTXt", b"Raw profile type exif\0\0" + zlib.compress(profile)),
+        "xmp": png_chunk(b"iTXt", keyword + xmp(6, "><tiff:Orientation>%d</tiff:Orientation>")),
+        "exif_over_xmp": png_chunk(b"eXIf", block[6:]) + png_chunk(b"iTXt", keyword + xmp(3)),
+    }
+    return {f"turned_{name}.png": png(stored, 2, chunks=chunk) for name, chunk in chunks.items()}
 
 
 def png_chunk(kind, data):
@@ -122,7 +162,22 @@ def colour_forms(random, shape):
     bgr, bgra = rgb[..., ::-1], rgba[..., [2, 1, 0, 3]]
     palette = np.pad(colours[:, ::-1], [(0, 0), (0, 1)]).tobytes()
     masks = 0xFF0000, 0xFF00, 0xFF
+    indexed = Image.fromarray(indices)
+    indexed.putpalette(colours.tobytes())
+    sideways = picture.transpose(AS_STORED[6])
     return picture, {
+        **turned_pngs(picture),
+        "turned_xmp.webp": saved(sideways, "WEBP", lossless=True, xmp=xmp(6)),
+        "plain.gif": saved(indexed, "GIF"),
+        "lzw.tiff": saved(picture, "TIFF", compression="tiff_lzw"),
+        "turned.tiff": turned(picture, 5, "TIFF"),
+        "turned_palette.tiff": turned(indexed, 7, "TIFF", compression="packbits"),
+        "cmyk.tiff": saved(picture.convert("CMYK"), "TIFF"),
+        "tiles.tiff": tiff(rgb, tile=(16, 16), bigtiff=True),
+        "planes.tiff": tiff(
+            rgb.transpose(2, 0, 1), photometric="rgb", planarconfig="separate", rowsperstrip=4
+        ),
+        "16_bit.tiff": tiff(rgb.astype(np.uint16) * 257, byteorder=">"),
         "plain.png": saved(picture, "PNG"),
         "png_named.jpg": saved(picture, "PNG"),
         "opaque.png": png(rgba, 6),
@@ -170,6 +225,8 @@ def grey_forms(random, shape):
         "plain.bmp": saved(picture, "BMP"),
         "plain.pgm": saved(picture, "PPM"),
         "text.pgm": pnm(2, grey, 255),
+        "negative.tiff": tiff(255 - grey, photometric="miniswhite"),
+        "16_bit.tiff": tiff(grey.astype(np.uint16) << 8),
         "4_bit.pgm": pnm(5, levels, 15),
         "10_bit.pgm": pnm(5, np.rint(grey / 255 * 1023), 1023),
     }
@@ -184,6 +241,7 @@ def bitmap_forms(random, shape):
         "plain.png": saved(picture, "PNG"),
         "plain.bmp": saved(picture, "BMP"),
         "16_bit.bmp": bmp(words, shape, 16, compression=3, masks=(0xF800, 0x7E0, 0x1F)),
+        "fax.tiff": saved(picture, "TIFF", compression="group4"),
         "plain.pbm": saved(picture, "PPM"),
         "text.pbm": f"P1 {shape[1]} {shape[0]}\n{digits}".encode(),
     }
@@ -207,6 +265,7 @@ def alpha_forms(random, shape):
         "plain.png": saved(picture, "PNG"),
         "palette.png": png(indices, 3, chunks=palette),
         "lossless.webp": saved(picture, "WEBP", lossless=True),
+        "plain.tiff": saved(picture, "TIFF"),
         "version_5.bmp": bmp(rgba, shape, 32, header=124, compression=3, masks=masks),
     }
 
@@ -216,6 +275,7 @@ def colour_key_forms(random, shape):
     grey = levels * 85
     rgb = np.dstack([grey] * 3)
     return Image.fromarray(np.where(grey == 85, 255, grey)), {
+        "plain.gif": saved(Image.fromarray(grey), "GIF", transparency=85),
         "2_bit.png": png(levels, 0, 2, chunks=png_chunk(b"tRNS", b"\0\1")),
         "grey.png": png(grey, 0, chunks=png_chunk(b"tRNS", b"\0\x55")),
         "16_bit_grey.png": png(grey, 0, 16, chunks=png_chunk(b"tRNS", b"\x55" * 2)),
@@ -229,7 +289,26 @@ def orientation_forms(random, shape):
     blocks = random.integers(0, 256, (shape[0] // 8 + 1, shape[1] // 8 + 2), np.uint8)
     picture = Image.fromarray(blocks.repeat(8, 0).repeat(8, 1))
     options = {"quality": 100, "optimize": True}
-    return picture, {f"{n}.jpg": turned(picture, n, "JPEG", **options) for n in range(1, 9)}
+    files = {f"{n}.jpg": turned(picture, n, "JPEG", **options) for n in range(1, 9)}
+    files["xmp.jpg"] = saved(picture.transpose(AS_STORED[8]), "JPEG", xmp=xmp(8), **options)
+    return picture, files
+
+
+def heif_forms(random, shape):
+    """Grey, which AVIF keeps unchanged, with transparent parts."""
+    grey = random.integers(0, 4, (shape[0] + 7, shape[1] + 13), np.uint8) * 85
+    picture = Image.fromarray(np.where(grey == 85, 255, grey))
+    rgb = np.asarray(picture.convert("RGB"))
+    rgba = np.dstack([grey] * 3 + [np.where(grey == 85, 0, 255).astype(np.uint8)])
+    options = {"quality": 100, "subsampling": "4:4:4"}
+    return picture, {
+        "plain.heic": heic("RGB", rgb),
+        "alpha.heic": heic("RGBA", rgba),
+        "turned.heic": heic("RGB", np.rot90(rgb), 6),
+        "10_bit.heic": heic("RGB;16", rgb.astype("<u2") * 257),
+        "alpha.avif": saved(Image.fromarray(rgba), "AVIF", **options),
+        **{f"{n}.avif": turned(picture.convert("RGB"), n, "AVIF", **options) for n in (1, 5, 8)},
+    }
 
 
 def noise(random, shape, mode):
@@ -267,6 +346,7 @@ FAMILIES = {
     "colour": colour_forms,
     "colour_key": colour_key_forms,
     "grey": grey_forms,
+    "heif": heif_forms,
     "jpeg": jpeg_forms,
     "lossy_webp": lossy_webp_forms,
     "orientation": orientation_forms,

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from picture_forms import FAMILIES, saved, turned, write_family
+import tifffile
+from picture_forms import FAMILIES, heic, saved, tiff, turned, write_family
 from PIL import Image, ImageOps
 from tflite_model import Operator, Tensor, serialize
 
@@ -65,14 +66,15 @@ def test_colour_photographs_in_each_orientation(given, colour, source, tmp_path,
 @pytest.mark.parametrize(
     ("size", "reduction"), [((900, 767), 1), ((900, 768), 2), ((4000, 3000), 4), ((8160, 6120), 8)]
 )
-def test_large_photographs_are_reduced(given, colour, source, tmp_path, size, reduction):
+def test_only_a_draft_is_reduced(given, colour, source, tmp_path, size, reduction):
     file = tmp_path / "phone.jpg"
     picture = Image.open(source / "plugin/models/pictures/cat.jpg").resize(size, Image.NEAREST)
     file.write_bytes(saved(picture, "JPEG"))
     reduced = Image.open(file)
     reduced.draft("RGB", (4 * 96, 4 * 96))
     assert reduced.width == size[0] // reduction
-    np.testing.assert_array_equal(given(colour, file)[0], prepared(reduced, "RGB"))
+    np.testing.assert_array_equal(given(colour, file, "--draft")[0], prepared(reduced, "RGB"))
+    np.testing.assert_array_equal(given(colour, file)[0], prepared(Image.open(file), "RGB"))
 
 
 def test_a_result_does_not_depend_on_the_other_model(qplug, grey, small, source, tmp_path):
@@ -81,12 +83,54 @@ def test_a_result_does_not_depend_on_the_other_model(qplug, grey, small, source,
         file = tmp_path / photograph.name
         file.write_bytes(saved(Image.open(photograph).resize((900, 900), Image.NEAREST), "JPEG"))
         a, b = (
-            json.loads(qplug("run", p, file, "--json").stdout)["outputs"] for p in (grey, small)
+            json.loads(qplug("run", p, file, "--json", "--draft").stdout)["outputs"]
+            for p in (grey, small)
         )
         for pair in (grey, small), (small, grey):
-            summary = json.loads(qplug("ab", *pair, file, "--json").stdout.splitlines()[-1])
+            summary = json.loads(
+                qplug("ab", *pair, file, "--json", "--draft").stdout.splitlines()[-1]
+            )
             [largest] = summary["largest_differences"]
             assert largest["difference"] == np.abs(np.subtract(a, b)).max() / 256
+
+
+@pytest.mark.parametrize("dtype", ["u2", "i2", "u4", "i4", "f4"])
+def test_a_deep_tiff_is_read_by_its_range(qplug, given, grey, tmp_path, dtype):
+    levels = np.random.default_rng(1).integers(0, 256, (96, 96), np.uint8)
+    low = 7000 if dtype[0] == "u" else -1000
+    file = tmp_path / "scan.tiff"
+    file.write_bytes(tiff((levels.astype(int) * 4 + low).astype(dtype), tile=(32, 64)))
+    assert f"from {low} to {low + 1020}" in qplug("run", grey, file, status=1).stderr.decode()
+    tensors = given(grey, file, f"--range={low},{low + 1020}")
+    np.testing.assert_array_equal(tensors[0], prepared(Image.fromarray(levels), "L"))
+
+
+def test_a_deep_heic_is_read_by_its_range(qplug, given, colour, tmp_path):
+    values = np.random.default_rng(1).integers(0, 16, (96, 96, 3), np.uint8)
+    file = tmp_path / "dark.heic"
+    file.write_bytes(heic("RGB;16", values.astype("<u2") << 6))
+    assert b"10-bit picture" in qplug("run", colour, file, status=1).stderr
+    tensors = given(colour, file, "--range=0,15")
+    np.testing.assert_array_equal(tensors[0], prepared(Image.fromarray(values * 17), "RGB"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"), [("GIF", b"an animation"), ("WEBP", b"an animation"), ("TIFF", b"pages")]
+)
+def test_several_pictures_in_a_file_are_refused(qplug, grey, tmp_path, kind, words):
+    first, second = (Image.new("L", (9, 9), shade) for shade in (0, 200))
+    first.save(tmp_path / "two", kind, save_all=True, append_images=[second])
+    assert words in qplug("run", grey, tmp_path / "two", status=1).stderr
+
+
+def test_a_tiff_may_hold_jpeg_and_a_preview(given, colour, source, tmp_path):
+    picture = Image.open(source / "plugin/models/pictures/coffee.jpg")
+    files = tmp_path / "jpeg.tiff", tmp_path / "preview.tiff"
+    picture.convert("YCbCr").save(files[0], compression="jpeg")
+    tifffile.imwrite(files[1], np.asarray(picture))
+    tifffile.imwrite(files[1], np.asarray(picture.reduce(4)), append=True, subfiletype=1)
+    expected = [prepared(Image.open(file), "RGB") for file in files]
+    np.testing.assert_array_equal(given(colour, *files), expected)
 
 
 def test_frames(given, colour, tmp_path):

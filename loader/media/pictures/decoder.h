@@ -36,11 +36,29 @@ bool qp_decode_png(struct qp_decoding *decoding);
 bool qp_decode_webp(struct qp_decoding *decoding);
 bool qp_decode_bmp(struct qp_decoding *decoding);
 bool qp_decode_pnm(struct qp_decoding *decoding);
+bool qp_decode_gif(struct qp_decoding *decoding);
+bool qp_decode_tiff(struct qp_decoding *decoding);
+bool qp_decode_heif(struct qp_decoding *decoding);
+
+/*
+ * The libraries of rarer formats bring in dozens of others, which would slow every start. So they
+ * are loaded when a file needs them, and then stay. `functions` is a struct with a pointer for each
+ * of the names, up to a NULL. One list of functions gives both, through these two macros.
+ */
+bool qp_load_decoder(struct qp_decoding *decoding, const char *library, const char *const *names,
+                     void *functions);
+#define QP_POINTER_TO(function) __typeof__(function) *(function);
+#define QP_NAME_OF(function) #function,
+
+/* For a library that decodes from memory. The caller frees the bytes. NULL on failure. */
+uint8_t *qp_read_whole_picture(struct qp_decoding *decoding, size_t *size);
 
 bool qp_check_picture_size(struct qp_decoding *decoding, uint64_t width, uint64_t height);
 /* Checks the size, and gives the picture room for its pixels at the depth that is set. */
 bool qp_allocate_picture(struct qp_decoding *decoding, uint64_t width, uint64_t height,
                          uint32_t channels);
+/* From four inks, each with 255 for none. */
+void qp_cmyk_to_rgb(struct qp_raster *picture);
 /* Both return false. */
 bool qp_picture_is_cut(struct qp_decoding *decoding);
 bool qp_picture_is_damaged(struct qp_decoding *decoding, const char *how);

@@ -4,9 +4,9 @@
 
 #include "loader/media/pictures/decoder.h"
 
-/* Every signature lies within this many bytes. */
+/* Enough of a file to tell its header from raw samples that begin alike. */
 enum {
-	QP_HEAD_BYTES = 18
+	QP_HEAD_BYTES = 256
 };
 
 /* How surely a file's first bytes announce a format. */
@@ -26,6 +26,13 @@ struct qp_picture_format {
 
 /* Ends with an entry that has no name. */
 extern const struct qp_picture_format qp_picture_formats[];
+
+struct qp_format_names {
+	char text[100];
+};
+
+/* "JPEG, PNG, ...": the formats that this build reads, each followed by a comma and a space. */
+struct qp_format_names qp_picture_format_names(void);
 
 /* NULL if the head announces none. */
 const struct qp_picture_format *qp_picture_format_of(const uint8_t *head);

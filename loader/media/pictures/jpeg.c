@@ -125,18 +125,6 @@ static unsigned choose_reduction(const struct jpeg_decompress_struct *jpeg,
 	return reduction;
 }
 
-/* Inks are stored inverted, as Adobe's programs write them. */
-static void cmyk_to_rgb(struct qp_raster *picture)
-{
-	uint8_t *pixels = picture->pixels;
-
-	for (size_t i = 0; i < (size_t)picture->width * picture->height; i++)
-		for (size_t c = 0; c < 3; c++)
-			pixels[i * 3 + c] =
-				(uint8_t)((pixels[i * 4 + c] * pixels[i * 4 + 3] + 127) / 255);
-	picture->channels = 3;
-}
-
 static bool decode(struct jpeg_reader *reader)
 {
 	struct jpeg_decompress_struct *jpeg = &reader->jpeg;
@@ -172,8 +160,9 @@ static bool decode(struct jpeg_reader *reader)
 		jpeg_read_scanlines(jpeg, &row, 1);
 	}
 	jpeg_finish_decompress(jpeg);
+	/* Inks are stored inverted, as Adobe's programs write them. */
 	if (jpeg->out_color_space == JCS_CMYK)
-		cmyk_to_rgb(picture);
+		qp_cmyk_to_rgb(picture);
 	return true;
 }
 

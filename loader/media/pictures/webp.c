@@ -9,7 +9,6 @@
 enum {
 	/* Enough to hold the size, in each of the three kinds of file. */
 	HEAD_BYTES = 30,
-	MAX_FILE_BYTES = 1 << 30,
 };
 
 static bool decode(struct qp_decoding *decoding, const WebPData *file)
@@ -60,18 +59,17 @@ bool qp_decode_webp(struct qp_decoding *decoding)
 	    !qp_check_picture_size(decoding, (uint32_t)width, (uint32_t)height))
 		return false;
 	memcpy(&riff_bytes, head + 4, sizeof riff_bytes);
-	if (le32toh(riff_bytes) > MAX_FILE_BYTES)
-		return qp_refuse(decoding->problem, "the WebP passes the limit of %d bytes",
-		                 MAX_FILE_BYTES);
 
-	size_t size = le32toh(riff_bytes) + 8;
-	uint8_t *bytes = malloc(size);
+	size_t size;
+	uint64_t stated = (uint64_t)le32toh(riff_bytes) + 8;
+	uint8_t *bytes = qp_read_whole_picture(decoding, &size);
+
 	if (!bytes)
-		return qp_lacks_memory(decoding->problem);
-	bool whole = fseek(decoding->file, 0, SEEK_SET) == 0 &&
-	             fread(bytes, 1, size, decoding->file) == size;
-	bool decoded =
-		whole ? decode(decoding, &(WebPData){ bytes, size }) : qp_picture_is_cut(decoding);
+		return false;
+
+	bool decoded = size >= stated ? decode(decoding, &(WebPData){ bytes, (size_t)stated })
+	                              : qp_picture_is_cut(decoding);
+
 	free(bytes);
 	return decoded;
 }
