@@ -50,11 +50,11 @@ done
 cmp -s given.bin given--draft.bin && fail '--draft changed nothing'
 
 # Ten bits in sixteen: 400 is level 100 of 255.
-{ echo 'P2 28 28 65535' && yes '0 400' | head -n 392 || true; } >deep.pgm
+{ echo 'P2 28 28 65535' && printf '0 400\n%.0s' {1..392}; } >deep.pgm
 expect_error 'deep.pgm: the 16-bit picture would come out nearly flat.*--range' qplug run model.so deep.pgm
 qplug run model.so deep.pgm --range 0,1020 --save-input ranged.bin -o /dev/null
 expect_equal "$(od -An -v -td1 -w2 ranged.bin | uniq | xargs)" '-128 -28'
-for range in 5 5,5 9,1 ,1 -1, 0,inf nan,1 0,1x; do
+for range in 5 5,5 9,1 ,1 '-1,' 0,inf nan,1 0,1x; do
 	expect_usage 'range takes LOW,HIGH' qplug run model.so deep.pgm --range=$range
 done
 

@@ -4,6 +4,13 @@
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+const char *__lsan_default_suppressions(void); /* NOLINT: the sanitizer's name */
+
+/* libheif loses a few bytes of dav1d's on some damaged AVIF files. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void) /* NOLINT */
+{
+	return "leak:libdav1d";
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

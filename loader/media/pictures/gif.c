@@ -9,8 +9,9 @@
 	X(DGifOpen)                                                                                \
 	X(DGifCloseFile)                                                                           \
 	X(DGifGetRecordType)                                                                       \
-	X(DGifGetImageHeader) X(DGifGetLine) X(DGifGetExtension) X(DGifGetExtensionNext)           \
-		X(DGifExtensionToGCB) X(GifErrorString)
+	X(DGifGetImageHeader)                                                                      \
+	X(DGifGetLine) X(DGifGetExtension) X(DGifGetExtensionNext) X(DGifExtensionToGCB)           \
+		X(GifErrorString)
 
 struct gif_reader {
 	struct {
@@ -85,7 +86,7 @@ static bool read_frame(const struct gif_reader *reader)
 	const GifImageDesc *frame = &gif->Image;
 	uint8_t colours[256][3] = { 0 };
 
-	if (picture->pixels)
+	if (picture->width)
 		return qp_refuse(reader->decoding->problem,
 		                 "this GIF is an animation; save one frame, or see --pixels");
 	if (!check(reader, reader->lib.DGifGetImageHeader(reader->gif)))

@@ -10,12 +10,12 @@
 	X(TIFFOpenOptionsAlloc)                                                                    \
 	X(TIFFOpenOptionsFree)                                                                     \
 	X(TIFFOpenOptionsSetMaxSingleMemAlloc)                                                     \
-	X(TIFFOpenOptionsSetErrorHandlerExtR) X(TIFFOpenOptionsSetWarningHandlerExtR)              \
-		X(TIFFClientOpenExt) X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted)         \
-			X(TIFFLastDirectory) X(TIFFReadDirectory) X(TIFFSetDirectory)              \
-				X(TIFFIsTiled) X(TIFFComputeStrip) X(TIFFReadEncodedStrip)         \
-					X(TIFFComputeTile) X(TIFFReadEncodedTile)                  \
-						X(TIFFRGBAImageOK) X(TIFFReadRGBAImageOriented)
+	X(TIFFOpenOptionsSetErrorHandlerExtR)                                                      \
+	X(TIFFOpenOptionsSetWarningHandlerExtR) X(TIFFClientOpenExt) X(TIFFClose) X(TIFFGetField)  \
+		X(TIFFGetFieldDefaulted) X(TIFFLastDirectory) X(TIFFReadDirectory)                 \
+			X(TIFFSetDirectory) X(TIFFIsTiled) X(TIFFComputeStrip)                     \
+				X(TIFFReadEncodedStrip) X(TIFFComputeTile) X(TIFFReadEncodedTile)  \
+					X(TIFFRGBAImageOK) X(TIFFReadRGBAImageOriented)
 
 enum {
 	MAX_PREVIEWS = 64,
@@ -237,8 +237,10 @@ static bool read_blocks(struct tiff_reader *reader, uint32_t channels)
 		return false;
 	block.bytes = (size_t)bytes;
 	block.data = calloc(1, block.bytes);
+	if (!block.data)
+		return qp_lacks_memory(reader->decoding->problem);
 
-	bool good = block.data || qp_lacks_memory(reader->decoding->problem);
+	bool good = true;
 
 	for (; good && block.first_sample < channels; block.first_sample += block.samples)
 		for (block.y = 0; good && block.y < reader->height; block.y += reader->block_height)
