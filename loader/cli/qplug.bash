@@ -13,6 +13,8 @@ _qplug() {
 		words='crop squash pad'
 	elif [[ $previous == --abi ]]; then
 		words='2 6'
+	elif [[ $previous == --output && $command == pack ]]; then
+		words='classes tags values'
 	elif [[ $current == -* ]]; then
 		words=$("$program" ${command:+"$command"} --help 2>/dev/null |
 			sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p')
