@@ -39,7 +39,7 @@ bool qplug_model_can_run(const struct qplug_model *model, const char *isa);
 /*
  * Runs one sample or a batch, fused or staged. Allocates only when more calls overlap than ever
  * before. With threads, a fused model splits a batch by sample, and a large single sample by the
- * rows of each step.
+ * rows of each step. A model with state is refused, here and in a trace: see <qplug/stream.h>.
  */
 enum qplug_status qplug_model_run(struct qplug_model *model, const struct qplug_io *io,
                                   struct qplug_error *error);

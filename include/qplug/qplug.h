@@ -4,6 +4,7 @@
  *   file     a sealed copy of a shared object
  *   library  any IREE executable library, loaded: exports and dispatches
  *   model    a library that `qplug pack` made: tensors in, tensors out
+ *   stream   one run of samples through a model, with any state that it carries
  *   slot     a place where models replace each other while calls go on
  *
  * Unless a comment says otherwise: any function may be called from any thread, but nothing may use
@@ -24,6 +25,7 @@
 #include <qplug/model.h>
 #include <qplug/picture.h>
 #include <qplug/slot.h>
+#include <qplug/stream.h>
 #include <qplug/tally.h>
 
 #endif

@@ -52,7 +52,7 @@ struct bench_results {
 	size_t layer_count;
 };
 
-typedef enum qplug_status (*timed_run)(struct qplug_model *model, const struct qplug_io *io,
+typedef enum qplug_status (*timed_run)(struct qplug_stream *stream, const struct qplug_io *io,
                                        struct timings *timings, struct qplug_error *error);
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -96,20 +96,20 @@ static bool record(void *context, size_t index, uint64_t nanoseconds, const void
 	return true;
 }
 
-static enum qplug_status run_whole(struct qplug_model *model, const struct qplug_io *io,
+static enum qplug_status run_whole(struct qplug_stream *stream, const struct qplug_io *io,
                                    struct timings *timings, struct qplug_error *error)
 {
 	const uint64_t start = qp_now_ns();
-	const enum qplug_status status = qplug_model_run(model, io, error);
+	const enum qplug_status status = qplug_stream_run(stream, io, error);
 
 	record(timings, 0, qp_now_ns() - start, NULL);
 	return status;
 }
 
-static enum qplug_status run_layers(struct qplug_model *model, const struct qplug_io *io,
+static enum qplug_status run_layers(struct qplug_stream *stream, const struct qplug_io *io,
                                     struct timings *timings, struct qplug_error *error)
 {
-	return qplug_model_trace(model, io, record, timings, error);
+	return qplug_stream_trace(stream, io, record, timings, error);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -120,7 +120,7 @@ static int compare_times(const void *left, const void *right)
 }
 
 /* Fills timings->count sorted series. The caller frees them, also after a failure. */
-static int measure(struct qplug_model *model, const struct qplug_io *io, timed_run run,
+static int measure(struct qplug_stream *stream, const struct qplug_io *io, timed_run run,
                    double seconds, struct timings *timings)
 {
 	const uint64_t warm = qp_now_ns() + (uint64_t)(seconds * 1e8);
@@ -132,7 +132,7 @@ static int measure(struct qplug_model *model, const struct qplug_io *io, timed_r
 		qp_allocated(calloc(timings->count * timings->capacity, sizeof(uint64_t)));
 
 	for (bool warming = true; timings->runs < timings->capacity;) {
-		if (run(model, io, timings, &error))
+		if (run(stream, io, timings, &error))
 			return qp_fail("%s", error.message);
 
 		const uint64_t now = qp_now_ns();
@@ -174,12 +174,12 @@ static struct timed_layer describe_layer(const struct qplug_model_info *info, si
 	return layer;
 }
 
-static int time_whole(struct qplug_model *model, const struct qplug_io *io, double seconds,
+static int time_whole(struct qplug_stream *stream, const struct qplug_io *io, double seconds,
                       struct bench_results *results)
 {
-	const struct qplug_model_info *info = qplug_model_info(model);
+	const struct qplug_model_info *info = qplug_model_info(qplug_stream_model(stream));
 	struct timings timings = { .count = 1 };
-	const int status = measure(model, io, run_whole, seconds, &timings);
+	const int status = measure(stream, io, run_whole, seconds, &timings);
 
 	if (!status) {
 		results->runs = timings.runs;
@@ -192,17 +192,17 @@ static int time_whole(struct qplug_model *model, const struct qplug_io *io, doub
 	return status;
 }
 
-static int time_layers(struct qplug_model *model, const struct qplug_io *io, double seconds,
+static int time_layers(struct qplug_stream *stream, const struct qplug_io *io, double seconds,
                        struct bench_results *results)
 {
-	const struct qplug_model_info *info = qplug_model_info(model);
+	const struct qplug_model_info *info = qplug_model_info(qplug_stream_model(stream));
 	struct timings timings = { .count = info->step_count + info->stage_count };
 	double total = 0;
 
 	if (!timings.count)
 		return 0;
 
-	const int status = measure(model, io, run_layers, seconds, &timings);
+	const int status = measure(stream, io, run_layers, seconds, &timings);
 	results->layer_count = status ? 0 : timings.count;
 	results->layers = qp_allocated(calloc(timings.count, sizeof *results->layers));
 	for (size_t i = 0; i < results->layer_count; i++) {
@@ -291,8 +291,9 @@ static void print_text(const struct bench_options *options, const struct qplug_m
 	printf(" (%zu runs)\n", results->runs);
 }
 
-static int bench(const struct bench_options *options, struct qplug_model *model)
+static int bench(const struct bench_options *options, struct qplug_stream *stream)
 {
+	const struct qplug_model *model = qplug_stream_model(stream);
 	const struct qplug_model_info *info = qplug_model_info(model);
 	const size_t inputs = info->input_count, count = inputs + info->output_count;
 	struct qplug_buffer *buffers = qp_allocated(calloc(count, sizeof *buffers));
@@ -310,9 +311,9 @@ static int bench(const struct bench_options *options, struct qplug_model *model)
 		                  tensor->bytes);
 	}
 
-	int status = time_whole(model, &io, options->seconds, &results);
+	int status = time_whole(stream, &io, options->seconds, &results);
 	if (!status && options->layers)
-		status = time_layers(model, &io, options->seconds, &results);
+		status = time_layers(stream, &io, options->seconds, &results);
 	if (!status)
 		(options->json ? print_json : print_text)(options, model, &results);
 
@@ -345,12 +346,16 @@ int qp_command_bench(int argc, char **argv)
 	struct bench_options options = { .load.threads = 1, .seconds = 1 };
 	struct qplug_error error;
 	struct qplug_model *model;
+	struct qplug_stream *stream;
 
 	qp_parse_arguments(&argp, argc, argv, &options);
 	if (qplug_model_open(options.path, &options.load, &model, &error))
 		return qp_fail("%s", error.message);
 
-	const int status = bench(&options, model);
+	const int status = qplug_stream_open(model, &stream, &error) ? qp_fail("%s", error.message)
+	                                                             : bench(&options, stream);
+
+	qplug_stream_close(stream);
 	qplug_model_close(model);
 	return status;
 }

@@ -45,9 +45,10 @@ static void lay_out(const struct qplug_tensor *tensors, size_t count, uint8_t *d
 		buffers[i] = (struct qplug_buffer){ data, tensors[i].bytes };
 }
 
-static int compare_sample(struct qplug_model *model, const struct qp_reference *reference,
+static int compare_sample(struct qplug_stream *stream, const struct qp_reference *reference,
                           size_t sample, uint8_t *actual)
 {
+	const struct qplug_model *model = qplug_stream_model(stream);
 	const struct qplug_model_info *info = qplug_model_info(model);
 	const uint8_t *expected = reference->outputs + sample * reference->output_bytes;
 	struct qplug_buffer inputs[QPLUG_ABI_MAX_BINDINGS], outputs[QPLUG_ABI_MAX_BINDINGS];
@@ -60,7 +61,7 @@ static int compare_sample(struct qplug_model *model, const struct qp_reference *
 	/* A byte that the plugin does not write cannot pass. */
 	for (size_t i = 0; i < reference->output_bytes; i++)
 		actual[i] = (uint8_t)~expected[i];
-	if (qplug_model_run(model, &io, &error))
+	if (qplug_stream_run(stream, &io, &error))
 		return qp_fail("%s", error.message);
 	for (size_t i = 0; i < reference->output_bytes; i++)
 		if (actual[i] != expected[i])
@@ -76,14 +77,16 @@ static int verify_path(struct qplug_file *file, const char *isa,
 {
 	const struct qplug_options options = { .isa = isa };
 	struct qplug_model *model = NULL;
+	struct qplug_stream *stream = NULL;
 	struct qplug_error error;
 	uint8_t *actual = qp_allocated(malloc(reference->output_bytes + 1));
 	int status = EXIT_SUCCESS;
 
-	if (qplug_model_load(file, &options, &model, &error) || qplug_model_check(model, &error))
+	if (qplug_model_load(file, &options, &model, &error) || qplug_model_check(model, &error) ||
+	    qplug_stream_open(model, &stream, &error))
 		status = qp_fail("%s", error.message);
 	for (size_t sample = 0; !status && sample < reference->count; sample++)
-		status = compare_sample(model, reference, sample, actual);
+		status = compare_sample(stream, reference, sample, actual);
 	if (status)
 		printf("%-11s FAILED\n", isa);
 	else if (reference->count)
@@ -92,6 +95,7 @@ static int verify_path(struct qplug_file *file, const char *isa,
 	else
 		printf("%-11s ok: the known answer\n", isa);
 	free(actual);
+	qplug_stream_close(stream);
 	qplug_model_close(model);
 	return status;
 }

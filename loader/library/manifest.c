@@ -100,6 +100,8 @@ static bool lies_in_its_binding(const struct qplug_model_info *info,
 		return end <= info->inputs[written->binding].bytes;
 	if (written->binding < scratch)
 		return end <= info->outputs[written->binding - info->input_count].bytes;
+	if (written->binding == scratch + 1)
+		return end <= info->state_bytes;
 	return written->binding == scratch && end <= info->scratch_bytes;
 }
 
@@ -119,8 +121,10 @@ static void check_model(struct qp_key_reader *reader, struct qplug_model_info *i
 {
 	check_tensors(reader, "inputs", info->inputs, info->input_count);
 	check_tensors(reader, "outputs", info->outputs, info->output_count);
-	qp_key_expect(reader, info->input_count + info->output_count < QPLUG_ABI_MAX_BINDINGS,
-	              "inputs", "at most 63, with the outputs");
+	qp_key_expect(reader,
+	              info->input_count + info->output_count + !!info->state_bytes <
+	                      QPLUG_ABI_MAX_BINDINGS,
+	              "inputs", "at most 63, with the outputs and any state");
 	qp_key_expect(reader, info->isa_count > 0, "isas", "at least one CPU path");
 	qp_key_expect(reader, !info->staged || info->stages, "stages", "a list");
 	qp_key_expect(reader, info->staged || info->steps, "steps", "a list");

@@ -1,6 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <qplug/stream.h>
+
 #include "loader/base/error.h"
 #include "loader/model/model.h"
 
@@ -19,40 +21,59 @@ static enum qplug_status compare(const struct qplug_model *model, const void *ou
 		model->isa, how, found.hex, expected);
 }
 
-enum qplug_status qplug_model_check(struct qplug_model *model, struct qplug_error *error)
+/* `answer` takes each sample's outputs in turn. */
+static enum qplug_status run_samples(struct qplug_stream *stream, bool by_steps, char *memory,
+                                     struct qplug_buffer answer, struct qplug_error *error)
 {
+	const struct qplug_model *model = qplug_stream_model(stream);
 	const struct qplug_model_info *info = model->info;
 	struct qplug_buffer inputs[QPLUG_ABI_MAX_BINDINGS];
 	struct qplug_buffer outputs[QPLUG_ABI_MAX_BINDINGS];
 	const struct qplug_io io = { inputs, info->input_count, outputs, info->output_count };
-	char *memory = calloc(1, qp_sample_bytes(info->inputs, info->input_count) +
-	                                 qp_sample_bytes(info->outputs, info->output_count));
-	uint32_t state = model->library->manifest.keys.known_answer.seed;
-	size_t answer_bytes = 0;
+	uint32_t seed = model->library->manifest.keys.known_answer.seed;
+	enum qplug_status status = qplug_stream_reset(stream, error);
+
+	qp_sample_buffers(info->inputs, info->input_count, memory, inputs);
+	memset(answer.data, 0, answer.bytes);
+	for (size_t at = 0; !status && at < answer.bytes;) {
+		for (size_t i = 0; i < info->input_count; i++)
+			qplug_known_input(&seed, qplug_type_is_float(info->inputs[i].type),
+			                  inputs[i].data, inputs[i].bytes);
+		for (size_t i = 0; i < info->output_count; at += outputs[i++].bytes)
+			outputs[i] = (struct qplug_buffer){ (char *)answer.data + at,
+				                            info->outputs[i].bytes };
+		status = by_steps ? qplug_stream_trace(stream, &io, NULL, NULL, error)
+		                  : qplug_stream_run(stream, &io, error);
+	}
+	return status ? status
+	              : compare(model, answer.data, answer.bytes, by_steps ? " step by step" : "",
+	                        error);
+}
+
+enum qplug_status qplug_model_check(struct qplug_model *model, struct qplug_error *error)
+{
+	const struct qplug_model_info *info = model->info;
+	const size_t samples = model->library->manifest.keys.known_answer.samples;
+	const size_t input_bytes = qp_sample_bytes(info->inputs, info->input_count);
+	struct qplug_buffer answer = { 0 };
+	struct qplug_stream *stream;
 	enum qplug_status status;
-	char *answer;
+
+	for (size_t i = 0; i < info->output_count; i++)
+		answer.bytes += info->outputs[i].bytes * (samples ? samples : 1);
+
+	char *memory = malloc(input_bytes + answer.bytes);
 
 	if (!memory)
 		return QP_NO_MEMORY(error, model->library->file->name);
-	answer = qp_sample_buffers(info->inputs, info->input_count, memory, inputs);
-	for (size_t i = 0; i < info->input_count; i++)
-		qplug_known_input(&state, qplug_type_is_float(info->inputs[i].type), inputs[i].data,
-		                  inputs[i].bytes);
-	for (size_t i = 0; i < info->output_count; i++) {
-		outputs[i] = (struct qplug_buffer){ answer + answer_bytes, info->outputs[i].bytes };
-		answer_bytes += info->outputs[i].bytes;
-	}
-
-	status = qplug_model_run(model, &io, error);
+	answer.data = memory + input_bytes;
+	status = qplug_stream_open(model, &stream, error);
 	if (!status)
-		status = compare(model, answer, answer_bytes, "", error);
+		status = run_samples(stream, false, memory, answer, error);
 	/* Threads and profiles reach the same code by other exports. */
-	if (!status && !info->staged) {
-		memset(answer, 0, answer_bytes);
-		status = qplug_model_trace(model, &io, NULL, NULL, error);
-		if (!status)
-			status = compare(model, answer, answer_bytes, " step by step", error);
-	}
+	if (!status && !info->staged)
+		status = run_samples(stream, true, memory, answer, error);
+	qplug_stream_close(stream);
 	free(memory);
 	return status;
 }

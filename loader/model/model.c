@@ -87,6 +87,8 @@ static enum qplug_status find_passes(struct qplug_model *model, struct qplug_err
 		                                  : info->steps[i].export_name,
 		                     &first_unused, &pass->ordinal, error);
 	}
+	if (!status && info->state_bytes)
+		status = find_export(library, "reset", &first_unused, &model->reset, error);
 	return status;
 }
 

@@ -20,6 +20,7 @@ struct qplug_model {
 	struct qp_blocks scratch; /* each enough for all the threads */
 
 	size_t infer; /* its ordinal, if fused */
+	size_t reset; /* its ordinal, if there is state */
 	struct qp_pass *passes;
 	size_t pass_count;
 	size_t shared_until;       /* one past the last pass with several workgroups, or 0 */

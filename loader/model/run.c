@@ -1,4 +1,6 @@
 /* Running samples through a model. */
+#include "loader/model/run.h"
+
 #include <stdlib.h>
 
 #include "loader/base/clock.h"
@@ -6,7 +8,7 @@
 #include "loader/library/dispatch.h"
 #include "loader/model/parallel_steps.h"
 
-/* A call in progress. The bindings are the inputs, the outputs and then the scratch. */
+/* A call in progress. The bindings are the inputs, the outputs, the scratch and any state. */
 struct call {
 	struct qplug_model *model;
 	struct qplug_error *error;
@@ -53,8 +55,16 @@ static enum qplug_status bind_tensors(struct call *call, const struct qplug_io *
 	return QPLUG_OK;
 }
 
+static void bind_state(struct call *call, void *state)
+{
+	if (!call->model->info->state_bytes)
+		return;
+	call->pointers[call->scratch + 1] = state;
+	call->lengths[call->scratch + 1] = call->model->info->state_bytes;
+}
+
 /* Leaves the arrays of bindings uncleared, since a small model takes less time than that would. */
-static enum qplug_status begin(struct call *call, struct qplug_model *model,
+static enum qplug_status begin(struct call *call, struct qplug_model *model, void *state,
                                const struct qplug_io *io, struct qplug_error *error)
 {
 	enum qplug_status status;
@@ -62,9 +72,14 @@ static enum qplug_status begin(struct call *call, struct qplug_model *model,
 	call->model = model;
 	call->error = error;
 	call->pool = NULL;
+	if (model->info->state_bytes && !state)
+		return WRONG_CALL(call,
+		                  "carries state from one sample to the next, so it runs only "
+		                  "in a stream; open one with qplug_stream_open()");
 	status = bind_tensors(call, io);
 	if (status)
 		return status;
+	bind_state(call, state);
 	call->pointers[call->scratch] = qp_blocks_take(&model->scratch);
 	call->lengths[call->scratch] = model->scratch.bytes;
 	if (!call->pointers[call->scratch])
@@ -80,10 +95,12 @@ static void end(struct call *call)
 
 static struct qplug_abi_dispatch one_workgroup(const struct call *call)
 {
+	const size_t bindings = call->scratch + (call->model->info->state_bytes ? 2 : 1);
+
 	return (struct qplug_abi_dispatch){ .workgroup_count_x = 1,
 		                            .workgroup_count_y = 1,
 		                            .workgroup_count_z = 1,
-		                            .binding_count = (uint8_t)(call->scratch + 1),
+		                            .binding_count = (uint8_t)bindings,
 		                            .binding_ptrs = call->pointers,
 		                            .binding_lengths = call->lengths };
 }
@@ -135,25 +152,38 @@ static enum qplug_status run_fused(struct call *call)
 {
 	struct qplug_model *model = call->model;
 	struct qp_threads *threads = &model->library->threads;
+	/* State ties each sample to the one before it. */
+	const size_t independent = model->info->state_bytes ? 1 : call->samples;
 	const struct qp_pass infer = {
 		.ordinal = model->infer,
-		.workgroups =
-			call->samples < threads->count ? (uint32_t)call->samples : threads->count,
+		.workgroups = independent < threads->count ? (uint32_t)independent : threads->count,
 	};
 
-	if (model->shared_until || call->samples >= model->least_shared_batch)
+	if (model->shared_until || independent >= model->least_shared_batch)
 		call->pool = qp_threads_take(threads);
 	/* Splitting by sample scales better, unless it would leave half the threads idle. */
-	if (call->pool && model->shared_until && 2 * call->samples <= threads->count)
+	if (call->pool && model->shared_until && 2 * independent <= threads->count)
 		return run_by_passes(call);
 	return run_pass(call, &infer, true);
 }
 
-enum qplug_status qplug_model_run(struct qplug_model *model, const struct qplug_io *io,
-                                  struct qplug_error *error)
+/* The export looks at no binding but the state. */
+enum qplug_status qp_model_reset(struct qplug_model *model, void *state, struct qplug_error *error)
+{
+	const struct qplug_model_info *info = model->info;
+	struct call call = { model, error, .scratch = info->input_count + info->output_count };
+
+	if (!info->state_bytes)
+		return QPLUG_OK;
+	bind_state(&call, state);
+	return run_pass(&call, &(struct qp_pass){ .ordinal = model->reset }, true);
+}
+
+enum qplug_status qp_model_run(struct qplug_model *model, void *state, const struct qplug_io *io,
+                               struct qplug_error *error)
 {
 	struct call call;
-	enum qplug_status status = begin(&call, model, io, error);
+	enum qplug_status status = begin(&call, model, state, io, error);
 
 	if (status)
 		return status;
@@ -189,13 +219,12 @@ static enum qplug_status trace_pass(const struct call *call, size_t index, qplug
 	return QPLUG_OK;
 }
 
-enum qplug_status qplug_model_trace(struct qplug_model *model, const struct qplug_io *io,
-                                    qplug_observer observer, void *context,
-                                    struct qplug_error *error)
+enum qplug_status qp_model_trace(struct qplug_model *model, void *state, const struct qplug_io *io,
+                                 qplug_observer observer, void *context, struct qplug_error *error)
 {
 	struct call call;
 	bool go_on = true;
-	enum qplug_status status = begin(&call, model, io, error);
+	enum qplug_status status = begin(&call, model, state, io, error);
 
 	if (status)
 		return status;
@@ -204,8 +233,23 @@ enum qplug_status qplug_model_trace(struct qplug_model *model, const struct qplu
 		                    call.samples);
 	else if (model->shared_until)
 		call.pool = qp_threads_take(&model->library->threads);
-	for (size_t i = 0; !status && go_on && i < model->pass_count; i++)
-		status = trace_pass(&call, i, observer, context, &go_on);
+	/* Half a sample would spoil the state. */
+	for (size_t i = 0; !status && (go_on || model->info->state_bytes) && i < model->pass_count;
+	     i++)
+		status = trace_pass(&call, i, go_on ? observer : NULL, context, &go_on);
 	end(&call);
 	return status;
+}
+
+enum qplug_status qplug_model_run(struct qplug_model *model, const struct qplug_io *io,
+                                  struct qplug_error *error)
+{
+	return qp_model_run(model, NULL, io, error);
+}
+
+enum qplug_status qplug_model_trace(struct qplug_model *model, const struct qplug_io *io,
+                                    qplug_observer observer, void *context,
+                                    struct qplug_error *error)
+{
+	return qp_model_trace(model, NULL, io, observer, context, error);
 }

@@ -22,6 +22,17 @@ static bool choose_paths(const struct qp_pack_options *options, struct qp_paths 
 	                       problems);
 }
 
+static bool bindings_fit(const struct qp_graph *graph, const struct qp_program *program,
+                         struct qp_problems *problems)
+{
+	const int most = QPLUG_ABI_MAX_BINDINGS - 2;
+
+	if (!program->state_bytes || graph->input_count + graph->output_count <= most)
+		return true;
+	return qp_problem(problems, "a model with state can have %d inputs and outputs in all",
+	                  most);
+}
+
 bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options,
              struct qp_packed *packed, struct qp_problems *problems)
 {
@@ -38,10 +49,9 @@ bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options
 		goto done;
 	if (!(options->staged ? qp_staged_write(graph, &program, problems)
 	                      : qp_fused_write(graph, &paths, &program, problems)) ||
-	    !qp_program_check(&program, 0, problems))
+	    !qp_program_check(&program, 0, problems) || !bindings_fit(graph, &program, problems))
 		goto done;
-	manifest.info.scratch_bytes =
-		(program.scratch_bytes + 2 * QP_ALIGNMENT - 1) / QP_ALIGNMENT * QP_ALIGNMENT;
+	manifest.info.scratch_bytes = qp_align(program.scratch_bytes) + QP_ALIGNMENT;
 	json = qp_manifest_finish(manifest, graph, &paths, &program, problems);
 	if (!json)
 		goto done;

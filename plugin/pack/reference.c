@@ -7,6 +7,7 @@
 
 /* The plain kernels are slow, so a large model gets fewer samples. */
 #define MAX_SAMPLES 64
+#define MAX_STREAMED_SAMPLES 512
 #define MIN_SAMPLES 4
 #define WORK_BUDGET 5e8
 
@@ -58,7 +59,7 @@ static void evaluate(struct qp_reference *reference, const struct qp_graph *grap
 	const double work = qp_graph_work(graph);
 	uint32_t state = 2;
 
-	reference->count = MAX_SAMPLES;
+	reference->count = graph->warm_up_samples ? MAX_STREAMED_SAMPLES : MAX_SAMPLES;
 	while (reference->count > MIN_SAMPLES && work * (double)reference->count > WORK_BUDGET)
 		reference->count /= 2;
 	reference->input_bytes = qp_graph_input_bytes(graph);
@@ -67,13 +68,10 @@ static void evaluate(struct qp_reference *reference, const struct qp_graph *grap
 		qp_allocate(&reference->memory, reference->count, reference->input_bytes);
 	reference->outputs =
 		qp_allocate(&reference->memory, reference->count, reference->output_bytes);
-	for (size_t sample = 0; sample < reference->count; sample++) {
-		uint8_t *inputs = reference->inputs + sample * reference->input_bytes;
-
-		make_sample(graph, sample, &state, inputs);
-		qp_graph_evaluate(graph, inputs,
-		                  reference->outputs + sample * reference->output_bytes);
-	}
+	for (size_t sample = 0; sample < reference->count; sample++)
+		make_sample(graph, sample, &state,
+		            reference->inputs + sample * reference->input_bytes);
+	qp_graph_evaluate_stream(graph, reference->count, reference->inputs, reference->outputs);
 }
 
 bool qp_reference_make(struct qp_reference *reference, const struct qp_graph *graph,

@@ -47,6 +47,8 @@ expect_same labels.txt "$srcdir/plugin/models/fashion.labels"
 
 expect_error "cannot run the C compiler 'no-such-cc'.*--cc" "${pack[@]}" --cc no-such-cc
 expect_error 'not gcc or clang' "${pack[@]}" --cc true
+expect_error 'builds for 32-bit Arm' "${pack[@]}" \
+	--cc 'cc -w -U__x86_64__ -U__AARCH64EL__ -U__LP64__ -D__arm__ -U__SIZEOF_POINTER__ -D__SIZEOF_POINTER__=4'
 expect_error 'failed: .*-fno-such-flag' "${pack[@]}" --cc 'cc -fno-such-flag'
 fake_compiler 'broken cc' 'echo chatter; echo "x.c:1: error: no room"; echo more; exit 1'
 expect_error 'failed: x.c:1: error: no room$' "${pack[@]}" --cc './broken cc'

@@ -8,7 +8,6 @@
 #include "test/kernels/random_graph.h"
 
 #define SEEDS 3000
-#define SAMPLES 3
 /* Larger tensors would only make the test slow. */
 #define MAX_WORK 3e5
 #define MAX_DILATION 3
@@ -52,6 +51,7 @@ static struct qp_graph *graph_of_every_kernel(uint64_t first_seed)
 	}
 	for (enum qp_kernel_id kernel = QP_CONV; kernel <= QP_RESIZE_BILINEAR; kernel++)
 		cr_assert(seen[kernel], "no chain has kernel %d", kernel);
+	cr_assert(graph->warm_up_samples, "no chain has state");
 	graph->file = (const uint8_t *)"";
 	graph->file_bytes = 1;
 	return graph;
@@ -66,28 +66,34 @@ static void point_at(const struct qplug_tensor *tensors, size_t count, int8_t *d
 
 static void expect_exact_on(const char *path, const char *isa, struct qp_graph *graph)
 {
-	const size_t bytes = qp_graph_output_bytes(graph);
-	int8_t *in = qp_allocate(&graph->memory, qp_graph_input_bytes(graph), 1);
-	int8_t *expected = qp_allocate(&graph->memory, bytes, 1);
+	const size_t in_bytes = qp_graph_input_bytes(graph), bytes = qp_graph_output_bytes(graph);
+	int8_t *in = qp_allocate(&graph->memory, STREAMED_SAMPLES, in_bytes);
+	int8_t *expected = qp_allocate(&graph->memory, STREAMED_SAMPLES, bytes);
 	int8_t *actual = qp_allocate(&graph->memory, bytes, 1);
 	struct qplug_buffer inputs[MAX_CHAINS], outputs[MAX_CHAINS];
 	const struct qplug_io io = { inputs, graph->input_count, outputs, graph->output_count };
 	struct qplug_model *model;
+	struct qplug_stream *stream;
 	struct qplug_error error;
 
-	cr_assert(!qplug_model_open(path, &(struct qplug_options){ .isa = isa }, &model, &error),
+	cr_assert(!qplug_model_open(path, &(struct qplug_options){ .isa = isa }, &model, &error) &&
+	                  !qplug_model_check(model, &error) &&
+	                  !qplug_stream_open(model, &stream, &error),
 	          "%s", error.message);
-	point_at(qplug_model_info(model)->inputs, io.input_count, in, inputs);
 	point_at(qplug_model_info(model)->outputs, io.output_count, actual, outputs);
-	for (uint64_t sample = 0, state = 1; sample < SAMPLES; sample++) {
-		random_bytes(&state, in, qp_graph_input_bytes(graph));
-		qp_graph_evaluate(graph, in, expected);
-		cr_assert(!qplug_model_run(model, &io, &error), "%s", error.message);
+	for (uint64_t sample = 0, state = 1; sample < STREAMED_SAMPLES; sample++)
+		random_bytes(&state, in + sample * in_bytes, in_bytes);
+	qp_graph_evaluate_stream(graph, STREAMED_SAMPLES, in, expected);
+	for (size_t sample = 0; sample < STREAMED_SAMPLES; sample++, expected += bytes) {
+		point_at(qplug_model_info(model)->inputs, io.input_count, in + sample * in_bytes,
+		         inputs);
+		cr_assert(!qplug_stream_run(stream, &io, &error), "%s", error.message);
 		for (size_t i = 0; i < bytes; i++)
 			if (actual[i] != expected[i])
-				cr_assert_fail("%s: byte %zu is %d, not %d", isa, i, actual[i],
-				               expected[i]);
+				cr_assert_fail("%s: byte %zu of sample %zu is %d, not %d", isa, i,
+				               sample, actual[i], expected[i]);
 	}
+	qplug_stream_close(stream);
 	qplug_model_close(model);
 }
 

@@ -53,11 +53,13 @@ static struct guarded guarded_open(uint64_t *state, size_t bytes)
 	return (struct guarded){ first, mapping, inside + 2 * page };
 }
 
-/* Its memory is the bindings, then scratch. */
+/* Its memory is the bindings, then scratch and state. */
 struct machine {
 	enum qplug_isa isa;
-	struct guarded memory[QPLUG_ABI_MAX_BINDINGS], *scratch;
+	struct guarded memory[QPLUG_ABI_MAX_BINDINGS + 1], *scratch, *state;
 	int parts;
+	/* One for each step. */
+	struct qp_call *calls;
 };
 
 static uint8_t *address(const struct machine *machine, const struct qp_step *step,
@@ -71,13 +73,18 @@ static uint8_t *address(const struct machine *machine, const struct qp_step *ste
 		return machine->memory[placement->binding].bytes + offset;
 	if (qp_step_tensor(step, role)->data)
 		return (uint8_t *)qp_step_tensor(step, role)->data + offset;
-	return machine->scratch->bytes + placement->offset + offset;
+
+	uint8_t *start =
+		(qp_step_tensor(step, role)->is_state ? machine->state : machine->scratch)->bytes +
+		placement->offset;
+
+	if (placement->slide_bytes)
+		start += qp_lap(start, placement->laps) * placement->slide_bytes;
+	return start + offset;
 }
 
-static void run_step(const struct machine *machine, const struct qp_plan *plan,
-                     struct qp_step *step)
+static void run_step(const struct machine *machine, const struct qp_step *step, struct qp_call call)
 {
-	const struct qp_call call = qp_plan_call(plan, step, qp_traits_of(machine->isa));
 	struct qp_operands at = { .weights = call.weights.data,
 		                  .scales = call.scales.data,
 		                  .parts = machine->parts };
@@ -112,28 +119,47 @@ bool path_runs(enum qplug_isa isa)
 	return path_is_built(isa) && qp_cpu_runs(&cpu, isa);
 }
 
-static void machine_open(struct machine *machine, const struct qp_graph *graph,
-                         size_t scratch_bytes, const int8_t *inputs, uint64_t *state)
+static void machine_open(struct machine *machine, const struct qp_plan *plan, uint64_t *state)
 {
+	const struct qp_traits *traits = qp_traits_of(machine->isa);
+	const struct qp_layout *layout = &plan->layout;
+	struct qp_graph *graph = plan->graph;
 	struct guarded *next = machine->memory;
 
-	for (int i = 0; i < graph->input_count; i++, next++) {
-		const size_t bytes = graph->tensors[graph->inputs[i].tensor].bytes;
-
-		*next = guarded_open(state, bytes);
-		memcpy(next->bytes, inputs, bytes);
-		inputs += bytes;
-	}
+	for (int i = 0; i < graph->input_count; i++)
+		*next++ = guarded_open(state, graph->tensors[graph->inputs[i].tensor].bytes);
 	for (int i = 0; i < graph->output_count; i++)
 		*next++ = guarded_open(state, graph->tensors[graph->outputs[i].tensor].bytes);
-	*next = guarded_open(state, scratch_bytes);
-	machine->scratch = next;
+	*(machine->scratch = next++) = guarded_open(state, layout->scratch_bytes);
+	*(machine->state = next) = guarded_open(state, layout->state_bytes);
+	memset(machine->state->bytes, 0, layout->state_bytes);
+	qp_plan_reset(plan, traits, machine->state->bytes);
 	machine->parts = random_between(state, 1, 3);
+	machine->calls = qp_allocate(&graph->memory, layout->step_count, sizeof(*machine->calls));
+	for (int i = 0; i < layout->step_count; i++)
+		machine->calls[i] = qp_plan_call(plan, &layout->steps[i], traits);
+}
+
+static void machine_run(const struct machine *machine, const struct qp_plan *plan,
+                        const int8_t *inputs, uint64_t *state)
+{
+	const struct qp_graph *graph = plan->graph;
+
+	memset(machine->scratch->bytes, random_between(state, 0, UINT8_MAX),
+	       plan->layout.scratch_bytes);
+	for (int i = 0; i < graph->input_count; i++) {
+		const size_t bytes = graph->tensors[graph->inputs[i].tensor].bytes;
+
+		memcpy(machine->memory[i].bytes, inputs, bytes);
+		inputs += bytes;
+	}
+	for (int i = 0; i < plan->layout.step_count; i++)
+		run_step(machine, &plan->layout.steps[i], machine->calls[i]);
 }
 
 static void machine_close(struct machine *machine)
 {
-	for (struct guarded *memory = machine->memory; memory <= machine->scratch; memory++)
+	for (struct guarded *memory = machine->memory; memory <= machine->state; memory++)
 		munmap(memory->mapping, memory->mapping_bytes);
 }
 
@@ -182,33 +208,33 @@ struct qp_plan plan_for_all_paths(const struct qp_graph *model,
 
 bool tuned_kernels_differ(struct qp_graph *model, uint64_t *state)
 {
-	const size_t input_bytes = qp_graph_input_bytes(model);
-	int8_t *inputs = qp_allocate(&model->memory, input_bytes, 1);
-	int8_t *expected = qp_allocate(&model->memory, qp_graph_output_bytes(model), 1);
-	struct machine machines[QP_PATH_COUNT], *end = machines;
 	struct qp_plan plan = plan_for_all_paths(model, qp_strategies);
-	const struct qp_graph *graph = plan.graph;
+	const size_t samples = plan.layout.state_bytes ? STREAMED_SAMPLES : 1;
+	const size_t input_bytes = qp_graph_input_bytes(model);
+	const size_t output_bytes = qp_graph_output_bytes(model);
+	int8_t *inputs = qp_allocate(&model->memory, samples, input_bytes);
+	int8_t *expected = qp_allocate(&model->memory, samples, output_bytes);
 	bool differ = false;
 
-	random_bytes(state, inputs, input_bytes);
-	qp_graph_evaluate(model, inputs, expected);
+	for (size_t i = 0; i < samples; i++)
+		random_bytes(state, inputs + i * input_bytes, input_bytes);
+	qp_graph_evaluate_stream(model, samples, inputs, expected);
 	for (enum qplug_isa isa = QPLUG_ISA_PORTABLE; isa <= QP_PATH_COUNT; isa++) {
+		struct machine machine = { .isa = isa };
+		bool wrong = false;
+
 		if (!path_runs(isa))
 			continue;
-		end->isa = isa;
-		machine_open(end++, graph, plan.layout.scratch_bytes, inputs, state);
-	}
-	for (int i = 0; i < plan.layout.step_count; i++) {
-		for (struct machine *machine = machines; machine < end; machine++)
-			run_step(machine, &plan, &plan.layout.steps[i]);
-		qp_step_release(&plan.layout.steps[i]);
-	}
-	for (struct machine *machine = machines; machine < end; machine++) {
-		differ |= outputs_differ(machine, graph, expected);
-		machine_close(machine);
+		machine_open(&machine, &plan, state);
+		for (size_t i = 0; !wrong && i < samples; i++) {
+			machine_run(&machine, &plan, inputs + i * input_bytes, state);
+			wrong = outputs_differ(&machine, plan.graph, expected + i * output_bytes);
+		}
+		machine_close(&machine);
+		differ |= wrong;
 	}
 	if (differ)
-		describe(graph);
+		describe(plan.graph);
 	qp_plan_close(&plan);
 	return differ;
 }

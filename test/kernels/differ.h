@@ -13,8 +13,9 @@ struct qp_plan plan_for_all_paths(const struct qp_graph *model,
                                   const struct qp_strategy *const *strategies);
 
 /*
- * Runs one seeded input on every path that runs here, in one to three parts, between guard pages
- * and with garbage in scratch. It prints the first difference on each path.
+ * Runs one seeded input, or with state a stream of them, on every path that runs here, in one to
+ * three parts, between guard pages and with garbage in scratch. It prints the first difference on
+ * each path.
  */
 bool tuned_kernels_differ(struct qp_graph *model, uint64_t *state);
 

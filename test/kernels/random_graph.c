@@ -439,6 +439,61 @@ static void add_branches(struct graph_builder *b)
 	b->branching = false;
 }
 
+static int add_run(struct graph_builder *b, int32_t count)
+{
+	return qp_graph_add_tensor(b->graph, QPLUG_INT8, 1, (struct qp_extent){ 1, 1, count });
+}
+
+struct run_end {
+	int tensor;
+	int32_t offset;
+};
+
+/* Returns the tensor written. */
+static int copy_run(struct graph_builder *b, struct run_end from, struct run_end to, int32_t count)
+{
+	const struct qp_layer owner = { .operator_index = b->graph->layer_count };
+	struct qp_layer copy = qp_graph_copy(b->graph, &owner, from.tensor, to.tensor,
+	                                     (const int32_t[]){ 1, 1, 1, 1, 1, count });
+
+	copy.copy.from.offset = from.offset;
+	copy.copy.to.offset = to.offset;
+	qp_graph_append(b->graph, &copy);
+	return to.tensor;
+}
+
+/*
+ * A window of earlier rows and the latest result. The state is cut to size before the two are
+ * joined, after, or both. Now and then the wrong rows are kept, or the old state is read in place
+ * of the window.
+ */
+static void add_memory(struct graph_builder *b)
+{
+	const int32_t row = b->shape[2] * b->shape[3], fresh = b->shape[0] * b->shape[1] * row;
+	const int32_t past = between(b, 1, 6) * row,
+		      dropped = PICK(b, 0, fresh, between(b, 0, fresh));
+	const int32_t held = past + dropped, cut = fresh - dropped;
+	const int state = add_run(b, held), read = add_run(b, held);
+	const struct qp_extent extent = { (past + fresh) / row, b->shape[2], b->shape[3] };
+	const int window = qp_graph_add_tensor(b->graph, QPLUG_INT8, 1, extent);
+	int8_t *initial = qp_allocate(&b->graph->memory, held, 1);
+
+	random_bytes(b->state, initial, held);
+	b->graph->tensors[state].is_state = true;
+	b->graph->tensors[state].initial = between(b, 0, 3) ? initial : NULL;
+	b->graph->warm_up_samples += past / fresh + 1;
+	copy_run(b, (struct run_end){ state, 0 }, (struct run_end){ read, 0 }, held);
+	copy_run(b, (struct run_end){ read, between(b, 0, 9) ? dropped : 0 },
+	         (struct run_end){ window, 0 }, past);
+	copy_run(b, (struct run_end){ b->current, 0 }, (struct run_end){ window, past }, fresh);
+	const int kept = copy_run(b, (struct run_end){ window, between(b, 0, 9) ? cut : 0 },
+	                          (struct run_end){ add_run(b, held), 0 }, held);
+
+	copy_run(b, (struct run_end){ kept, 0 }, (struct run_end){ state, 0 }, held);
+	b->current = b->earlier = between(b, 0, 9) ? window : read;
+	memcpy(b->shape, b->graph->tensors[b->current].shape, sizeof(b->shape));
+}
+
 static void add_layer(struct graph_builder *b)
 {
 	const enum qp_kernel_id kernel = PICK(
@@ -449,6 +504,8 @@ static void add_layer(struct graph_builder *b)
 
 	if (!between(b, 0, 3))
 		reshape(b);
+	if (b->graph->tensors[b->current].bytes < 500 && !between(b, 0, 3))
+		add_memory(b);
 	if (!between(b, 0, 9))
 		add_branches(b);
 	else if (kernel <= QP_FULLY_CONNECTED)

@@ -11,6 +11,8 @@ int32_t random_between(uint64_t *state, int32_t low, int32_t high);
 void random_bytes(uint64_t *state, int8_t *bytes, size_t count);
 
 #define MAX_CHAINS 15
+/* Enough for any window of state here to start its buffer over. */
+#define STREAMED_SAMPLES 12
 
 /* With room for MAX_CHAINS inputs and as many outputs. Close it with qp_graph_close(). */
 struct qp_graph *empty_graph(void);

@@ -27,6 +27,7 @@
 #include "plugin/kernels/tuned/map.h"
 #include "plugin/kernels/tuned/pool.h"
 #include "plugin/kernels/tuned/resize.h"
+#include "plugin/kernels/tuned/slide.h"
 #include "plugin/kernels/tuned/tuned.h"
 #include "test/kernels/runner.h"
 
@@ -44,6 +45,7 @@ QP_BODY void run(const char *kernel, const void *parameters, const struct qp_ope
 	RUN_IF_NAMED(qp_tuned_map);
 	RUN_IF_NAMED(qp_tuned_pool);
 	RUN_IF_NAMED(qp_tuned_resize);
+	RUN_IF_NAMED(qp_tuned_slide);
 	assert(found == 1);
 }
 

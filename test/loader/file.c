@@ -199,7 +199,7 @@ Test(file, describes_a_plugin_without_running_it)
 		cr_assert_eq(description->unloadable != NULL, foreign);
 		cr_assert_str_eq(description->library->name, "sums");
 		cr_assert_eq(description->library->version, 6);
-		cr_assert_eq(description->library->export_count, 3);
+		cr_assert_eq(description->library->export_count, 4);
 		cr_assert_str_eq(description->library->exports[2].name, "add");
 		cr_assert_str_eq(description->model->labels[3], "d");
 		qplug_description_free(description);

@@ -38,6 +38,93 @@ static bool runs_rightly(struct qplug_model *model, size_t samples, unsigned add
 	return right;
 }
 
+/* Feeds a stream seeded samples in calls of every size, and checks each answer. */
+static void *streams_rightly(void *stream)
+{
+	enum {
+		SAMPLES = 300
+	};
+	uint8_t input[SAMPLES][INPUT_BYTES], output[SAMPLES][OUTPUT_BYTES], expected[OUTPUT_BYTES];
+
+	qplug_known_input(&(uint32_t){ (uint32_t)(uintptr_t)stream }, false, input, sizeof(input));
+	for (size_t at = 0, count = 0; at < SAMPLES; at += count++) {
+		const struct qplug_io io = {
+			&(struct qplug_buffer){ input[at], count * INPUT_BYTES }, 1,
+			&(struct qplug_buffer){ output[at], count * OUTPUT_BYTES }, 1
+		};
+
+		if (qplug_stream_run(stream, &io, NULL))
+			return NULL;
+	}
+	for (size_t i = 0; i < SAMPLES; i++) {
+		if (qplug_model_info(qplug_stream_model(stream))->state_bytes)
+			expected_after(i ? input[i - 1] : NULL, input[i], 0, expected);
+		else
+			expected_output(input[i], 0, expected);
+		if (memcmp(output[i], expected, OUTPUT_BYTES) != 0)
+			return NULL;
+	}
+	return stream;
+}
+
+Test(model, streams_keep_apart_and_outlive_their_handle_on_the_model)
+{
+	const struct variant variants[] = { { 0 },
+		                            { .stateful = true },
+		                            { .stateful = true, .changes = HEAVY } };
+	struct qplug_stream *streams[8];
+	pthread_t threads[8];
+	struct qplug_model *model;
+
+	for (size_t kind = 0; kind < 3; kind++) {
+		OK(load_variant(variants[kind], &(struct qplug_options){ .threads = 2 }, &model));
+		OK(qplug_model_check(model, &error));
+		for (size_t i = 0; i < 8; i++)
+			OK(qplug_stream_open(model, &streams[i], &error));
+		qplug_model_close(model);
+		for (size_t i = 0; i < 8; i++)
+			cr_assert(!pthread_create(&threads[i], NULL, streams_rightly, streams[i]));
+		for (size_t i = 0; i < 8; i++) {
+			void *right;
+
+			cr_assert(!pthread_join(threads[i], &right) && right);
+			OK(qplug_stream_reset(streams[i], &error));
+			cr_assert(streams_rightly(streams[i]));
+			qplug_stream_close(streams[i]);
+		}
+	}
+}
+
+static bool stop_at_once(void *calls, size_t index, uint64_t nanoseconds, const void *const *data)
+{
+	(void)index, (void)nanoseconds, (void)data;
+	++*(int *)calls;
+	return false;
+}
+
+Test(model, state_runs_only_in_a_stream_and_by_whole_samples)
+{
+	uint8_t input[INPUT_BYTES] = { 1, 2, 3, 4, 5 }, output[OUTPUT_BYTES],
+		expected[OUTPUT_BYTES];
+	const struct qplug_io io = { &(struct qplug_buffer){ input, sizeof(input) }, 1,
+		                     &(struct qplug_buffer){ output, sizeof(output) }, 1 };
+	struct qplug_stream *stream;
+	struct qplug_model *model;
+	int calls = 0;
+
+	OK(load_variant((struct variant){ .stateful = true }, NULL, &model));
+	REFUSED(qplug_model_run(model, &io, &error), ARGUMENT, "qplug_stream_open");
+	REFUSED(qplug_model_trace(model, &io, NULL, NULL, &error), ARGUMENT, "qplug_stream_open");
+	OK(qplug_stream_open(model, &stream, &error));
+	OK(qplug_stream_trace(stream, &io, stop_at_once, &calls, &error));
+	cr_assert_eq(calls, 1);
+	OK(qplug_stream_run(stream, &io, &error));
+	expected_after(input, input, 0, expected);
+	cr_assert_arr_eq(output, expected, sizeof(output));
+	qplug_stream_close(stream);
+	qplug_model_close(model);
+}
+
 Test(model, threads_start_only_for_enough_work)
 {
 	const size_t threads = count_entries("/proc/self/task");

@@ -54,23 +54,45 @@ void expected_output(const void *input, unsigned addend, uint8_t output[OUTPUT_B
 		output[i % OUTPUT_BYTES] += ((const uint8_t *)input)[i];
 }
 
-static void write_manifest(char *room, const struct settings *settings, const char *changes)
+void expected_after(const void *before, const void *input, unsigned addend,
+                    uint8_t output[OUTPUT_BYTES])
+{
+	expected_output(input, addend + (before ? 0 : INITIAL_SUM), output);
+	for (size_t i = 0; before && i < INPUT_BYTES; i++)
+		output[i % OUTPUT_BYTES] += ((const uint8_t *)before)[i];
+}
+
+static json_t *known_answer(struct variant variant)
+{
+	uint8_t inputs[2][INPUT_BYTES], outputs[2][OUTPUT_BYTES];
+	uint32_t state = SEED;
+
+	qplug_known_input(&state, false, inputs[0], INPUT_BYTES);
+	qplug_known_input(&state, false, inputs[1], INPUT_BYTES);
+	if (!variant.stateful) {
+		expected_output(inputs[0], variant.addend, outputs[0]);
+		return json_pack("{si,ss}", "seed", SEED, "sha256",
+		                 qp_sha256_of(outputs, OUTPUT_BYTES).hex);
+	}
+	expected_after(NULL, inputs[0], variant.addend, outputs[0]);
+	expected_after(inputs[0], inputs[1], variant.addend, outputs[1]);
+	return json_pack("{si,si,ss}", "seed", SEED, "samples", 2, "sha256",
+	                 qp_sha256_of(outputs, sizeof(outputs)).hex);
+}
+
+static void write_manifest(char *room, const struct settings *settings, struct variant variant)
 {
 	json_t *manifest = parse(base_manifest);
-	json_t *replaced = parse(changes ? changes : "{}");
-	uint8_t input[INPUT_BYTES];
-	uint8_t output[OUTPUT_BYTES];
-	uint32_t state = SEED;
+	json_t *replaced = parse(variant.changes ? variant.changes : "{}");
 	const char *key;
 	json_t *value;
 
 	json_object_set_new(manifest, "constants_sha256",
 	                    json_string(qp_sha256_of(settings, sizeof(*settings)).hex));
-	qplug_known_input(&state, false, input, sizeof(input));
-	expected_output(input, settings->addend, output);
-	json_object_set_new(manifest, "known_answer",
-	                    json_pack("{si,ss}", "seed", SEED, "sha256",
-	                              qp_sha256_of(output, sizeof(output)).hex));
+	json_object_set_new(manifest, "known_answer", known_answer(variant));
+	if (variant.stateful)
+		json_object_update_new(
+			manifest, parse("{'format': 2, 'state_bytes': 4, 'warm_up_samples': 1}"));
 	json_object_foreach(replaced, key, value) {
 		if (json_is_null(value))
 			json_object_del(manifest, key);
@@ -107,7 +129,7 @@ struct qplug_file *make_variant(struct variant variant)
 	settings->fault = variant.fault;
 	if (variant.header_version)
 		settings->header.version = variant.header_version;
-	write_manifest((char *)image.manifest, settings, variant.changes);
+	write_manifest((char *)image.manifest, settings, variant);
 	settings->addend ^= variant.wrong_weights;
 	if (variant.foreign)
 		((Elf64_Ehdr *)bytes)->e_machine = EM_S390;

@@ -49,12 +49,20 @@ static bool holds(const struct qplug_abi_dispatch *dispatch, int binding, size_t
 	       dispatch->binding_lengths[binding] >= bytes;
 }
 
+static bool counts_fit(const struct qplug_abi_dispatch *dispatch,
+                       const struct qplug_abi_workgroup *workgroup)
+{
+	return workgroup->workgroup_id_x < dispatch->workgroup_count_x &&
+	       dispatch->binding_count == qp_frame.port_count + (qp_frame.state_bytes ? 2 : 1) &&
+	       (!qp_frame.state_bytes ||
+	        holds(dispatch, qp_frame.port_count + 1, 1, qp_frame.state_bytes));
+}
+
 /* 0 if the call is wrong. Every workgroup of a grid comes to the same verdict on the bindings. */
 static inline size_t count_samples(const struct qplug_abi_dispatch *dispatch,
                                    const struct qplug_abi_workgroup *workgroup, size_t scratches)
 {
-	if (dispatch->binding_count != qp_frame.port_count + 1 ||
-	    workgroup->workgroup_id_x >= dispatch->workgroup_count_x)
+	if (!counts_fit(dispatch, workgroup))
 		return 0;
 
 	const size_t length = dispatch->binding_lengths[0], size = qp_frame.port_bytes[0];
@@ -83,6 +91,11 @@ static uint8_t *find_scratch(const struct qplug_abi_dispatch *dispatch, size_t i
 	return start + (-(uintptr_t)start & (QP_ALIGNMENT - 1));
 }
 
+static uint8_t *find_state(const struct qplug_abi_dispatch *dispatch)
+{
+	return qp_frame.state_bytes ? dispatch->binding_ptrs[qp_frame.port_count + 1] : NULL;
+}
+
 /* part * samples / parts, without overflow. */
 static size_t first_sample(size_t samples, size_t part, size_t parts)
 {
@@ -102,6 +115,7 @@ static inline void run_sample(qp_step_function *const *steps, int step_count, st
 		bindings[i] =
 			(uint8_t *)dispatch->binding_ptrs[i] + sample * qp_frame.port_bytes[i];
 	io.bindings = bindings;
+	io.state = find_state(dispatch);
 
 	if (unusual)
 		qp_float_set_state(QP_FLOAT_STANDARD);
@@ -114,12 +128,14 @@ static inline void run_sample(qp_step_function *const *steps, int step_count, st
 int qp_frame_infer(qp_step_function *const *steps, const struct qplug_abi_dispatch *dispatch,
                    const struct qplug_abi_workgroup *workgroup)
 {
-	const size_t part = workgroup->workgroup_id_x, parts = dispatch->workgroup_count_x;
+	/* State ties each sample to the one before it. */
+	const size_t parts = qp_frame.state_bytes ? 1 : dispatch->workgroup_count_x;
+	const size_t part = workgroup->workgroup_id_x;
 	const size_t samples = count_samples(dispatch, workgroup, parts);
 
 	if (!samples)
 		return REFUSED;
-	if (rests(workgroup))
+	if (rests(workgroup) || part >= parts)
 		return 0;
 
 	const struct qp_step_io io = { .scratch = find_scratch(dispatch, part), .parts = 1 };
@@ -127,6 +143,16 @@ int qp_frame_infer(qp_step_function *const *steps, const struct qplug_abi_dispat
 
 	for (size_t sample = first_sample(samples, part, parts); sample < end; sample++)
 		run_sample(steps, qp_frame.step_count, io, dispatch, sample);
+	return 0;
+}
+
+int qp_frame_reset(qp_step_function *reset, const struct qplug_abi_dispatch *dispatch,
+                   const struct qplug_abi_workgroup *workgroup)
+{
+	if (!counts_fit(dispatch, workgroup))
+		return REFUSED;
+	if (!rests(workgroup) && !workgroup->workgroup_id_x)
+		reset(&(const struct qp_step_io){ .state = find_state(dispatch), .parts = 1 });
 	return 0;
 }
 

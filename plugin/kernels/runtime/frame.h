@@ -18,6 +18,8 @@ struct qp_frame {
 	int port_count;
 	/* With room to align its start. */
 	size_t scratch_bytes;
+	/* If not 0, the state is one more binding. */
+	size_t state_bytes;
 	int step_count;
 	/* Best first. */
 	const struct qp_choice *choices;
@@ -39,6 +41,8 @@ QP_HIDDEN int qp_frame_infer(qp_step_function *const *steps,
 QP_HIDDEN int qp_frame_step(qp_step_function *step, const struct qp_allowed *allowed,
                             const struct qplug_abi_dispatch *dispatch,
                             const struct qplug_abi_workgroup *workgroup);
+QP_HIDDEN int qp_frame_reset(qp_step_function *reset, const struct qplug_abi_dispatch *dispatch,
+                             const struct qplug_abi_workgroup *workgroup);
 
 /* An export is not told its own ordinal, so each needs a function that knows its body. */
 #define QP_DEFINE_EXPORT(name, function, ...)                                                      \

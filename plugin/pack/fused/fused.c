@@ -50,7 +50,13 @@ static const char *address(struct step_writer *w, enum qp_role role, int32_t off
 		                 offset);
 	if (tensor->data)
 		return constant_address(w, tensor->data, tensor->bytes, offset);
-	return qp_format(&w->step->memory, "io->scratch + %zu", placement->offset + offset);
+	if (placement->slide_bytes)
+		return qp_format(&w->step->memory,
+		                 "io->state + %zu + qp_lap(io->state + %zu, %d) * %d",
+		                 placement->offset + offset, placement->offset, placement->laps,
+		                 placement->slide_bytes);
+	return qp_format(&w->step->memory, "io->%s + %zu", tensor->is_state ? "state" : "scratch",
+	                 placement->offset + offset);
 }
 
 static void write_plain_step(struct step_writer *w)
@@ -177,6 +183,17 @@ static void write_step(struct step_writer *w)
 	qp_step_release(w->step);
 }
 
+static void write_resets(struct step_writer *w)
+{
+	const size_t bytes = w->program->state_bytes;
+	uint8_t *state = qp_allocate(&w->plan.graph->memory, bytes, 1);
+
+	for (int i = 0; w->plan.paths[i]; i++) {
+		qp_plan_reset(&w->plan, w->plan.paths[i], state);
+		qp_print_reset(w->plain, w->paths[i].name, state, bytes, w->program->constants);
+	}
+}
+
 static FILE *start_file(struct qp_program *program, const char *name, const char *first,
                         const char *second)
 {
@@ -221,6 +238,7 @@ bool qp_fused_write(const struct qp_graph *graph, const struct qp_paths *paths,
 	w.plain = start_file(program, "plain", "plain/plain", "runtime/step");
 	qp_plan_open(&w.plan, graph);
 	program->scratch_bytes = w.plan.layout.scratch_bytes;
+	program->state_bytes = w.plan.layout.state_bytes;
 
 	bool fits = weights_fit(&w, problems);
 
@@ -229,6 +247,8 @@ bool qp_fused_write(const struct qp_graph *graph, const struct qp_paths *paths,
 		write_step(&w);
 		fits = qp_program_check(program, 0, problems);
 	}
+	if (fits && program->state_bytes)
+		write_resets(&w);
 	for (int i = 0; i < paths->count; i++)
 		json_decref(w.paths[i].bodies);
 	qp_plan_close(&w.plan);

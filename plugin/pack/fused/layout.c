@@ -1,6 +1,7 @@
 #include "plugin/pack/fused/layout.h"
 
 #include "plugin/pack/graph/edit.h"
+#include "plugin/pack/passes/passes.h"
 #include "plugin/pack/passes/window.h"
 #include "plugin/pack/program/scratch.h"
 
@@ -16,15 +17,14 @@ static int32_t pixel_bytes(const struct qp_step *step, const struct qp_window *w
 	return w->in.channels * (int32_t)qplug_type_bytes(qp_step_tensor(step, QP_FIRST)->type);
 }
 
-/* Whatever a host or a plain kernel touches stays as the model has it, and so does state. */
+/* Whatever a host or a plain kernel touches stays as the model has it. */
 static void find_tuned_tensors(struct layout_builder *b, const struct qp_step *steps, int count)
 {
 	const struct qp_use *uses = qp_graph_uses(b->graph);
 
 	for (int i = 0; i < b->graph->tensor_count; i++) {
 		b->placements[i].binding = uses[i].binding;
-		b->placements[i].tuned_only = uses[i].binding < 0 && uses[i].writer >= 0 &&
-		                              !b->graph->tensors[i].is_state;
+		b->placements[i].tuned_only = uses[i].binding < 0 && uses[i].writer >= 0;
 	}
 	for (const struct qp_step *step = steps; step < steps + count; step++)
 		for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++)
@@ -41,7 +41,8 @@ static void choose_borders(struct qp_placement *placements, const struct qp_step
 		const struct qp_padding padding = step->lead->padding(step);
 		struct qp_placement *input = &placements[step->tensors[QP_FIRST]];
 
-		if (qp_window_pads(&padding.window) && input->tuned_only && !input->row_bytes) {
+		if (qp_window_pads(&padding.window) && input->tuned_only && !input->row_bytes &&
+		    !qp_step_tensor(step, QP_FIRST)->is_state) {
 			input->row_bytes =
 				padding.window.in.width * pixel_bytes(step, &padding.window);
 			input->border_value = padding.value;
@@ -160,7 +161,8 @@ static void place_in_scratch(struct layout_builder *b)
 			const struct qp_placement *placement = &b->placements[tensor];
 
 			step->placements[role] = placement;
-			if (role >= QP_RESULT && placement->binding < 0 && !buffers[tensor].bytes) {
+			if (role >= QP_RESULT && placement->binding < 0 &&
+			    !tensors[tensor].is_state && !buffers[tensor].bytes) {
 				buffers[tensor] = (struct qp_buffer){
 					bytes_with_border(placement, tensors[tensor].bytes),
 					QP_ALIGNMENT, .first = i
@@ -176,6 +178,51 @@ static void place_in_scratch(struct layout_builder *b)
 		b->placements[i].encoded =
 			b->placements[i].tuned_only && tensors[i].type == QPLUG_INT8;
 	}
+}
+
+/* With laps enough to pass all that it keeps, a window copies about as much as it takes in. */
+static void give_laps(struct layout_builder *b, struct qp_step *step)
+{
+	struct qp_placement *window = &b->placements[step->tensors[QP_RESULT]];
+
+	window->slide_bytes = qp_slide_bytes(b->graph, step->layer);
+	window->laps = 1;
+	while ((window->laps + 1) * (size_t)window->slide_bytes <
+	       qp_step_tensor(step, QP_RESULT)->bytes)
+		window->laps *= 2;
+}
+
+/* The step that slides a window is given the start of its buffer. */
+static void hold_still(struct layout_builder *b, struct qp_step *step)
+{
+	struct qp_placement *buffer =
+		qp_duplicate(&b->graph->memory, step->placements[QP_RESULT], sizeof(*buffer));
+
+	buffer->slide_bytes = 0;
+	step->placements[QP_FIRST] = step->placements[QP_RESULT] = buffer;
+}
+
+static void place_in_state(struct layout_builder *b)
+{
+	struct qp_step *steps = b->layout.steps, *end = steps + b->layout.step_count;
+	size_t bytes = 0;
+
+	for (struct qp_step *step = steps; step < end; step++)
+		if (qp_slide_bytes(b->graph, step->layer))
+			give_laps(b, step);
+	for (int i = 0; i < b->graph->tensor_count; i++) {
+		struct qp_placement *placement = &b->placements[i];
+
+		if (!b->graph->tensors[i].is_state)
+			continue;
+		placement->offset = qp_align(bytes + (placement->laps ? sizeof(uint32_t) : 0));
+		bytes = placement->offset + b->graph->tensors[i].bytes +
+		        (placement->laps - 1) * (size_t)placement->slide_bytes;
+	}
+	for (struct qp_step *step = steps; step < end; step++)
+		if (qp_slide_bytes(b->graph, step->layer))
+			hold_still(b, step);
+	b->layout.state_bytes = bytes ? bytes + QP_OVERREAD_BYTES : 0;
 }
 
 struct qp_layout qp_lay_out(struct qp_graph *graph, const struct qp_step *steps, int count,
@@ -196,5 +243,7 @@ struct qp_layout qp_lay_out(struct qp_graph *graph, const struct qp_step *steps,
 		append_step(&b, &step);
 	}
 	place_in_scratch(&b);
+	place_in_state(&b);
+	b.layout.placements = b.placements;
 	return b.layout;
 }

@@ -7,7 +7,9 @@
 struct qp_layout {
 	struct qp_step *steps;
 	int step_count;
-	size_t scratch_bytes;
+	/* One for each tensor. */
+	const struct qp_placement *placements;
+	size_t scratch_bytes, state_bytes;
 };
 
 /*

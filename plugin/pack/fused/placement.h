@@ -8,11 +8,13 @@
 #include "plugin/kernels/tuned/pieces.h"
 
 struct qp_placement {
-	/* The binding that holds it, or -1 for a constant or a tensor in scratch. */
+	/* The binding that holds it, or -1 for a constant or a tensor in scratch or state. */
 	int binding;
-	/* In scratch, of its first element. */
+	/* In scratch or state, of its first element. */
 	size_t offset;
-	/* Whether it is in scratch and no plain kernel touches it, so that it may have a border. */
+	/* Only for a window that slides: it lies qp_lap() times `slide_bytes` further on. */
+	int32_t slide_bytes, laps;
+	/* Whether only tuned kernels touch it. They may then read past its end. */
 	bool tuned_only;
 	/* Whether it is in the CPU path's own encoding of int8, rather than the model's. */
 	bool encoded;

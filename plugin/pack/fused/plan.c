@@ -181,3 +181,16 @@ size_t qp_plan_weight_bytes(const struct qp_plan *plan, struct qp_step *step,
 
 	return strategy->pack ? plan_unpacked(strategy, step, traits).weights.bytes : 0;
 }
+
+void qp_plan_reset(const struct qp_plan *plan, const struct qp_traits *traits, uint8_t *state)
+{
+	for (int i = 0; i < plan->graph->tensor_count; i++) {
+		const struct qp_tensor *tensor = &plan->graph->tensors[i];
+		const struct qp_placement *placement = &plan->layout.placements[i];
+		const uint8_t *initial = tensor->initial;
+
+		for (size_t at = 0; tensor->is_state && at < tensor->bytes; at++)
+			state[placement->offset + at] = (initial ? initial[at] : 0) ^
+			                                (placement->encoded ? traits->xor_mask : 0);
+	}
+}

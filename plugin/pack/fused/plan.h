@@ -29,4 +29,7 @@ struct qp_call qp_plan_call(const struct qp_plan *plan, struct qp_step *step,
 size_t qp_plan_weight_bytes(const struct qp_plan *plan, struct qp_step *step,
                             const struct qp_traits *traits);
 
+/* Writes the initial state over `state`, which starts as zeros. */
+void qp_plan_reset(const struct qp_plan *plan, const struct qp_traits *traits, uint8_t *state);
+
 #endif

@@ -1,6 +1,7 @@
 #include "plugin/pack/manifest/manifest.h"
 
 #include <internal/sha256.h>
+#include <math.h>
 #include <string.h>
 
 #include "plugin/pack/manifest/outputs.h"
@@ -8,6 +9,10 @@
 #include "plugin/pack/program/describe.h"
 
 #define KNOWN_ANSWER_SEED 1
+/* For a model with state. */
+#define MIN_KNOWN_SAMPLES 3
+#define MAX_KNOWN_SAMPLES 256
+#define KNOWN_ANSWER_WORK 1e8
 
 static struct qplug_tensor *describe_ports(const struct qp_graph *graph,
                                            const struct qp_port *ports, int count,
@@ -46,24 +51,35 @@ bool qp_manifest_begin(struct qp_manifest *manifest, const struct qp_graph *grap
 	return qp_picture_describe(&manifest->info, &source) && described;
 }
 
-static struct qp_sha256 known_answer(const struct qp_graph *graph)
+/* Enough to fill the state and then replace it, unless that would take long. */
+static uint32_t known_sample_count(const struct qp_graph *graph)
+{
+	const double work = qp_graph_work(graph) + (double)qp_graph_input_bytes(graph);
+
+	return (uint32_t)fmax(MIN_KNOWN_SAMPLES,
+	                      fmin(fmin(2.0 * graph->warm_up_samples + 2, MAX_KNOWN_SAMPLES),
+	                           KNOWN_ANSWER_WORK / work));
+}
+
+static struct qp_sha256 known_answer(const struct qp_graph *graph, size_t samples)
 {
 	struct qp_arena memory = { 0 };
-	const size_t input_bytes = qp_graph_input_bytes(graph);
-	const size_t output_bytes = qp_graph_output_bytes(graph);
-	uint8_t *inputs = qp_allocate(&memory, input_bytes, 1), *next = inputs;
+	const size_t output_bytes = samples * qp_graph_output_bytes(graph);
+	uint8_t *inputs = qp_allocate(&memory, samples, qp_graph_input_bytes(graph)),
+		*next = inputs;
 	uint8_t *outputs = qp_allocate(&memory, output_bytes, 1);
 	uint32_t state = KNOWN_ANSWER_SEED;
 
-	for (int i = 0; i < graph->input_count; i++) {
-		const struct qp_tensor *tensor = &graph->tensors[graph->inputs[i].tensor];
+	for (size_t i = 0; i < samples * graph->input_count; i++) {
+		const struct qp_tensor *tensor =
+			&graph->tensors[graph->inputs[i % graph->input_count].tensor];
 		void *aligned = qp_allocate(&memory, tensor->bytes, 1);
 
 		qplug_known_input(&state, qplug_type_is_float(tensor->type), aligned,
 		                  tensor->bytes);
 		next = mempcpy(next, aligned, tensor->bytes);
 	}
-	qp_graph_evaluate(graph, inputs, outputs);
+	qp_graph_evaluate_stream(graph, samples, inputs, outputs);
 
 	const struct qp_sha256 answer = qp_sha256_of(outputs, output_bytes);
 
@@ -91,6 +107,11 @@ json_t *qp_manifest_finish(struct qp_manifest manifest, const struct qp_graph *g
 	manifest.constants_sha256 = digest.hex;
 	/* The known answer runs the whole model, so the length is checked with a stand-in. */
 	manifest.known_answer = (struct qp_known_answer){ KNOWN_ANSWER_SEED, .sha256 = digest.hex };
+	if (program->state_bytes) {
+		manifest.info.state_bytes = program->state_bytes;
+		manifest.info.warm_up_samples = graph->warm_up_samples;
+		manifest.known_answer.samples = known_sample_count(graph);
+	}
 
 	json_t *draft = qp_manifest_write(&manifest);
 	const size_t bytes = json_dumpb(draft, NULL, 0, JSON_COMPACT);
@@ -104,7 +125,8 @@ json_t *qp_manifest_finish(struct qp_manifest manifest, const struct qp_graph *g
 		return NULL;
 	}
 
-	const struct qp_sha256 answer = known_answer(graph);
+	const struct qp_sha256 answer =
+		known_answer(graph, program->state_bytes ? manifest.known_answer.samples : 1);
 
 	manifest.known_answer.sha256 = answer.hex;
 	return qp_manifest_write(&manifest);

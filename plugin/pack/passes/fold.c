@@ -57,6 +57,9 @@ void qp_fold_layers(struct qp_graph *graph)
 			continue;
 		const struct qp_layer *source = &graph->layers[writer];
 
+		/* State may change between the two layers. */
+		if (graph->tensors[source->inputs[0]].is_state)
+			continue;
 		if (source->kernel == QP_PAD && qp_is_convolution(layer) &&
 		    qp_layer_has_type(graph, layer, QPLUG_INT8))
 			fold_pad(layer, source);

@@ -7,6 +7,11 @@
 
 #include "plugin/pack/graph/graph.h"
 
+/* Turns the copies that keep a streaming layer's past into one that slides its window. */
+void qp_slide_windows(struct qp_graph *graph);
+/* How far the layer slides a window, or 0 if it is any other layer. */
+int32_t qp_slide_bytes(const struct qp_graph *graph, const struct qp_layer *layer);
+
 /* Folds padding into convolutions, and chains of tables into one. */
 void qp_fold_layers(struct qp_graph *graph);
 
@@ -21,6 +26,7 @@ void qp_prune_channels(struct qp_graph *graph);
 
 static inline void qp_run_passes(struct qp_graph *graph)
 {
+	qp_slide_windows(graph);
 	qp_fold_layers(graph);
 	qp_simplify_layers(graph);
 	qp_prune_channels(graph);

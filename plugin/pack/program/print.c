@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdbool.h>
 
+/* So many equal bytes are worth a call of their own. */
+#define MIN_FILL_BYTES 256
+
 struct field_printer {
 	FILE *file;
 	struct qp_constants *constants;
@@ -94,4 +97,25 @@ void qp_print_layer(FILE *file, const struct qp_layer *layer, struct qp_constant
 	print_operands(file, outputs, layer->output_count,
 	               kernel->output_count == QP_MANY ? "void *" : NULL);
 	fputs(");\n", file);
+}
+
+void qp_print_reset(FILE *file, const char *path, const uint8_t *state, size_t bytes,
+                    struct qp_constants *constants)
+{
+	fprintf(file, "\nQP_HIDDEN void qp_%s_reset(const struct qp_step_io *io)\n{\n", path);
+	for (size_t done = 0, start = 0, end = 0; start < bytes; start = end) {
+		while (end < bytes && state[end] == state[start])
+			end++;
+		if (end - start < MIN_FILL_BYTES && end < bytes)
+			continue;
+		if (done < start)
+			fprintf(file,
+			        "\t__builtin_memcpy(io->state + %zu, qp_constants + %zu, %zu);\n",
+			        done, qp_constants_add(constants, state + done, start - done),
+			        start - done);
+		fprintf(file, "\t__builtin_memset(io->state + %zu, %d, %zu);\n", start,
+		        state[start], end - start);
+		done = end;
+	}
+	fputs("}\n", file);
 }

@@ -22,4 +22,8 @@ void qp_print_parameters(FILE *file, const struct qp_parameter_type *type, const
 void qp_print_layer(FILE *file, const struct qp_layer *layer, struct qp_constants *constants,
                     const char *const *inputs, const char *const *outputs);
 
+/* Prints the function that gives the state these bytes on one CPU path. */
+void qp_print_reset(FILE *file, const char *path, const uint8_t *state, size_t bytes,
+                    struct qp_constants *constants);
+
 #endif

@@ -8,7 +8,7 @@
 #define MAX_SCRATCH_BYTES ((size_t)INT32_MAX - 2 * QP_ALIGNMENT)
 /* Leaves room for the code in the largest file that the loader takes. */
 #define MAX_CONSTANT_BYTES ((size_t)960 << 20)
-/* One entry of the table is kept for `infer`. */
+/* One entry of the table is kept for `infer`, and with state one more for `reset`. */
 #define MAX_EXPORTS (QPLUG_MAX_TABLE_ENTRIES - 1)
 
 void qp_program_open(struct qp_program *program)
@@ -79,12 +79,15 @@ bool qp_program_check(const struct qp_program *program, size_t coming_bytes,
 		return qp_problem(problems,
 		                  "the model needs %zu MiB of scratch; the limit is 2 GiB",
 		                  program->scratch_bytes >> 20);
+	if (program->state_bytes > MAX_SCRATCH_BYTES)
+		return qp_problem(problems, "the model needs %zu MiB of state; the limit is 2 GiB",
+		                  program->state_bytes >> 20);
 	if (constant_bytes + coming_bytes > MAX_CONSTANT_BYTES)
 		return qp_problem(problems,
 		                  "the plugin's constants would pass their limit of %zu MiB; "
 		                  "choose fewer CPU paths with --isa",
 		                  MAX_CONSTANT_BYTES >> 20);
-	if (program->export_count > MAX_EXPORTS)
+	if (program->export_count + (program->state_bytes != 0) > MAX_EXPORTS)
 		return qp_problem(
 			problems,
 			"the plugin would pass its limit of %d steps or stages; split the model",

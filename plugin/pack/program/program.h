@@ -40,6 +40,8 @@ struct qp_program {
 	int export_count;
 	/* The form sets this, without any slack for alignment. */
 	size_t scratch_bytes;
+	/* If it sets this, it defines `qp_PATH_reset` for every path, with qp_print_reset(). */
+	size_t state_bytes;
 	/* The manifest's `steps` or `stages`: the form appends to one. */
 	struct qplug_step *steps;
 	struct qplug_stage *stages;

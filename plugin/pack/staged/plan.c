@@ -51,6 +51,7 @@ static struct qp_staged_tensor *add_sums(struct planner *p, const char *name)
 	struct qp_tensor sums = p->graph->tensors[p->layer->outputs[0]];
 
 	sums.name = name;
+	sums.is_state = false;
 	sums.type = QPLUG_INT32;
 	sums.bytes = qp_tensor_elements(&p->graph->tensors[p->layer->outputs[0]]) * sizeof(int32_t);
 	return add_tensor(p, sums);
@@ -107,6 +108,7 @@ static bool plan_window(struct planner *p, struct qp_staged_tensor *in,
 
 	padded->tensor.name = "padded";
 	padded->tensor.data = NULL;
+	padded->tensor.is_state = false;
 	if (!qp_tensor_resize(&padded->tensor, 4, shape))
 		return qp_problem(p->problems,
 		                  "operator %d (%s): its padded input passes the limit on a "
@@ -222,6 +224,10 @@ static void place_tensors(struct planner *p)
 		if (t->tensor.data) {
 			t->binding = QP_IN_CONSTANTS;
 			t->offset = qp_constants_add(p->constants, t->tensor.data, t->tensor.bytes);
+		} else if (t->tensor.is_state) {
+			t->binding++;
+			t->offset = p->plan->state_bytes;
+			p->plan->state_bytes += qp_align(t->tensor.bytes);
 		} else {
 			buffers[i] = (struct qp_buffer){ t->tensor.bytes, QP_ALIGNMENT, t->first,
 				                         .last = t->last };
@@ -252,5 +258,6 @@ bool qp_stages_plan(const struct qp_graph *graph, struct qp_stage_plan *plan,
 		if (!plan_layer(&p))
 			return false;
 	place_tensors(&p);
+	plan->tensors = p.tensors;
 	return true;
 }

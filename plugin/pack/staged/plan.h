@@ -44,8 +44,11 @@ struct qp_stage_call {
 struct qp_stage_plan {
 	struct qp_stage_call *calls;
 	int call_count;
+	/* The state, if there is any, is the next binding. */
 	int scratch_binding;
-	size_t scratch_bytes;
+	size_t scratch_bytes, state_bytes;
+	/* The model's tensors come first. */
+	struct qp_staged_tensor *const *tensors;
 };
 
 /* Adds the weights and the constant tensors to `constants`. */

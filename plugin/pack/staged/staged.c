@@ -1,6 +1,7 @@
 #include "plugin/pack/staged/staged.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "plugin/kernels/staged/stages.h"
 #include "plugin/pack/program/describe.h"
@@ -140,7 +141,9 @@ static const char *address(struct stage_writer *w, const struct qp_staged_tensor
 	struct qp_arena *memory = &w->program->memory;
 	const char *base = tensor->binding == QP_IN_CONSTANTS ? "qp_constants" : "io->scratch";
 
-	if (tensor->binding != QP_IN_CONSTANTS && tensor->binding != w->plan->scratch_binding)
+	if (tensor->binding > w->plan->scratch_binding)
+		base = "io->state";
+	else if (tensor->binding != QP_IN_CONSTANTS && tensor->binding != w->plan->scratch_binding)
 		return qp_format(memory, "io->bindings[%d]", tensor->binding);
 	if (!pushed)
 		return qp_format(memory, "%s + %zu", base, tensor->offset);
@@ -257,6 +260,18 @@ static void write_stage(struct stage_writer *w, const struct qp_stage_call *call
 	describe_stage(w, calls, count, export);
 }
 
+static void write_reset(struct stage_writer *w, const struct qp_graph *graph)
+{
+	const struct qp_stage_plan *plan = w->plan;
+	uint8_t *state = qp_allocate(&w->program->memory, plan->state_bytes, 1);
+
+	for (int i = 0; i < graph->tensor_count; i++)
+		if (plan->tensors[i]->binding > plan->scratch_binding && graph->tensors[i].initial)
+			memcpy(state + plan->tensors[i]->offset, graph->tensors[i].initial,
+			       graph->tensors[i].bytes);
+	qp_print_reset(w->file, "portable", state, plan->state_bytes, w->program->constants);
+}
+
 bool qp_staged_write(const struct qp_graph *graph, struct qp_program *program,
                      struct qp_problems *problems)
 {
@@ -274,5 +289,10 @@ bool qp_staged_write(const struct qp_graph *graph, struct qp_program *program,
 	}
 	json_decref(writer.shared);
 	program->scratch_bytes = plan.scratch_bytes;
+	program->state_bytes = plan.state_bytes;
+	if (!qp_program_check(program, 0, problems))
+		return false;
+	if (plan.state_bytes)
+		write_reset(&writer, graph);
 	return true;
 }

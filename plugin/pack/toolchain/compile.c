@@ -69,8 +69,9 @@ static int macro(struct qp_build_folder *folder, const char *macros, const char 
 	return found ? (int)strtol(found + strlen(start), NULL, 10) : 0;
 }
 
-static bool read_target(struct qp_build_folder *folder, const char *macros,
-                        struct qp_compiler_target *target)
+/* Returns what is wrong with the compiler, or NULL. */
+static const char *read_target(struct qp_build_folder *folder, const char *macros,
+                               struct qp_compiler_target *target)
 {
 	*target = (struct qp_compiler_target){ .clang = macro(folder, macros, "__clang_major__") };
 	if (!target->clang)
@@ -81,8 +82,16 @@ static bool read_target(struct qp_build_folder *folder, const char *macros,
 		target->architecture = QP_AARCH64;
 	else if (macro(folder, macros, "__riscv_flen"))
 		target->architecture = QP_RISCV64;
-	return target->architecture != QP_ANY_ARCHITECTURE && (target->gcc || target->clang) &&
-	       macro(folder, macros, "__LP64__") && macro(folder, macros, "__ELF__");
+	if (!target->gcc && !target->clang)
+		return "is not gcc or clang";
+	if (macro(folder, macros, "__SIZEOF_POINTER__") == 4)
+		return macro(folder, macros, "__arm__")
+		               ? "builds for 32-bit Arm, and a plugin needs a 64-bit system"
+		               : "builds for a 32-bit system, and a plugin needs a 64-bit one";
+	if (target->architecture == QP_ANY_ARCHITECTURE || !macro(folder, macros, "__LP64__") ||
+	    !macro(folder, macros, "__ELF__"))
+		return "builds for another kind of system";
+	return NULL;
 }
 
 bool qp_compiler_probe(const char *compiler, struct qp_compiler_target *target,
@@ -99,11 +108,15 @@ bool qp_compiler_probe(const char *compiler, struct qp_compiler_target *target,
 
 		ok = qp_build_folder_run(&folder, &run, 1, 1, NULL, problems);
 		macros = qp_read_whole(path, MAX_MACRO_BYTES, &bytes, &folder.memory);
-		if (ok && !(macros && read_target(&folder, macros, target)))
-			ok = qp_problem(problems,
-			                "'%s' is not gcc or clang for Linux on x86-64, aarch64 or "
-			                "riscv64; name one with --cc",
-			                compiler);
+
+		const char *fault = read_target(&folder, macros ? macros : "", target);
+
+		if (ok && fault)
+			ok = qp_problem(
+				problems,
+				"'%s' %s; name gcc or clang for Linux on x86-64, aarch64 or "
+				"riscv64 with --cc",
+				compiler, fault);
 	}
 	qp_build_folder_close(&folder);
 	return ok;

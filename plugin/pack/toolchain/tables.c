@@ -9,7 +9,7 @@ struct table_writer {
 	FILE *out;
 	const struct qp_export_tables *tables;
 	const struct qp_program *program;
-	bool has_infer;
+	bool has_infer, has_reset;
 };
 
 static void write_notes(const struct table_writer *writer, const char *manifest)
@@ -43,7 +43,7 @@ static void write_attributes(const struct table_writer *writer, int constant_cou
 		fputs("\t{ 0 },\n", writer->out);
 	else
 		fprintf(writer->out, "\t{ 0, 0, %d, %d, 1, 1, 1, 0, { 0 } },\n", constant_count,
-		        graph->input_count + graph->output_count + 1);
+		        graph->input_count + graph->output_count + 1 + writer->has_reset);
 }
 
 /* What all CPU paths have in common: names, tags, attributes and push constants. */
@@ -56,10 +56,12 @@ static void write_descriptions(const struct table_writer *writer)
 	        writer->has_infer ? "\t\"infer\",\n" : "");
 	for (int i = 0; i < program->export_count; i++)
 		fprintf(out, "\t\"%s\",\n", program->exports[i].name);
+	if (writer->has_reset)
+		fputs("\t\"reset\",\n", out);
 
 	fprintf(out, "};\n\nstatic const char *const tags[] = {\n%s",
 	        writer->has_infer ? "\tmanifest.text,\n" : "");
-	for (int i = 0; i < program->export_count; i++)
+	for (int i = 0; i < program->export_count + writer->has_reset; i++)
 		fputs("\t\"\",\n", out);
 
 	fprintf(out, "};\n\nstatic const struct qplug_abi_attrs_v%d attrs[] = {\n",
@@ -68,6 +70,8 @@ static void write_descriptions(const struct table_writer *writer)
 		write_attributes(writer, 0);
 	for (int i = 0; i < program->export_count; i++)
 		write_attributes(writer, program->exports[i].constant_count);
+	if (writer->has_reset)
+		write_attributes(writer, 0);
 	fputs("};\n\n", out);
 
 	for (int i = 0; i < program->export_count; i++) {
@@ -97,6 +101,11 @@ static void write_exports(const struct table_writer *writer, const char *path)
 		else
 			fputs("NULL)\n", out);
 	}
+	if (writer->has_reset)
+		fprintf(out,
+		        "QP_HIDDEN qp_step_function qp_%s_reset;\n"
+		        "QP_DEFINE_EXPORT(%s_reset, qp_frame_reset, qp_%s_reset)\n",
+		        path, path, path);
 	if (!writer->has_infer)
 		return;
 	fprintf(out, "\nstatic qp_step_function *const %s_steps[] = {\n", path);
@@ -115,11 +124,14 @@ static void write_library(const struct table_writer *writer, const char *path)
 		fprintf(out, "\t%s_infer,\n", path);
 	for (int i = 0; i < count; i++)
 		fprintf(out, "\t%s_%d,\n", path, i);
+	if (writer->has_reset)
+		fprintf(out, "\t%s_reset,\n", path);
 	fprintf(out,
 	        "};\n\nQP_HIDDEN const struct qplug_abi_library_v%d qp_%s_library = {\n"
 	        "\t.header = &header,\n"
 	        "\t.exports = { %d, %s_exports, attrs, .names = names, .tags = tags },\n};\n\n",
-	        writer->tables->options->abi, path, count + writer->has_infer, path);
+	        writer->tables->options->abi, path, count + writer->has_infer + writer->has_reset,
+	        path);
 }
 
 static void write_frame(const struct table_writer *writer)
@@ -134,10 +146,10 @@ static void write_frame(const struct table_writer *writer)
 	for (int i = 0; i < graph->output_count; i++)
 		fprintf(out, "%zu, ", graph->tensors[graph->outputs[i].tensor].bytes);
 	fprintf(out,
-	        "},\n\t.port_count = %d,\n\t.scratch_bytes = %zu,\n\t.step_count = %d,\n"
-	        "\t.choices = (const struct qp_choice[]){\n",
+	        "},\n\t.port_count = %d,\n\t.scratch_bytes = %zu,\n\t.state_bytes = %zu,\n"
+	        "\t.step_count = %d,\n\t.choices = (const struct qp_choice[]){\n",
 	        graph->input_count + graph->output_count, writer->tables->scratch_bytes,
-	        writer->program->export_count);
+	        writer->program->state_bytes, writer->program->export_count);
 	for (int i = 0; i < paths->count; i++)
 		fprintf(out, "\t\t{ %d, &qp_%s_library.header },\n", paths->items[i]->number,
 		        paths->items[i]->name);
@@ -152,7 +164,8 @@ void qp_tables_write(const struct qp_export_tables *tables, struct qp_program *p
 		qp_out_of_memory();
 
 	const struct table_writer writer = { qp_program_add_source(program, "tables.c"), tables,
-		                             program, .has_infer = !tables->options->staged };
+		                             program, .has_infer = !tables->options->staged,
+		                             .has_reset = program->state_bytes != 0 };
 
 	fputs("#include \"plugin/kernels/runtime/frame.h\"\n", writer.out);
 	write_notes(&writer, manifest);

@@ -1,5 +1,6 @@
 #include "plugin/pack/fused/strategies/table.h"
 
+extern const struct qp_strategy qp_slide_strategy;
 extern const struct qp_strategy qp_conv_strategy;
 extern const struct qp_strategy qp_depthwise_strategy;
 extern const struct qp_strategy qp_pool_strategy;
@@ -28,6 +29,7 @@ static const struct qp_strategy plain = { .name = "plain",
 	                                  .cycles = scalar_cycles };
 
 const struct qp_strategy *const qp_strategies[] = {
+	&qp_slide_strategy,
 	&qp_conv_strategy,
 	&qp_depthwise_strategy,
 	&qp_pool_strategy,
