@@ -6,15 +6,54 @@
 
 QPLUG_BEGIN
 
+struct qplug_kind_traits {
+	const char *name; /* as in the manifest */
+	const char *item; /* what it finds, such as "class"; NULL if it has only values */
+	const char *rule; /* what follows "Two answers agree when" */
+	double threshold; /* the default, or NaN if it has none */
+};
+
+/* NULL for a number that is no kind's. */
+const struct qplug_kind_traits *qplug_kind_traits(enum qplug_kind kind);
+
+/* The output that is the model's answer: classes before tags, labelled first, then in order. */
+size_t qplug_main_output(const struct qplug_model_info *info);
+
+/* A score passes if it is above the threshold. Zeroed, this means each kind's default. */
+struct qplug_threshold {
+	bool set;
+	double score;
+};
+
 struct qplug_score {
 	size_t index;
 	const char *label; /* or NULL */
 	double score;      /* the real value */
 };
 
-/* Whether the first output is one score for each of several classes. */
+/* What one output holds. Set the first three members. */
+struct qplug_findings {
+	struct qplug_score *scores; /* best first, and the lowest index first on a tie */
+	size_t capacity;
+	struct qplug_threshold threshold;
+
+	size_t count; /* how many were written */
+	/* Both count from the best, and may exceed the capacity. */
+	size_t passed; /* 0 if there is no threshold */
+	size_t tied;   /* the classes that share the best score, if there are several; else 0 */
+	uint64_t reserved[8];
+};
+
+/*
+ * Reads output number `output` as its kind says. `outputs` has one sample of each of the model's.
+ * One sigmoid p of classes gives two scores, 1 - p and p, and the second leads if it passes.
+ */
+void qplug_decode(const struct qplug_model_info *info, const struct qplug_buffer *outputs,
+                  size_t output, struct qplug_findings *findings);
+
+/* Whether the first output's kind is classes. */
 bool qplug_is_classifier(const struct qplug_model_info *info);
-/* The best k of one sample's first output, the lowest index first on a tie. Returns how many. */
+/* The best k scores in one sample of the first output, whatever its kind. Returns how many. */
 size_t qplug_top(const struct qplug_model_info *info, const void *output, struct qplug_score *top,
                  size_t k);
 

@@ -12,21 +12,33 @@ struct qplug_truth;
 
 /* Takes a sample's class from the names of the folders that it lies in. Serves one tally. */
 enum qplug_status qplug_truth_from_folders(struct qplug_truth **truth, struct qplug_error *error);
+/* Likewise from a CSV file with a row for each sample's file, at a path or in memory. */
+enum qplug_status qplug_truth_open(const char *path, struct qplug_truth **truth,
+                                   struct qplug_error *error);
+enum qplug_status qplug_truth_from_table(const char *name, const void *bytes, size_t size,
+                                         struct qplug_truth **truth, struct qplug_error *error);
 void qplug_truth_close(struct qplug_truth *truth);
 
 /* Gives one of the tally's classes, or QPLUG_NO_CLASS. Fails where the names are ambiguous. */
 enum qplug_status qplug_truth_find(struct qplug_truth *truth, const struct qplug_tally *tally,
                                    const struct qplug_sample *sample, size_t *index,
                                    struct qplug_error *error);
+/*
+ * After a failure for a name that matches no class, looks for more. If there are, logs them all,
+ * each with its nearest labels, and rewrites the error to count them. The truth may be NULL.
+ */
+void qplug_truth_explain(struct qplug_truth *truth, const struct qplug_tally *tally,
+                         const struct qplug_source_options *inputs, struct qplug_error *error);
 
 /* Comparisons: a tally, and the samples that a report shows */
 
 struct qplug_comparison;
 
 struct qplug_comparison_options {
-	struct qplug_truth *truth; /* or NULL; must outlive the comparison */
-	bool thumbnails;           /* keeps small pictures for an HTML report */
-	uint64_t reserved[8];
+	struct qplug_truth *truth;        /* or NULL; must outlive the comparison */
+	bool thumbnails;                  /* keeps small pictures for an HTML report */
+	struct qplug_threshold threshold; /* as for a tally */
+	uint64_t reserved[6];
 };
 
 /* The models must stay open while samples are added. */
@@ -63,7 +75,11 @@ enum qplug_status qplug_comparison_report(const struct qplug_comparison *compari
                                           struct qplug_error *error);
 /* Logs each reason to doubt the report, such as an accuracy that is no better than chance. */
 void qplug_comparison_warn(const struct qplug_comparison *comparison, const struct qplug_log *log);
-/* Gives QPLUG_ERROR_FAILED if B is significantly less accurate; another error if none can tell. */
+/*
+ * Gives QPLUG_ERROR_FAILED, and the reason, if B is significantly less accurate, if the true
+ * classes look shifted, or if neither model beats chance. Gives another error if there are no true
+ * classes.
+ */
 enum qplug_status qplug_comparison_gate(const struct qplug_comparison *comparison,
                                         struct qplug_error *error);
 

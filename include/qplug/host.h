@@ -24,7 +24,8 @@ struct qplug_host_options {
 	/* If set, and there is no B, each sample is traced, with this context. */
 	qplug_observer observer;
 	void *observer_context;
-	uint64_t reserved[16];
+	struct qplug_threshold threshold; /* as for a comparison */
+	uint64_t reserved[14];
 };
 
 /* What one version made of some samples. Lent until the next step. */

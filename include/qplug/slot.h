@@ -2,6 +2,7 @@
 #ifndef QPLUG_SLOT_H
 #define QPLUG_SLOT_H
 
+#include <qplug/answer.h>
 #include <qplug/model.h>
 #include <qplug/picture.h>
 
@@ -15,7 +16,8 @@ struct qplug_slot_options {
 	bool pixels;
 	/* Callers read each answer as its own model describes it, so outputs may differ too. */
 	bool any_outputs;
-	uint64_t reserved[4];
+	struct qplug_threshold threshold; /* for agreement in shadow, as for a tally */
+	uint64_t reserved[2];
 };
 
 /* How a candidate is exercised: in shadow on every call, or answering a share of them. */
@@ -50,7 +52,7 @@ struct qplug_reply {
 	struct qplug_answer answer;
 	struct qplug_answer shadow; /* version is 0 if none ran */
 	bool from_candidate;
-	bool agreed;   /* with a shadow: the same best class, or else the same values */
+	bool agreed;   /* with a shadow: as a tally would find; false if it would refuse them */
 	bool withdrew; /* the candidate failed on this call; the slot's statistics say how */
 	void *internal[4];
 	uint64_t reserved[2];

@@ -2,7 +2,7 @@
 #ifndef QPLUG_TALLY_H
 #define QPLUG_TALLY_H
 
-#include <qplug/manifest.h>
+#include <qplug/answer.h>
 
 QPLUG_BEGIN
 
@@ -11,8 +11,9 @@ QPLUG_BEGIN
  * grow with their number, and tallies of parts merge into exactly the tally of the whole. Calls
  * that change a tally must not overlap any other call on it. Arrays of two hold A, then B.
  *
- * If both models are classifiers, classes are matched by label. They are numbered as in A, and
- * those that only B has follow.
+ * Outputs are paired by name, and each pair is compared by the rule of its kind. Classes are
+ * matched by label. They are numbered as in A, and those that only B has follow. Where no output
+ * has classes, the first true class makes a classifier of a vector or of one sigmoid.
  */
 struct qplug_tally;
 
@@ -28,11 +29,12 @@ struct qplug_pair {
 };
 
 struct qplug_outcome {
-	/* Classifiers chose other classes; other models differ by over half a quantization step. */
-	bool disagreed;
-	size_t classes[2]; /* or QPLUG_NO_CLASS */
-	double difference; /* the largest between corresponding real values */
-	uint64_t reserved[4];
+	bool disagreed;     /* in any pair of outputs */
+	size_t classes[2];  /* or QPLUG_NO_CLASS */
+	double difference;  /* the largest between corresponding real values */
+	uint64_t differing; /* bit N is set if pair N of the outputs disagreed */
+	bool tied[2];       /* another class had the same score */
+	uint64_t reserved[2];
 };
 
 /* With its 95% interval. Each is NaN if the samples are too few to give it. */
@@ -55,7 +57,7 @@ struct qplug_tally_summary {
 	struct qplug_estimate agreement;
 	double largest_difference;
 
-	size_t class_count; /* 0 unless both are classifiers */
+	size_t class_count; /* 0 unless a pair of outputs is compared as classes */
 	uint64_t labelled;
 	uint64_t correct[2];
 	uint64_t only[2];                  /* samples that only this model got right */
@@ -69,7 +71,29 @@ struct qplug_tally_summary {
 	double p50_ns[2]; /* within 0.3%, or NaN */
 	double p99_ns[2];
 	struct qplug_estimate latency_ratio; /* the median of B's time over A's, likewise */
-	uint64_t reserved[48];
+
+	size_t output_count; /* the pairs of outputs that are compared */
+	size_t main_output;  /* the pair that is the answer, and that accuracy is about */
+	struct qplug_estimate accuracy_difference; /* B's less A's, with a paired interval */
+	struct qplug_estimate top5_accuracy[2];    /* NaN for five classes or fewer */
+	/* If not 0, this model's answers are evidently that many places after the true classes. */
+	int32_t shift[2];
+	double shifted_accuracy[2]; /* what it would score with that mended, or NaN */
+	uint64_t reserved[34];
+};
+
+/* A pair of outputs. */
+struct qplug_tally_output {
+	size_t indices[2]; /* among each model's outputs */
+	const char *names[2];
+	enum qplug_kind kind; /* whose rule compares them */
+	bool from_logits[2];  /* that model's scores are made probabilities first */
+	double threshold;     /* NaN if it has no part in the rule */
+	uint64_t disagreements;
+	uint64_t ties[2];         /* for classes: samples whose best score was shared */
+	double rms_error;         /* for values, to five digits; else NaN */
+	double cosine_similarity; /* likewise; the mean over samples */
+	uint64_t reserved[12];
 };
 
 struct qplug_tally_class {
@@ -82,27 +106,41 @@ struct qplug_tally_class {
 	uint64_t reserved[12];
 };
 
+struct qplug_tally_options {
+	struct qplug_threshold threshold; /* for tags, and for one sigmoid */
+	uint64_t reserved[8];
+};
+
 /* Copies what it needs. Refuses models whose outputs cannot be compared, and says why. */
 enum qplug_status qplug_tally_open(const struct qplug_model_info *a,
                                    const struct qplug_model_info *b, struct qplug_tally **tally,
                                    struct qplug_error *error);
+enum qplug_status qplug_tally_open_with(const struct qplug_model_info *a,
+                                        const struct qplug_model_info *b,
+                                        const struct qplug_tally_options *options,
+                                        struct qplug_tally **tally, struct qplug_error *error);
 void qplug_tally_close(struct qplug_tally *tally);
 
 /*
- * The class with that label, or else with that label but for ASCII case, spaces and punctuation,
- * or else with that decimal index. A name that could mean two classes is refused.
+ * The class with that label, WordNet ID or synonym (a part of a label between commas), or else with
+ * one of those but for ASCII case, spaces and punctuation, or else with that decimal index. A name
+ * that could mean two classes is refused. For one that means none, the error has the nearest
+ * labels.
  */
 enum qplug_status qplug_tally_find_class(const struct qplug_tally *tally, const char *name,
                                          size_t *index, struct qplug_error *error);
 /* The outcome may be NULL. */
 enum qplug_status qplug_tally_add(struct qplug_tally *tally, const struct qplug_pair *pair,
                                   struct qplug_outcome *outcome, struct qplug_error *error);
-/* Both must be tallies of the same two models, in the same order. */
+/* Both must be tallies of the same two models, in the same order, with the same threshold. */
 enum qplug_status qplug_tally_merge(struct qplug_tally *tally, const struct qplug_tally *other,
                                     struct qplug_error *error);
 
 void qplug_tally_summarize(const struct qplug_tally *tally, struct qplug_tally_summary *summary);
-/* False past the last class. */
+/* False past the last pair. */
+bool qplug_tally_output(const struct qplug_tally *tally, size_t index,
+                        struct qplug_tally_output *result);
+/* False past the last class that a sample could be labelled with. */
 bool qplug_tally_class(const struct qplug_tally *tally, size_t index,
                        struct qplug_tally_class *result);
 /* The time of side 0 (A) or 1 (B) that this share of the timed samples kept within, or NaN. */

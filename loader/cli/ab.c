@@ -12,12 +12,14 @@ enum {
 	OPTION_GATE,
 	OPTION_NO_LABELS,
 	OPTION_WATCH,
-	OPTION_SPLIT
+	OPTION_SPLIT,
+	OPTION_TRUTH,
 };
 
 struct ab_options {
 	struct qplug_host_options host; /* Recorded data needs only its paths and its source. */
 	const char *html;
+	const char *truth;
 	bool json;
 	bool gate;
 	bool no_labels;
@@ -44,6 +46,10 @@ static void check_options(const struct argp_state *state, const struct ab_option
 		qp_usage_error(state,
 		               "--gate needs labelled, recorded data, so it does not go with "
 		               "--watch, --split or --no-labels");
+	if (options->truth && (is_live(options) || options->no_labels))
+		qp_usage_error(state,
+		               "--truth labels recorded data, so it does not go with --watch, "
+		               "--split or --no-labels");
 	if (options->html && !options->host.share.shadow)
 		qp_usage_error(state,
 		               "--html needs both answers to each sample, and --split gives one");
@@ -65,6 +71,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &options->host.source;
+		state->child_inputs[1] = &options->host.threshold;
 		break;
 	case OPTION_JSON:
 		options->json = true;
@@ -78,6 +85,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		break;
 	case OPTION_NO_LABELS:
 		options->no_labels = true;
+		break;
+	case OPTION_TRUTH:
+		options->truth = argument;
+		qp_protect_input(argument);
 		break;
 	case OPTION_WATCH:
 		options->host.watch = true;
@@ -135,7 +146,7 @@ static int report(struct ab_state *ab, const struct ab_options *options)
 
 static int serve_stream(struct ab_state *ab, const struct ab_options *options)
 {
-	struct qp_results results = { .json = options->json };
+	struct qp_results results = { .json = options->json, .threshold = options->host.threshold };
 	const struct qplug_served *served = NULL;
 	struct qplug_error error;
 
@@ -161,22 +172,25 @@ static int serve_stream(struct ab_state *ab, const struct ab_options *options)
 static bool open_recorded(struct ab_state *ab, const struct ab_options *options,
                           struct qplug_error *error)
 {
-	struct qplug_comparison_options wishes = { .thumbnails = options->html };
+	struct qplug_comparison_options wishes = { .thumbnails = options->html,
+		                                   .threshold = options->host.threshold };
 
 	/* The check also warms a model up, so that the first sample is timed fairly. */
 	for (int side = 0; side < 2; side++)
 		if (qplug_model_open(options->host.paths[side], NULL, &ab->models[side], error) ||
 		    qplug_model_check(ab->models[side], error))
 			return false;
-	if (!options->no_labels && qplug_truth_from_folders(&ab->truth, error))
+	if (options->truth ? qplug_truth_open(options->truth, &ab->truth, error)
+	                   : !options->no_labels && qplug_truth_from_folders(&ab->truth, error))
 		return false;
 	wishes.truth = ab->truth;
 	return !qplug_comparison_open(ab->models, &wishes, &ab->comparison, error) &&
 	       !qplug_source_open(&options->host.source, ab->models, 2, &ab->source, error);
 }
 
-static int add_samples(struct ab_state *ab, FILE *lines)
+static int add_samples(struct ab_state *ab, const struct ab_options *options)
 {
+	FILE *lines = options->json ? stdout : NULL;
 	/* Lines on a terminal would run into the count. */
 	const bool show_progress = !lines || !isatty(STDOUT_FILENO);
 	const struct qplug_batch *batch;
@@ -187,8 +201,12 @@ static int add_samples(struct ab_state *ab, FILE *lines)
 		if (!batch)
 			return 0;
 		for (size_t i = 0; i < batch->count; i++) {
-			if (qplug_comparison_add(ab->comparison, batch, i, lines, &error))
+			if (qplug_comparison_add(ab->comparison, batch, i, lines, &error)) {
+				qplug_truth_explain(ab->truth,
+				                    qplug_comparison_tally(ab->comparison),
+				                    &options->host.source, &error);
 				return qp_fail("%s", error.message);
+			}
 			if (show_progress)
 				qp_progress(++samples);
 		}
@@ -198,19 +216,33 @@ static int add_samples(struct ab_state *ab, FILE *lines)
 	return qp_fail("%s", error.message);
 }
 
+static bool has_labels(const struct ab_state *ab)
+{
+	struct qplug_tally_summary summary;
+
+	qplug_tally_summarize(qplug_comparison_tally(ab->comparison), &summary);
+	return summary.labelled;
+}
+
 static int compare_recorded(struct ab_state *ab, const struct ab_options *options)
 {
 	struct qplug_error error;
 
 	if (!open_recorded(ab, options, &error))
 		return qp_fail("%s", error.message);
-	if (open_page(ab, options) || add_samples(ab, options->json ? stdout : NULL))
+	if (open_page(ab, options) || add_samples(ab, options))
 		return EXIT_FAILURE;
 
 	const struct qplug_source_stats *read = qplug_source_stats(ab->source);
 
 	if (!read->samples)
 		return read->dropped ? EXIT_FAILURE : qp_fail("there are no samples to compare");
+	if (options->truth && !has_labels(ab)) {
+		qplug_comparison_warn(ab->comparison, &qp_notes);
+		return qp_fail(
+			"%s: names none of the inputs; a row must give the end of a file's path",
+			options->truth);
+	}
 
 	int status = report(ab, options);
 
@@ -241,7 +273,11 @@ int qp_command_ab(int argc, char **argv)
 		{ "html", OPTION_HTML, "FILE",
 		  .doc = "Also write the report as one self-contained page" },
 		{ "gate", OPTION_GATE,
-		  .doc = "Exit with 3 if B is significantly less accurate than A" },
+		  .doc = "Exit with 3 if B is significantly less accurate than A, or if the "
+		         "accuracies "
+		         "cannot be trusted" },
+		{ "truth", OPTION_TRUTH, "FILE",
+		  .doc = "Take the true classes from a CSV file of names and classes" },
 		{ "no-labels", OPTION_NO_LABELS, .doc = "Do not take folders' names for classes" },
 		{ "watch", OPTION_WATCH,
 		  .doc = "Answer a stream from A with B in shadow, and swap either when its file "
@@ -250,7 +286,9 @@ int qp_command_ab(int argc, char **argv)
 		  .doc = "Answer a stream, this share of it from B" },
 		{ 0 },
 	};
-	static const struct argp_child children[] = { { .argp = &qp_inputs_argp }, { 0 } };
+	static const struct argp_child children[] = { { .argp = &qp_inputs_argp },
+		                                      { .argp = &qp_threshold_argp },
+		                                      { 0 } };
 	static const struct argp argp = {
 		.options = list,
 		.parser = parse_option,

@@ -54,6 +54,11 @@ void qp_print_library_json(struct qplug_file *file, const struct qplug_descripti
 		qp_allocated(description->model ? json_loads(description->model->manifest, 0, NULL)
 	                                        : json_object());
 
+	/* Older manifests leave the kinds to the reader. */
+	for (size_t i = 0; description->model && i < description->model->output_count; i++)
+		json_object_set_new(
+			json_array_get(json_object_get(result, "outputs"), i), "kind",
+			json_string(qplug_kind_traits(description->model->outputs[i].kind)->name));
 	json_object_set_new(result, "sha256", json_string(qplug_file_sha256(file)));
 	json_object_set_new(result, "elf",
 	                    json_pack("{s:i, s:b, s:s}", "bits", (int)description->elf_bits,

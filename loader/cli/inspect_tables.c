@@ -51,6 +51,22 @@ static void add_picture(struct qp_text_table *facts, const struct qplug_picture 
 		        mean[1], mean[2], std[0], std[1], std[2]);
 }
 
+static void add_meaning(struct qp_text_table *facts, const struct qplug_tensor *output,
+                        size_t index)
+{
+	const char *const *labels = output->labels;
+
+	qp_text_table_cell(facts, "kind of output %zu", index);
+	qp_text_table_cell(facts, "%s", qplug_kind_traits(output->kind)->name);
+	if (output->label_count > LABELS_SHOWN) {
+		QP_FACT(facts, "labels", "%s, %s, ..., %s (%zu in all)", labels[0], labels[1],
+		        labels[output->label_count - 1], output->label_count);
+	} else if (output->label_count) {
+		qp_text_table_cell(facts, "labels");
+		qp_text_table_list(facts, labels, output->label_count, ", ");
+	}
+}
+
 static void add_manifest(struct qp_text_table *facts, const struct qplug_model_info *model)
 {
 	if (model->staged)
@@ -67,14 +83,8 @@ static void add_manifest(struct qp_text_table *facts, const struct qplug_model_i
 	else
 		QP_FACT(facts, "pictures", "no: %s", model->no_picture);
 
-	if (model->label_count > LABELS_SHOWN) {
-		QP_FACT(facts, "labels", "%s, %s, ..., %s (%zu in all)", model->labels[0],
-		        model->labels[1], model->labels[model->label_count - 1],
-		        model->label_count);
-	} else if (model->label_count) {
-		qp_text_table_cell(facts, "labels");
-		qp_text_table_list(facts, model->labels, model->label_count, ", ");
-	}
+	for (size_t i = 0; i < model->output_count; i++)
+		add_meaning(facts, &model->outputs[i], i);
 }
 
 static void print_facts(struct qplug_file *file, const struct qplug_description *description)

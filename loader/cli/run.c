@@ -48,6 +48,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &options->host.source;
+		state->child_inputs[1] = &options->host.threshold;
 		return 0;
 	case OPTION_JSON:
 		options->json = true;
@@ -110,7 +111,9 @@ static const struct argp argp = {
 		"Run a plugin. An INPUT is a picture, a folder, a .npy file, a .bin file of raw "
 		"samples, or - for raw samples on standard input.",
 		"qplug run model.so photos/ --json"),
-	.children = (const struct argp_child[]){ { .argp = &qp_inputs_argp }, { 0 } },
+	.children = (const struct argp_child[]){ { .argp = &qp_inputs_argp },
+	                                         { .argp = &qp_threshold_argp },
+	                                         { 0 } },
 };
 
 static int open_host(struct run_state *run, const struct run_options *options)
@@ -196,7 +199,8 @@ int qp_command_run(int argc, char **argv)
 	setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
 
 	struct run_state run = { .prints = options.json || !options.output,
-		                 .results.json = options.json };
+		                 .results = { .json = options.json,
+		                              .threshold = options.host.threshold } };
 	int status = open_host(&run, &options) || open_files(&run, &options) || serve(&run);
 
 	if (status == 0)

@@ -6,8 +6,26 @@
 #include <string.h>
 
 enum {
-	THUMBNAIL_SIDE = 96
+	THUMBNAIL_SIDE = 96,
+	FINDINGS_SHOWN = 3,
 };
+
+static bool are_labels_astray(const struct qplug_comparison *comparison)
+{
+	bool alone[2] = { false, false };
+	struct qplug_tally_output pair;
+
+	for (size_t i = 0; qplug_tally_output(comparison->tally, i, &pair); i++) {
+		bool labelled[2];
+
+		for (int side = 0; side < 2; side++)
+			labelled[side] = qplug_model_info(comparison->models[side])
+			                         ->outputs[pair.indices[side]]
+			                         .label_count;
+		alone[labelled[1]] |= labelled[0] != labelled[1];
+	}
+	return alone[0] && alone[1];
+}
 
 enum qplug_status qplug_comparison_open(struct qplug_model *const models[2],
                                         const struct qplug_comparison_options *options,
@@ -15,7 +33,6 @@ enum qplug_status qplug_comparison_open(struct qplug_model *const models[2],
                                         struct qplug_error *error)
 {
 	struct qplug_comparison *opened = calloc(1, sizeof *opened);
-	struct qplug_tally_class first;
 	struct qplug_error refusal;
 	enum qplug_status status = QPLUG_OK;
 
@@ -24,24 +41,30 @@ enum qplug_status qplug_comparison_open(struct qplug_model *const models[2],
 		return QP_NO_MEMORY(error, NULL);
 	if (options)
 		opened->options = *options;
+
+	const struct qplug_tally_options rules = { .threshold = opened->options.threshold };
+
 	for (int side = 0; side < 2; side++) {
 		struct qplug_file *file = qplug_model_file(models[side]);
 
 		opened->models[side] = models[side];
 		opened->paths[side] = strdup(qplug_file_name(file));
 		memcpy(opened->ids[side], qplug_file_sha256(file), sizeof opened->ids[side] - 1);
+		opened->file_bytes[side] = qplug_file_size(file);
+		opened->scratch_bytes[side] = qplug_model_info(models[side])->scratch_bytes;
+		opened->output_counts[side] = qplug_model_info(models[side])->output_count;
 	}
 	if (!opened->paths[0] || !opened->paths[1])
 		status = QP_NO_MEMORY(error, NULL);
-	else if (qplug_tally_open(qplug_model_info(models[0]), qplug_model_info(models[1]),
-	                          &opened->tally, &refusal))
+	else if (qplug_tally_open_with(qplug_model_info(models[0]), qplug_model_info(models[1]),
+	                               &rules, &opened->tally, &refusal))
 		status = QP_FAIL(error, refusal.status, NULL, "%s and %s: %s", opened->paths[0],
 		                 opened->paths[1], refusal.message);
 	if (status) {
 		qplug_comparison_close(opened);
 		return status;
 	}
-	opened->classifiers = qplug_tally_class(opened->tally, 0, &first);
+	opened->labels_astray = are_labels_astray(opened);
 	*comparison = opened;
 	return QPLUG_OK;
 }
@@ -56,6 +79,8 @@ static void drop_last(struct qp_examples *examples)
 	struct qp_example *last = &examples->list[--examples->count];
 
 	free(last->name);
+	free(last->findings[0]);
+	free(last->findings[1]);
 	qplug_pixels_free(&last->thumbnail);
 }
 
@@ -63,10 +88,10 @@ void qplug_comparison_close(struct qplug_comparison *comparison)
 {
 	if (!comparison)
 		return;
-	while (comparison->disagreements.count)
-		drop_last(&comparison->disagreements);
-	while (comparison->differences.count)
-		drop_last(&comparison->differences);
+	for (size_t i = 0; i < QP_GALLERIES; i++)
+		while (comparison->galleries[i].count)
+			drop_last(&comparison->galleries[i]);
+	qp_confusions_free(&comparison->confusions);
 	qplug_tally_close(comparison->tally);
 	for (int side = 0; side < 2; side++) {
 		free(comparison->paths[side]);
@@ -114,11 +139,42 @@ static bool make_thumbnail(const struct qp_observation *observation, struct qplu
 	return made;
 }
 
-static bool consider(struct qp_examples *examples, const struct qp_observation *observation,
-                     const struct qplug_outcome *outcome, bool thumbnails)
+/* What passes the threshold in a model's main output. Leaves NULL if that has only values. */
+static bool list_findings(const struct qplug_comparison *comparison, const struct qplug_pair *pair,
+                          int side, char **text)
 {
+	const struct qplug_model_info *info = qplug_model_info(comparison->models[side]);
+	const size_t output = qplug_main_output(info);
+	const char *item = qplug_kind_traits(info->outputs[output].kind)->item;
+	struct qplug_score found[FINDINGS_SHOWN];
+	struct qplug_findings findings = { found, FINDINGS_SHOWN,
+		                           .threshold = comparison->options.threshold };
+	size_t bytes;
+	FILE *list = item ? open_memstream(text, &bytes) : NULL;
+
+	if (!list)
+		return !item;
+	qplug_decode(info, pair->outputs[side], output, &findings);
+	for (size_t i = 0; i < findings.passed && i < findings.count; i++) {
+		if (found[i].label)
+			fprintf(list, "%s%s", i ? ", " : "", found[i].label);
+		else
+			fprintf(list, "%s%s %zu", i ? ", " : "", item, found[i].index);
+	}
+	if (findings.passed > findings.count)
+		fprintf(list, " and %zu more", findings.passed - findings.count);
+	if (!findings.passed)
+		fprintf(list, "no %s", item);
+	return fclose(list) == 0;
+}
+
+static bool consider(struct qplug_comparison *comparison, enum qp_gallery gallery,
+                     const struct qp_observation *observation, const struct qplug_outcome *outcome)
+{
+	struct qp_examples *examples = &comparison->galleries[gallery];
 	size_t place = examples->count;
 
+	examples->total++;
 	while (place && outcome->difference > examples->list[place - 1].outcome.difference)
 		place--;
 	if (place == QP_MAX_EXAMPLES)
@@ -139,24 +195,40 @@ static bool consider(struct qp_examples *examples, const struct qp_observation *
 		.truth = observation->pair.labelled ? observation->pair.truth : QPLUG_NO_CLASS,
 		.outcome = *outcome,
 	};
-	return !thumbnails || make_thumbnail(observation, &example->thumbnail);
+	for (int side = 0; outcome->classes[0] == QPLUG_NO_CLASS && side < 2; side++)
+		if (!list_findings(comparison, &observation->pair, side, &example->findings[side]))
+			return false;
+	return !comparison->options.thumbnails || make_thumbnail(observation, &example->thumbnail);
+}
+
+static enum qp_gallery gallery_for(const struct qplug_pair *pair,
+                                   const struct qplug_outcome *outcome)
+{
+	const bool a_right = pair->labelled && outcome->classes[0] == pair->truth;
+	const bool b_right = pair->labelled && outcome->classes[1] == pair->truth;
+
+	if (a_right == b_right)
+		return QP_OTHER_DISAGREEMENTS;
+	return a_right ? QP_LOSSES : QP_GAINS;
 }
 
 enum qplug_status qp_comparison_observe(struct qplug_comparison *comparison,
                                         const struct qp_observation *observation,
                                         struct qplug_outcome *outcome, struct qplug_error *error)
 {
-	const bool thumbnails = comparison->options.thumbnails;
-	enum qplug_status status =
-		qplug_tally_add(comparison->tally, &observation->pair, outcome, error);
+	const struct qplug_pair *pair = &observation->pair;
+	const enum qplug_status status = qplug_tally_add(comparison->tally, pair, outcome, error);
+	bool kept = true;
 
 	if (status)
 		return status;
-	if (outcome->disagreed && comparison->classifiers &&
-	    !consider(&comparison->disagreements, observation, outcome, thumbnails))
-		return QP_NO_MEMORY(error, NULL);
-	if (outcome->difference > 0 &&
-	    !consider(&comparison->differences, observation, outcome, thumbnails))
-		return QP_NO_MEMORY(error, NULL);
-	return QPLUG_OK;
+	for (int side = 0; pair->labelled && side < 2; side++)
+		if (outcome->classes[side] != pair->truth)
+			kept &= qp_confusions_add(&comparison->confusions, side, pair->truth,
+			                          outcome->classes[side]);
+	if (outcome->disagreed)
+		kept &= consider(comparison, gallery_for(pair, outcome), observation, outcome);
+	if (outcome->difference > 0)
+		kept &= consider(comparison, QP_DIFFERENCES, observation, outcome);
+	return kept ? QPLUG_OK : QP_NO_MEMORY(error, NULL);
 }

@@ -2,6 +2,7 @@
 #ifndef QP_COMPARE_COMPARISON_H
 #define QP_COMPARE_COMPARISON_H
 
+#include "loader/compare/confusions.h"
 #include "loader/source/buffers.h"
 
 #include <qplug/comparison.h>
@@ -14,25 +15,37 @@ struct qp_example {
 	char *name;
 	size_t truth; /* or QPLUG_NO_CLASS */
 	struct qplug_outcome outcome;
+	char *findings[2]; /* What each model found, where the outcome has no classes; or NULL. */
 	struct qplug_pixels thumbnail; /* Its data may be NULL. */
 };
 
 /* The samples with the largest differences so far, largest first. */
 struct qp_examples {
+	uint64_t total; /* kept or not */
 	size_t count;
 	struct qp_example list[QP_MAX_EXAMPLES];
+};
+
+/* A disagreement goes to one of the first three, so that B's gains cannot crowd out its losses. */
+enum qp_gallery {
+	QP_LOSSES,
+	QP_GAINS,
+	QP_OTHER_DISAGREEMENTS,
+	QP_DIFFERENCES,
+	QP_GALLERIES
 };
 
 struct qplug_comparison {
 	struct qplug_comparison_options options;
 	char *paths[2];
 	char ids[2][13]; /* The start of each file's SHA-256. */
+	size_t file_bytes[2], scratch_bytes[2], output_counts[2];
 	struct qplug_tally *tally;
-	bool classifiers;
-	struct qp_examples disagreements;
-	struct qp_examples differences;
+	bool labels_astray; /* Both have labels, but on outputs that are not paired. */
+	struct qp_examples galleries[QP_GALLERIES];
+	struct qp_confusions confusions;
 
-	/* Used only where the comparison runs the models itself. */
+	/* Used only while samples are added. */
 	struct qplug_model *models[2];
 	struct qp_buffers outputs[2];
 };

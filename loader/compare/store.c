@@ -1,17 +1,22 @@
 /*
  * A saved tally is a JSON object: `format`, the two `manifests` as text, `largest_difference` (null
  * for infinity), and `counts`, a list of [position, count] for each count that is not 0.
+ * It has `threshold` if that was set, and `first_rules` if it still counts as format 1 did.
  */
+#include "loader/answer/accuracy.h"
 #include "loader/base/error.h"
 #include "loader/compare/tally.h"
 
 #include <math.h>
 
 enum {
-	FORMAT = 1
+	FORMAT = 2,
+	/* Format 1 had its four cells of right and wrong here, and its classes after the ratios. */
+	FIRST_CELLS = 4,
 };
 
 #define MAX_COUNT (INT64_C(1) << 40)
+#define MAX_KIND_COUNT (INT64_C(1) << 60) /* a sample may add 2^20 */
 #define SUBJECT "saved tally"
 
 static json_t *save_counts(const struct qplug_tally *tally)
@@ -31,17 +36,59 @@ static json_t *save_counts(const struct qplug_tally *tally)
 
 size_t qplug_tally_save(const struct qplug_tally *tally, void *bytes, size_t capacity)
 {
-	json_t *root = json_pack("{si s[ss] so? so}", "format", FORMAT, "manifests",
-	                         tally->models[0]->manifest, tally->models[1]->manifest,
-	                         "largest_difference", json_real(tally->largest_difference),
-	                         "counts", save_counts(tally));
-	size_t size = json_dumpb(root, bytes, capacity, JSON_COMPACT);
+	const struct qplug_threshold *threshold = &tally->pairing.threshold;
+	json_t *root =
+		json_pack("{si s[ss] so? so}", "format", FORMAT, "manifests", tally->texts[0],
+	                  tally->texts[1], "largest_difference",
+	                  json_real(tally->largest_difference), "counts", save_counts(tally));
+	const bool whole =
+		(!threshold->set ||
+	         !json_object_set_new(root, "threshold", json_real(threshold->score))) &&
+		(!tally->first_rules || !json_object_set_new(root, "first_rules", json_true()));
+	size_t size = whole ? json_dumpb(root, bytes, capacity, JSON_COMPACT) : 0;
 
 	json_decref(root);
 	return size;
 }
 
-static bool load_counts(struct qplug_tally *tally, json_t *list)
+/* False if format 1 had no such position. */
+static bool migrate_count(struct qplug_tally *tally, size_t position, uint64_t count)
+{
+	const struct qp_output_pair *first = tally->pairing.list;
+	uint64_t *of_classes = qp_pair_counts(tally, first);
+
+	if (position < FIRST_CELLS || (position >= QP_TIMES && position < QP_PER_PAIR)) {
+		tally->counts[position] = count;
+		if (position == QP_DISAGREEMENTS && tally->pairing.count == 1)
+			*qp_pair_disagreements(tally, first) = count;
+		return true;
+	}
+	if (first != tally->scored)
+		return false;
+	if (position < QP_TIMES) {
+		of_classes[QP_NEITHER_RIGHT + position - FIRST_CELLS] = count;
+		tally->counts[QP_LABELLED] += count;
+		return tally->counts[QP_LABELLED] <= MAX_COUNT;
+	}
+	if (position - QP_PER_PAIR >= first->classes.count * QP_CLASS_COUNTS)
+		return false;
+	of_classes[QP_PER_CLASS + position - QP_PER_PAIR] = count;
+	return true;
+}
+
+/* The statistics take time that grows with a count, and trust a part to be within its whole. */
+static bool counts_add_up(const struct qplug_tally *tally)
+{
+	const uint64_t *counts = tally->counts;
+
+	for (size_t i = 0; tally->scored && i < tally->scored->count_length; i++)
+		if (qp_pair_counts(tally, tally->scored)[i] > MAX_COUNT)
+			return false;
+	return counts[QP_DISAGREEMENTS] <= counts[QP_SAMPLES] &&
+	       counts[QP_DISAGREEMENTS_AS_CLASSES] <= counts[QP_SAMPLES];
+}
+
+static bool load_counts(struct qplug_tally *tally, json_t *list, bool migrate)
 {
 	size_t i;
 	json_t *entry;
@@ -50,15 +97,38 @@ static bool load_counts(struct qplug_tally *tally, json_t *list)
 		json_int_t position, count;
 
 		if (json_unpack(entry, "[II!]", &position, &count) || position < 0 ||
-		    position >= (json_int_t)tally->length || count < 0 || count > MAX_COUNT)
+		    position >= (json_int_t)tally->length || count < 0 ||
+		    count > (position < QP_PER_PAIR ? MAX_COUNT : MAX_KIND_COUNT))
 			return false;
-		tally->counts[position] = (uint64_t)count;
+		if (!migrate)
+			tally->counts[position] = (uint64_t)count;
+		else if (!migrate_count(tally, (size_t)position, (uint64_t)count))
+			return false;
 	}
-	return json_is_array(list) && tally->counts[QP_DISAGREEMENTS] <= tally->counts[QP_SAMPLES];
+	return json_is_array(list) && counts_add_up(tally);
+}
+
+/* Under today's rules if they count these models alike, so that it merges with new tallies. */
+static enum qplug_status open_migrated(const char *const manifests[2], struct qplug_tally **tally,
+                                       struct qplug_error *error)
+{
+	struct qplug_tally *current = NULL;
+	const enum qplug_status status = qp_tally_open(
+		manifests, (struct qp_tally_rules){ .first_rules = true }, tally, error);
+
+	if (!status && !qp_tally_open(manifests, (struct qp_tally_rules){ 0 }, &current, NULL) &&
+	    qp_tally_rules_match(*tally, current)) {
+		qplug_tally_close(*tally);
+		*tally = current;
+	} else {
+		qplug_tally_close(current);
+	}
+	return status;
 }
 
 static enum qplug_status load(json_t *root, struct qplug_tally **tally, struct qplug_error *error)
 {
+	struct qp_tally_rules rules = { .threshold.set = json_object_get(root, "threshold") };
 	const char *manifests[2];
 	json_int_t format;
 	json_t *largest, *counts;
@@ -66,21 +136,25 @@ static enum qplug_status load(json_t *root, struct qplug_tally **tally, struct q
 
 	if (json_unpack(root, "{sI}", "format", &format))
 		return QP_FAIL(error, QPLUG_ERROR_DAMAGED, SUBJECT, "it has no format number");
-	if (format != FORMAT)
+	if (format < 1 || format > FORMAT)
 		return QP_FAIL(error, QPLUG_ERROR_UNSUPPORTED, SUBJECT,
-		               "its format is %" JSON_INTEGER_FORMAT ", and this library reads %d",
+		               "its format is %" JSON_INTEGER_FORMAT
+		               ", and this library reads 1 to %d",
 		               format, FORMAT);
-	if (json_unpack_ex(root, &problem, 0, "{s[ss!] so so}", "manifests", &manifests[0],
-	                   &manifests[1], "largest_difference", &largest, "counts", &counts))
+	if (json_unpack_ex(root, &problem, 0, "{s[ss!] so so s?F}", "manifests", &manifests[0],
+	                   &manifests[1], "largest_difference", &largest, "counts", &counts,
+	                   "threshold", &rules.threshold.score))
 		return QP_FAIL(error, QPLUG_ERROR_DAMAGED, SUBJECT, "%s", problem.text);
+	rules.first_rules = json_is_true(json_object_get(root, "first_rules"));
 
-	enum qplug_status status = qp_tally_open(manifests, tally, error);
+	enum qplug_status status = format == 1 ? open_migrated(manifests, tally, error)
+	                                       : qp_tally_open(manifests, rules, tally, error);
 
 	if (status)
 		return status;
 	(*tally)->largest_difference =
 		json_is_number(largest) ? json_number_value(largest) : INFINITY;
-	if (load_counts(*tally, counts))
+	if (load_counts(*tally, counts, format == 1))
 		return QPLUG_OK;
 	qplug_tally_close(*tally);
 	*tally = NULL;

@@ -1,23 +1,8 @@
 /* From a tally's counts to its statistics. */
-#include "loader/compare/binomial.h"
+#include "loader/answer/accuracy.h"
+#include "loader/answer/table.h"
+#include "loader/base/binomial.h"
 #include "loader/compare/tally.h"
-
-#include <math.h>
-
-static const struct qplug_estimate unknown = { NAN, NAN, NAN };
-
-static double fraction(uint64_t part, uint64_t whole)
-{
-	return whole ? (double)part / (double)whole : NAN;
-}
-
-static struct qplug_estimate proportion(uint64_t k, uint64_t n)
-{
-	if (!n)
-		return unknown;
-	return (struct qplug_estimate){ fraction(k, n), qp_proportion_low(k, n),
-		                        qp_proportion_high(k, n) };
-}
 
 static double middle(struct qp_bucket bucket)
 {
@@ -38,7 +23,7 @@ double qplug_tally_latency_ns(const struct qplug_tally *tally, unsigned side, do
 /* A median, since a call that the scheduler interrupts can take a thousand times as long. */
 static struct qplug_estimate latency_ratio(const uint64_t *ratios, uint64_t n)
 {
-	struct qplug_estimate ratio = unknown;
+	struct qplug_estimate ratio = QP_NO_ESTIMATE;
 	uint64_t rank = qp_median_interval_rank(n);
 
 	if (n)
@@ -46,94 +31,79 @@ static struct qplug_estimate latency_ratio(const uint64_t *ratios, uint64_t n)
 		               middle(qp_bucket_at_rank(ratios, n / 2 + 1))) /
 		              (2 * QP_RATIO_ONE);
 	if (rank) {
-		ratio.low = fraction(qp_bucket_at_rank(ratios, rank).low, QP_RATIO_ONE);
+		ratio.low = qp_fraction(qp_bucket_at_rank(ratios, rank).low, QP_RATIO_ONE);
 		ratio.high =
-			fraction(qp_bucket_at_rank(ratios, n + 1 - rank).high + 1, QP_RATIO_ONE);
+			qp_fraction(qp_bucket_at_rank(ratios, n + 1 - rank).high + 1, QP_RATIO_ONE);
 	}
 	return ratio;
-}
-
-/*
- * The better of two ways to guess: evenly among the model's classes, or with this model's own
- * answers shuffled, which exposes one that always names the commonest class. Shuffling shows
- * nothing if all samples are of one class.
- */
-static double chance(const struct qplug_tally *tally, int side, uint64_t labelled)
-{
-	double even = fraction(1, tally->models[side]->outputs[0].elements);
-	double shuffled = 0;
-
-	for (size_t i = 0; i < tally->classes.count; i++) {
-		const uint64_t *counts = qp_class_counts(tally, i);
-
-		if (counts[QP_CLASS_SAMPLES] == labelled)
-			return even;
-		shuffled += fraction(counts[QP_CLASS_SAMPLES], labelled) *
-		            fraction(counts[QP_CLASS_CHOSEN + side], labelled);
-	}
-	return fmax(even, shuffled);
-}
-
-static void summarize_accuracy(const struct qplug_tally *tally, struct qplug_tally_summary *summary)
-{
-	for (int cell = QP_NEITHER_RIGHT; cell <= QP_BOTH_RIGHT; cell++)
-		summary->labelled += tally->counts[cell];
-	for (int side = 0; side < 2; side++) {
-		summary->only[side] = tally->counts[QP_ONLY_A_RIGHT + side];
-		summary->correct[side] = summary->only[side] + tally->counts[QP_BOTH_RIGHT];
-		summary->accuracy[side] = proportion(summary->correct[side], summary->labelled);
-		summary->chance[side] =
-			summary->labelled ? chance(tally, side, summary->labelled) : NAN;
-		/* A few samples, all answered rightly, are no cause for alarm. */
-		summary->at_chance[side] = summary->correct[side] < summary->labelled &&
-		                           summary->accuracy[side].low <= summary->chance[side];
-	}
-	summary->p_value = qp_mcnemar(summary->only[0], summary->only[1]);
-	if (summary->p_value < QP_SIGNIFICANCE)
-		summary->verdict =
-			summary->only[0] > summary->only[1] ? QPLUG_VERDICT_A : QPLUG_VERDICT_B;
 }
 
 void qplug_tally_summarize(const struct qplug_tally *tally, struct qplug_tally_summary *summary)
 {
 	const uint64_t *counts = tally->counts;
+	const bool stands_in = qp_uses_stand_in(tally);
+	const uint64_t disagreements =
+		counts[stands_in ? QP_DISAGREEMENTS_AS_CLASSES : QP_DISAGREEMENTS];
+	const struct qp_output_pair *scored =
+		stands_in || !qp_has_stand_in(tally) ? tally->scored : NULL;
 
 	*summary = (struct qplug_tally_summary){
 		.samples = counts[QP_SAMPLES],
-		.disagreements = counts[QP_DISAGREEMENTS],
+		.disagreements = disagreements,
 		.identical = counts[QP_IDENTICAL],
-		.agreement = proportion(counts[QP_SAMPLES] - counts[QP_DISAGREEMENTS],
-		                        counts[QP_SAMPLES]),
+		.agreement = qp_proportion(counts[QP_SAMPLES] - disagreements, counts[QP_SAMPLES]),
 		.largest_difference = tally->largest_difference,
-		.class_count = tally->classes.count,
+		.class_count = scored ? scored->classes.count : 0,
+		.labelled = counts[QP_LABELLED],
+		.p_value = 1,
 		.timed = counts[QP_TIMED],
 		.latency_ratio = latency_ratio(counts + QP_RATIOS, counts[QP_TIMED]),
+		.output_count = tally->pairing.count,
+		.main_output = stands_in ? tally->original : tally->pairing.main,
+		.accuracy_difference = QP_NO_ESTIMATE,
 	};
-	summarize_accuracy(tally, summary);
 	for (unsigned side = 0; side < 2; side++) {
+		summary->accuracy[side] = summary->top5_accuracy[side] = QP_NO_ESTIMATE;
+		summary->chance[side] = summary->shifted_accuracy[side] = NAN;
 		summary->p50_ns[side] = qplug_tally_latency_ns(tally, side, 0.5);
 		summary->p99_ns[side] = qplug_tally_latency_ns(tally, side, 0.99);
 	}
+	if (scored && summary->labelled)
+		scored->kind->judge(scored, qp_pair_counts(tally, scored), summary);
+}
+
+bool qplug_tally_output(const struct qplug_tally *tally, size_t index,
+                        struct qplug_tally_output *result)
+{
+	if (index >= tally->pairing.count)
+		return false;
+
+	const struct qp_output_pair *pair = qp_uses_stand_in(tally) && index == tally->original
+	                                            ? tally->scored
+	                                            : &tally->pairing.list[index];
+
+	*result = (struct qplug_tally_output){ .kind = qp_kind_number(pair->kind),
+		                               .threshold = pair->threshold,
+		                               .disagreements = *qp_pair_disagreements(tally, pair),
+		                               .rms_error = NAN,
+		                               .cosine_similarity = NAN };
+	for (int side = 0; side < 2; side++) {
+		result->indices[side] = pair->outputs[side];
+		result->names[side] = pair->tensors[side]->name;
+		result->from_logits[side] = pair->activations[side] != QPLUG_ACTIVATION_OTHER;
+	}
+	if (pair->kind->summarize)
+		pair->kind->summarize(qp_pair_counts(tally, pair), result);
+	return true;
 }
 
 bool qplug_tally_class(const struct qplug_tally *tally, size_t index,
                        struct qplug_tally_class *result)
 {
-	if (index >= tally->classes.count)
+	if (!tally->scored || index >= tally->scored->classes.count)
 		return false;
-
-	const struct qp_class *class = &tally->classes.list[index];
-	const uint64_t *counts = qp_class_counts(tally, index);
-
-	result->label = class->label;
-	result->samples = counts[QP_CLASS_SAMPLES];
-	for (int side = 0; side < 2; side++) {
-		result->known[side] = class->index[side] != QPLUG_NO_CLASS;
-		result->correct[side] = counts[QP_CLASS_CORRECT + side];
-		result->precision[side] =
-			fraction(result->correct[side], counts[QP_CLASS_CHOSEN + side]);
-		result->recall[side] = fraction(result->correct[side], result->samples);
-	}
+	qp_accuracy_of_class(&tally->scored->classes, qp_pair_counts(tally, tally->scored), index,
+	                     result);
 	return true;
 }
 

@@ -1,35 +1,33 @@
 #include "loader/compare/tally.h"
 
 #include "loader/base/error.h"
+#include "loader/compare/format_1.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static enum qplug_status check_outputs(const struct qplug_tally *tally, struct qplug_error *error)
+static enum qplug_status lay_out(struct qplug_tally *tally, struct qplug_error *error)
 {
-	const struct qplug_model_info *a = tally->models[0];
-	const struct qplug_model_info *b = tally->models[1];
+	const struct qp_pairing *pairing = &tally->pairing;
+	const struct qp_output_pair *scored =
+		&pairing->list[qp_has_stand_in(tally) ? pairing->count : pairing->main];
 
-	if (tally->classes.count)
-		return QPLUG_OK;
-	if (a->output_count != b->output_count)
-		return QP_FAIL(error, QPLUG_ERROR_INCOMPATIBLE, NULL,
-		               "cannot compare the models: A has %zu outputs and B has %zu",
-		               a->output_count, b->output_count);
-	for (size_t i = 0; i < a->output_count; i++)
-		if (a->outputs[i].elements != b->outputs[i].elements)
-			return QP_FAIL(
-				error, QPLUG_ERROR_INCOMPATIBLE, NULL,
-				"cannot compare the models: output %zu has %zu values in A and "
-				"%zu in B",
-				i, a->outputs[i].elements, b->outputs[i].elements);
-	return QPLUG_OK;
+	tally->scored = scored->kind->score ? scored : NULL;
+	tally->length = QP_PER_PAIR;
+	for (size_t i = 0; i < pairing->count + qp_has_stand_in(tally); i++) {
+		tally->starts[i] = tally->length;
+		tally->length += 1 + pairing->list[i].count_length;
+	}
+	tally->counts = calloc(tally->length, sizeof *tally->counts);
+	return tally->counts ? QPLUG_OK : QP_NO_MEMORY(error, NULL);
 }
 
 static enum qplug_status init(struct qplug_tally *tally, const char *const manifests[2],
-                              struct qplug_error *error)
+                              struct qp_tally_rules rules, struct qplug_error *error)
 {
+	struct qplug_model_info *const models[2] = { &tally->manifests[0].keys.info,
+		                                     &tally->manifests[1].keys.info };
 	enum qplug_status status;
 
 	for (int side = 0; side < 2; side++) {
@@ -40,24 +38,25 @@ static enum qplug_status init(struct qplug_tally *tally, const char *const manif
 		                           tally->texts[side], error);
 		if (status)
 			return status;
-		tally->models[side] = &tally->manifests[side].keys.info;
 	}
-	status = qp_classes_match(&tally->classes, tally->models, error);
+	tally->first_rules = rules.first_rules;
+	if (rules.first_rules)
+		qp_apply_first_rules(models);
+	tally->pairing = (struct qp_pairing){ { models[0], models[1] },
+		                              rules.threshold,
+		                              .no_synonyms = rules.first_rules };
+	status = qp_pairing_open(&tally->pairing, error);
 	if (!status)
-		status = check_outputs(tally, error);
-	if (status)
-		return status;
-	tally->length = QP_PER_CLASS + tally->classes.count * QP_CLASS_COUNTS;
-	tally->counts = calloc(tally->length, sizeof *tally->counts);
-	return tally->counts ? QPLUG_OK : QP_NO_MEMORY(error, NULL);
+		status = qp_pairing_add_classifier(&tally->pairing, &tally->original, error);
+	return status ? status : lay_out(tally, error);
 }
 
-enum qplug_status qp_tally_open(const char *const manifests[2], struct qplug_tally **tally,
-                                struct qplug_error *error)
+enum qplug_status qp_tally_open(const char *const manifests[2], struct qp_tally_rules rules,
+                                struct qplug_tally **tally, struct qplug_error *error)
 {
 	*tally = calloc(1, sizeof **tally);
 	enum qplug_status status =
-		*tally ? init(*tally, manifests, error) : QP_NO_MEMORY(error, NULL);
+		*tally ? init(*tally, manifests, rules, error) : QP_NO_MEMORY(error, NULL);
 
 	if (status) {
 		qplug_tally_close(*tally);
@@ -66,18 +65,30 @@ enum qplug_status qp_tally_open(const char *const manifests[2], struct qplug_tal
 	return status;
 }
 
+enum qplug_status qplug_tally_open_with(const struct qplug_model_info *a,
+                                        const struct qplug_model_info *b,
+                                        const struct qplug_tally_options *options,
+                                        struct qplug_tally **tally, struct qplug_error *error)
+{
+	struct qp_tally_rules rules = { 0 };
+
+	if (options)
+		rules.threshold = options->threshold;
+	return qp_tally_open((const char *[]){ a->manifest, b->manifest }, rules, tally, error);
+}
+
 enum qplug_status qplug_tally_open(const struct qplug_model_info *a,
                                    const struct qplug_model_info *b, struct qplug_tally **tally,
                                    struct qplug_error *error)
 {
-	return qp_tally_open((const char *[]){ a->manifest, b->manifest }, tally, error);
+	return qplug_tally_open_with(a, b, NULL, tally, error);
 }
 
 void qplug_tally_close(struct qplug_tally *tally)
 {
 	if (!tally)
 		return;
-	qp_classes_free(&tally->classes);
+	qp_pairing_close(&tally->pairing);
 	for (int side = 0; side < 2; side++) {
 		qp_manifest_free(&tally->manifests[side]);
 		free(tally->texts[side]);
@@ -89,72 +100,24 @@ void qplug_tally_close(struct qplug_tally *tally)
 enum qplug_status qplug_tally_find_class(const struct qplug_tally *tally, const char *name,
                                          size_t *index, struct qplug_error *error)
 {
-	return qp_classes_find(&tally->classes, name, index, error);
-}
-
-static double distance(double a, double b)
-{
-	if (a == b || (isnan(a) && isnan(b)))
-		return 0;
-	return isnan(a - b) ? INFINITY : fabs(a - b);
-}
-
-/* The largest difference in one output. Scores are paired by class, other values by position. */
-static double difference(const struct qplug_tally *tally, const struct qplug_pair *pair,
-                         size_t output)
-{
-	const struct qplug_tensor *a = &tally->models[0]->outputs[output];
-	const struct qplug_tensor *b = &tally->models[1]->outputs[output];
-	bool scores = tally->classes.count && output == 0;
-	double largest = 0;
-
-	if (!scores && a->elements != b->elements)
-		return 0;
-	for (size_t i = 0; i < a->elements; i++) {
-		size_t j = scores ? tally->classes.list[i].index[1] : i;
-
-		if (j != QPLUG_NO_CLASS)
-			largest = fmax(
-				largest,
-				distance(qplug_tensor_value(a, pair->outputs[0][output].data, i),
-			                 qplug_tensor_value(b, pair->outputs[1][output].data, j)));
-	}
-	return largest;
-}
-
-static struct qplug_outcome compare(const struct qplug_tally *tally, const struct qplug_pair *pair)
-{
-	const struct qplug_model_info *a = tally->models[0];
-	const struct qplug_model_info *b = tally->models[1];
-	struct qplug_outcome outcome = { .classes = { QPLUG_NO_CLASS, QPLUG_NO_CLASS } };
-
-	for (size_t i = 0; i < a->output_count && i < b->output_count; i++) {
-		double largest = difference(tally, pair, i);
-
-		outcome.difference = fmax(outcome.difference, largest);
-		outcome.disagreed |= largest > fmaxf(a->outputs[i].scale, b->outputs[i].scale) / 2;
-	}
-	if (tally->classes.count) {
-		struct qplug_score best[2];
-
-		qplug_top(a, pair->outputs[0]->data, &best[0], 1);
-		qplug_top(b, pair->outputs[1]->data, &best[1], 1);
-		outcome.classes[0] = best[0].index;
-		outcome.classes[1] = tally->classes.of_b[best[1].index];
-		outcome.disagreed = outcome.classes[0] != outcome.classes[1];
-	}
-	return outcome;
+	if (!tally->scored)
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
+		               "'%s' names no class: A and B have no outputs that could be classes",
+		               name);
+	return qp_classes_find(&tally->scored->classes, name, index, error);
 }
 
 static enum qplug_status check_pair(const struct qplug_tally *tally, const struct qplug_pair *pair,
                                     struct qplug_error *error)
 {
-	if (pair->labelled && pair->truth >= tally->classes.count)
+	const size_t class_count = tally->scored ? tally->scored->classes.count : 0;
+
+	if (pair->labelled && pair->truth >= class_count)
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
 		               "there is no class %zu: the models have %zu", pair->truth,
-		               tally->classes.count);
+		               class_count);
 	for (int side = 0; side < 2; side++) {
-		const struct qplug_model_info *model = tally->models[side];
+		const struct qplug_model_info *model = tally->pairing.models[side];
 
 		for (size_t i = 0; i < model->output_count; i++)
 			if (pair->outputs[side][i].bytes < model->outputs[i].bytes)
@@ -164,16 +127,6 @@ static enum qplug_status check_pair(const struct qplug_tally *tally, const struc
 				               model->outputs[i].bytes);
 	}
 	return QPLUG_OK;
-}
-
-static void count_answers(struct qplug_tally *tally, const size_t answers[2], size_t truth)
-{
-	tally->counts[QP_NEITHER_RIGHT + (answers[0] == truth) + 2 * (answers[1] == truth)]++;
-	qp_class_counts(tally, truth)[QP_CLASS_SAMPLES]++;
-	for (int side = 0; side < 2; side++) {
-		qp_class_counts(tally, truth)[QP_CLASS_CORRECT + side] += answers[side] == truth;
-		qp_class_counts(tally, answers[side])[QP_CLASS_CHOSEN + side]++;
-	}
 }
 
 static void count_times(struct qplug_tally *tally, const uint64_t nanoseconds[2])
@@ -186,6 +139,55 @@ static void count_times(struct qplug_tally *tally, const uint64_t nanoseconds[2]
 	tally->counts[QP_RATIOS + qp_bucket_index((uint64_t)fmin(ratio * QP_RATIO_ONE, 0x1p63))]++;
 }
 
+static void count_pair(struct qplug_tally *tally, const struct qp_output_pair *outputs,
+                       const struct qplug_pair *sample, bool disagreed)
+{
+	*qp_pair_disagreements(tally, outputs) += disagreed;
+	if (outputs->kind->count)
+		outputs->kind->count(outputs, sample, qp_pair_counts(tally, outputs));
+}
+
+/* Gives the pairs that differ when the stand-in takes its original's place. */
+static uint64_t count_stand_in(struct qplug_tally *tally, const struct qplug_pair *sample,
+                               uint64_t differing)
+{
+	const bool disagreed = !tally->scored->kind->agree(tally->scored, sample);
+	const uint64_t bit = UINT64_C(1) << tally->original;
+
+	differing = disagreed ? differing | bit : differing & ~bit;
+	count_pair(tally, tally->scored, sample, disagreed);
+	tally->counts[QP_DISAGREEMENTS_AS_CLASSES] += differing != 0;
+	return differing;
+}
+
+static struct qplug_outcome count_outputs(struct qplug_tally *tally,
+                                          const struct qplug_pair *sample)
+{
+	const struct qp_pairing *pairing = &tally->pairing;
+	const struct qplug_outcome classless = { .classes = { QPLUG_NO_CLASS, QPLUG_NO_CLASS },
+		                                 .differing = qp_pairing_compare(pairing, sample) };
+	struct qplug_outcome outcome = classless;
+
+	tally->counts[QP_DISAGREEMENTS] += outcome.differing != 0;
+	if (tally->scored)
+		tally->scored->kind->score(tally->scored, sample,
+		                           qp_pair_counts(tally, tally->scored), &outcome);
+	if (tally->scored && qp_has_stand_in(tally)) {
+		outcome.differing = count_stand_in(tally, sample, outcome.differing);
+		if (!qp_uses_stand_in(tally))
+			outcome = classless;
+	}
+	for (size_t i = 0; i < pairing->count; i++) {
+		const struct qp_output_pair *outputs = &pairing->list[i];
+
+		count_pair(tally, outputs, sample, classless.differing >> i & 1);
+		outcome.difference =
+			fmax(outcome.difference, outputs->kind->difference(outputs, sample));
+	}
+	outcome.disagreed = outcome.differing != 0;
+	return outcome;
+}
+
 enum qplug_status qplug_tally_add(struct qplug_tally *tally, const struct qplug_pair *pair,
                                   struct qplug_outcome *outcome, struct qplug_error *error)
 {
@@ -193,15 +195,13 @@ enum qplug_status qplug_tally_add(struct qplug_tally *tally, const struct qplug_
 
 	if (status)
 		return status;
-
-	struct qplug_outcome found = compare(tally, pair);
-
 	tally->counts[QP_SAMPLES]++;
-	tally->counts[QP_DISAGREEMENTS] += found.disagreed;
+	tally->counts[QP_LABELLED] += pair->labelled;
+
+	const struct qplug_outcome found = count_outputs(tally, pair);
+
 	tally->counts[QP_IDENTICAL] += found.difference == 0;
 	tally->largest_difference = fmax(tally->largest_difference, found.difference);
-	if (pair->labelled)
-		count_answers(tally, found.classes, pair->truth);
 	if (pair->nanoseconds[0] && pair->nanoseconds[1])
 		count_times(tally, pair->nanoseconds);
 	if (outcome)
@@ -209,15 +209,40 @@ enum qplug_status qplug_tally_add(struct qplug_tally *tally, const struct qplug_
 	return QPLUG_OK;
 }
 
+static bool pairs_match(const struct qp_output_pair *a, const struct qp_output_pair *b)
+{
+	return a->kind == b->kind && a->outputs[0] == b->outputs[0] &&
+	       a->outputs[1] == b->outputs[1] &&
+	       (a->threshold == b->threshold || (isnan(a->threshold) && isnan(b->threshold))) &&
+	       (!a->classes.count || memcmp(a->classes.of_b, b->classes.of_b,
+	                                    a->classes.own_counts[1] * sizeof(size_t)) == 0);
+}
+
+bool qp_tally_rules_match(const struct qplug_tally *a, const struct qplug_tally *b)
+{
+	bool same = a->pairing.count == b->pairing.count && a->original == b->original;
+
+	for (size_t i = 0; same && i < a->pairing.count + qp_has_stand_in(a); i++)
+		same = pairs_match(&a->pairing.list[i], &b->pairing.list[i]);
+	return same;
+}
+
 enum qplug_status qplug_tally_merge(struct qplug_tally *tally, const struct qplug_tally *other,
                                     struct qplug_error *error)
 {
 	for (int side = 0; side < 2; side++)
-		if (strcmp(tally->models[side]->manifest, other->models[side]->manifest) != 0)
+		if (strcmp(tally->texts[side], other->texts[side]) != 0)
 			return QP_FAIL(
 				error, QPLUG_ERROR_INCOMPATIBLE, NULL,
 				"cannot merge tallies of different plugins as %c (%s and %s)",
-				'A' + side, tally->models[side]->name, other->models[side]->name);
+				'A' + side, tally->pairing.models[side]->name,
+				other->pairing.models[side]->name);
+	if (!qp_tally_rules_match(tally, other))
+		return QP_FAIL(error, QPLUG_ERROR_INCOMPATIBLE, NULL, "cannot merge tallies %s",
+		               tally->first_rules == other->first_rules
+		                       ? "that have different thresholds"
+		                       : "that compare these outputs by different rules, since one "
+		                         "was begun by qplug 0.1.0; count that part again");
 	for (size_t i = 0; i < tally->length; i++)
 		tally->counts[i] += other->counts[i];
 	tally->largest_difference = fmax(tally->largest_difference, other->largest_difference);

@@ -7,7 +7,8 @@ static enum qplug_status open_plugins(struct qplug_host *host, struct qplug_erro
 	const struct qplug_host_options *options = &host->options;
 	const struct qplug_slot_options callers = { .load = options->load,
 		                                    .pixels = options->source.frame_width,
-		                                    .any_outputs = options->any_outputs };
+		                                    .any_outputs = options->any_outputs,
+		                                    .threshold = options->threshold };
 	struct qplug_file *file = NULL;
 
 	if (!options->watch && !options->paths[1])

@@ -5,7 +5,8 @@
 static enum qplug_status start_comparison(struct qplug_host *host, struct qplug_model *a,
                                           struct qplug_model *b, struct qplug_error *error)
 {
-	const struct qplug_comparison_options options = { .thumbnails = host->options.thumbnails };
+	const struct qplug_comparison_options options = { .thumbnails = host->options.thumbnails,
+		                                          .threshold = host->options.threshold };
 	struct qplug_comparison *old = host->comparison;
 	struct qplug_tally_summary summary = { 0 };
 

@@ -38,7 +38,7 @@ enum qplug_status qplug_comparison_add(struct qplug_comparison *comparison,
 		               "the batch has no sample %zu for two models", index);
 	seen.sample = &batch->samples[index];
 	seen.input = (const char *)batch->inputs[0]->data + index * seen.model->inputs->bytes;
-	if (comparison->classifiers && comparison->options.truth)
+	if (comparison->options.truth)
 		status = qplug_truth_find(comparison->options.truth, comparison->tally, seen.sample,
 		                          &seen.pair.truth, error);
 	seen.pair.labelled = seen.pair.truth != QPLUG_NO_CLASS;

@@ -3,6 +3,7 @@
 
 #include <internal/text.h>
 #include <inttypes.h>
+#include <math.h>
 #include <nettle/base64.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,7 +46,9 @@ static const char head[] =
 "th { font-weight: 500; white-space: nowrap; position: sticky; top: 0;\n"
 "  background: var(--card) }\n"
 "tr > :first-child { text-align: left; padding-left: 0 }\n"
-"td:last-child { width: 24% }\n"
+".bars { width: 24% }\n"
+".narrow { min-width: 0 } .narrow tr > :nth-child(2) { text-align: left }\n"
+".loss { color: var(--bad) } .gain { color: var(--good) }\n"
 "td div { height: 5px; margin: 2px 0; background: currentColor }\n"
 ".gallery { display: grid; gap: 14px; margin-top: 12px; font-size: 13px;\n"
 "  grid-template-columns: repeat(auto-fill, minmax(240px, 1fr)) }\n"
@@ -79,22 +82,45 @@ static void put_class(struct qp_ab_report *report, size_t class)
 	put_text(report, qp_class_name(report->comparison->tally, class, &room));
 }
 
+static void put_warning(struct qp_ab_report *report, struct qp_phrase warning)
+{
+	if (*warning.text)
+		fprintf(report->out, "<p class='warning'>%s</p>\n", warning.text);
+}
+
 static void put_headline(struct qp_ab_report *report)
 {
 	FILE *page = report->out;
 	const struct qplug_tally_summary *summary = &report->summary;
 	struct qp_phrase verdict = qp_say_verdict(summary);
-	struct qp_phrase unshared = qp_say_unshared_classes(report->comparison->tally);
 
 	fprintf(page, "<title>qplug ab: %s</title>\n</head>\n<body>\n<h1>%s</h1>\n<p>%s. %s</p>\n",
 	        verdict.text, verdict.text, qp_say_samples(report).text,
 	        summary->labelled ? qp_say_evidence(summary).text : "");
-	for (int side = 0; side < 2; side++)
-		if (summary->at_chance[side])
-			fprintf(page, "<p class='warning'>%s</p>\n",
-			        qp_say_chance(summary, side).text);
-	if (*unshared.text)
-		fprintf(page, "<p class='warning'>%s</p>\n", unshared.text);
+	if (summary->labelled)
+		fprintf(page, "<p>B's accuracy less A's, with its 95%% interval: <b>%s</b>.</p>\n",
+		        qp_say_change(summary->accuracy_difference).text);
+	put_warning(report, qp_say_doubt(summary, 0));
+	put_warning(report, qp_say_doubt(summary, 1));
+	put_warning(report, qp_say_unshared_classes(report->comparison->tally));
+	put_warning(report, qp_say_unlike_outputs(report));
+}
+
+static void put_rules(struct qp_ab_report *report)
+{
+	struct qplug_tally_output output;
+
+	for (size_t i = 0; qplug_tally_output(report->comparison->tally, i, &output); i++) {
+		fputs("<p class='dim'>", report->out);
+		if (report->summary.output_count > 1) {
+			fputs("<b>", report->out);
+			put_text(report, output.names[0]);
+			fprintf(report->out, "</b>, %s. ",
+			        qp_say_count(output.disagreements, "disagreement").text);
+		}
+		fprintf(report->out, "%s %s</p>\n", qp_say_rule(&output).text,
+		        qp_say_figures(&output).text);
+	}
 }
 
 static void put_cards(struct qp_ab_report *report)
@@ -113,9 +139,18 @@ static void put_cards(struct qp_ab_report *report)
 			        "class='dim'>(%s)</span></p>\n",
 			        'a' + side, qp_say_percent(summary->accuracy[side].value).text,
 			        qp_say_interval(summary->accuracy[side]).text);
-		fprintf(page, "<p class='dim'>Median %s, p99 %s<br>SHA-256 %s</p></section>\n",
+		if (!isnan(summary->top5_accuracy[side].value))
+			fprintf(page, "<p>Top-5 %s <span class='dim'>(%s)</span></p>\n",
+			        qp_say_percent(summary->top5_accuracy[side].value).text,
+			        qp_say_interval(summary->top5_accuracy[side]).text);
+		fprintf(page,
+		        "<p class='dim'>Median %s, p99 %s<br>Size %s, scratch %s<br>SHA-256 %s</p>"
+		        "</section>\n",
 		        qp_say_time(summary->p50_ns[side]).text,
-		        qp_say_time(summary->p99_ns[side]).text, report->comparison->ids[side]);
+		        qp_say_time(summary->p99_ns[side]).text,
+		        qp_say_bytes(report->comparison->file_bytes[side]).text,
+		        qp_say_bytes(report->comparison->scratch_bytes[side]).text,
+		        report->comparison->ids[side]);
 	}
 	fprintf(page,
 	        "<section><h2>Agreement</h2>\n<p><span class='big'>%s</span> <span "
@@ -151,33 +186,71 @@ static void put_plots(struct qp_ab_report *report)
 	fputs("</div>\n", page);
 }
 
+static const char *tone(int64_t gain)
+{
+	if (!gain)
+		return "dim";
+	return gain > 0 ? "gain" : "loss";
+}
+
 static void put_classes(struct qp_ab_report *report)
 {
 	FILE *page = report->out;
-	const struct qplug_tally *tally = report->comparison->tally;
-	struct qplug_tally_class class;
+	size_t count;
+	struct qp_class_row *rows = qp_classes_by_change(report, &count);
 
-	fputs("<section><h2>By class</h2>\n<div "
-	      "class='scroll'><table>\n<tr><th>Class</th><th>Samples</th>"
+	fputs("<section><h2>By class</h2>\n<p class='dim'>The change is how many more samples B "
+	      "gets "
+	      "right. Its losses come first.</p>\n<div class='scroll'><table>\n"
+	      "<tr><th>Class</th><th>Samples</th><th>Change</th>"
 	      "<th class='a'>Precision A</th><th class='b'>Precision B</th>"
-	      "<th class='a'>Recall A</th><th class='b'>Recall B</th><th></th></tr>\n",
+	      "<th class='a'>Recall A</th><th class='b'>Recall B</th><th class='bars'></th></tr>\n",
 	      page);
-	for (size_t i = 0; qplug_tally_class(tally, i, &class); i++) {
-		if (!qp_class_is_seen(&class))
-			continue;
+	for (size_t i = 0; i < count; i++) {
+		const struct qplug_tally_class *class = &rows[i].class;
+
 		fputs("<tr><td>", page);
-		put_class(report, i);
+		put_class(report, rows[i].index);
 		fprintf(page,
-		        "</td><td>%" PRIu64 "</td><td>%s</td><td>%s</td><td>%s</td><td>%s</td><td>",
-		        class.samples, qp_say_percent(class.precision[0]).text,
-		        qp_say_percent(class.precision[1]).text,
-		        qp_say_percent(class.recall[0]).text, qp_say_percent(class.recall[1]).text);
-		for (int side = 0; class.samples && side < 2; side++)
+		        "</td><td>%" PRIu64 "</td><td class='%s'>%+" PRId64
+		        "</td><td>%s</td><td>%s</td><td>%s</td><td>%s</td><td>",
+		        class->samples, tone(rows[i].change), rows[i].change,
+		        qp_say_percent(class->precision[0]).text,
+		        qp_say_percent(class->precision[1]).text,
+		        qp_say_percent(class->recall[0]).text,
+		        qp_say_percent(class->recall[1]).text);
+		for (int side = 0; class->samples && side < 2; side++)
 			fprintf(page, "<div class='%c' style='width:%.1f%%'></div>", 'a' + side,
-			        100 * class.recall[side]);
+			        100 * class->recall[side]);
 		fputs("</td></tr>\n", page);
 	}
 	fputs("</table></div></section>\n", page);
+	free(rows);
+}
+
+static void put_confusions(struct qp_ab_report *report)
+{
+	FILE *page = report->out;
+	const struct qp_commonest commonest =
+		qp_confusions_commonest(&report->comparison->confusions);
+
+	if (!commonest.count)
+		return;
+	fputs("<section><h2>Commonest confusions</h2>\n<table class='narrow'>\n<tr><th>True "
+	      "class</th>"
+	      "<th>Taken for</th><th class='a'>By A</th><th class='b'>By B</th></tr>\n",
+	      page);
+	for (size_t i = 0; i < commonest.count; i++) {
+		const uint64_t *counts = commonest.list[i].counts;
+
+		fputs("<tr><td>", page);
+		put_class(report, commonest.list[i].truth);
+		fputs("</td><td>", page);
+		put_class(report, commonest.list[i].answer);
+		fprintf(page, "</td><td>%" PRIu64 "</td><td class='%s'>%" PRIu64 "</td></tr>\n",
+		        counts[0], tone((int64_t)counts[0] - (int64_t)counts[1]), counts[1]);
+	}
+	fputs("</table></section>\n", page);
 }
 
 /* A build without pictures leaves it out. */
@@ -215,6 +288,7 @@ static const char *mark(const struct qp_example *example, int side)
 static void put_example(struct qp_ab_report *report, const struct qp_example *example)
 {
 	FILE *page = report->out;
+	const char *other_output = qp_lone_disagreement(report, example);
 
 	fputs("<figure>", page);
 	if (example->thumbnail.data)
@@ -225,28 +299,38 @@ static void put_example(struct qp_ab_report *report, const struct qp_example *ex
 	else
 		fprintf(page, "Off by %.4g", example->outcome.difference);
 	fputs("</b>", page);
-	for (int side = 0; report->comparison->classifiers && side < 2; side++) {
+	for (int side = 0; side < 2; side++) {
+		if (example->outcome.classes[side] == QPLUG_NO_CLASS && !example->findings[side])
+			continue;
 		fprintf(page, "<br><b class='%c'>%c</b> <span class='%s'>", 'a' + side, 'A' + side,
 		        mark(example, side));
-		put_class(report, example->outcome.classes[side]);
-		fputs("</span>", page);
+		if (example->findings[side])
+			put_text(report, example->findings[side]);
+		else
+			put_class(report, example->outcome.classes[side]);
+		fputs(example->outcome.tied[side] ? " (tie)</span>" : "</span>", page);
+	}
+	if (other_output) {
+		fputs("<br>Differs in ", page);
+		put_text(report, other_output);
 	}
 	fputs("<small>", page);
 	put_text(report, example->name);
 	fputs("</small></figcaption></figure>\n", page);
 }
 
-static void put_gallery(struct qp_ab_report *report, const char *title,
-                        const struct qp_examples *examples, uint64_t total)
+static void put_gallery(struct qp_ab_report *report, enum qp_gallery gallery)
 {
 	FILE *page = report->out;
+	const struct qp_examples *examples = &report->comparison->galleries[gallery];
+	const char *title = qp_gallery_title(report, gallery);
 
-	if (!examples->count)
+	if (!title)
 		return;
 	fprintf(page,
 	        "<section><h2>%s</h2>\n<p class='dim'>%zu of %" PRIu64 ", those with the largest "
 	        "difference in an output first.</p>\n<div class='gallery'>\n",
-	        title, examples->count, total);
+	        title, examples->count, examples->total);
 	for (size_t i = 0; i < examples->count; i++)
 		put_example(report, &examples->list[i]);
 	fputs("</div></section>\n", page);
@@ -254,19 +338,17 @@ static void put_gallery(struct qp_ab_report *report, const char *title,
 
 void qp_write_html(struct qp_ab_report *report)
 {
-	FILE *page = report->out;
-	const struct qplug_comparison *comparison = report->comparison;
-	const struct qplug_tally_summary *summary = &report->summary;
-
-	fputs(head, page);
+	fputs(head, report->out);
 	put_headline(report);
+	put_rules(report);
 	put_cards(report);
-	put_plots(report);
-	if (summary->labelled)
+	put_gallery(report, QP_LOSSES);
+	if (report->summary.labelled) {
 		put_classes(report);
-	put_gallery(report, "Disagreements", &comparison->disagreements, summary->disagreements);
-	if (!summary->labelled)
-		put_gallery(report, "Samples whose outputs differ", &comparison->differences,
-		            summary->samples - summary->identical);
-	fputs("</body>\n</html>\n", page);
+		put_confusions(report);
+	}
+	put_plots(report);
+	for (enum qp_gallery gallery = QP_LOSSES + 1; gallery < QP_GALLERIES; gallery++)
+		put_gallery(report, gallery);
+	fputs("</body>\n</html>\n", report->out);
 }

@@ -62,6 +62,17 @@ static json_t *class_json(const struct qplug_tally *tally, size_t index)
 	return json_pack("{so ss?}", "index", count(index), "label", class.label);
 }
 
+static json_t *differing_json(const struct qplug_tally *tally, uint64_t differing)
+{
+	json_t *list = json_array();
+	struct qplug_tally_output output;
+
+	for (size_t i = 0; qplug_tally_output(tally, i, &output); i++)
+		if (differing >> i & 1)
+			append(&list, json_string(output.names[0]));
+	return list;
+}
+
 bool qp_write_disagreement(FILE *out, const struct qplug_comparison *comparison,
                            const struct qp_observation *observation,
                            const struct qplug_outcome *outcome)
@@ -72,10 +83,14 @@ bool qp_write_disagreement(FILE *out, const struct qplug_comparison *comparison,
 	free(name);
 	if (observation->pair.labelled)
 		set(&line, "truth", class_json(comparison->tally, observation->pair.truth));
-	if (comparison->classifiers) {
-		set(&line, "a", class_json(comparison->tally, outcome->classes[0]));
-		set(&line, "b", class_json(comparison->tally, outcome->classes[1]));
+	for (int side = 0; side < 2 && outcome->classes[side] != QPLUG_NO_CLASS; side++) {
+		json_t *answer = class_json(comparison->tally, outcome->classes[side]);
+
+		if (outcome->tied[side])
+			set(&answer, "tied", json_true());
+		set(&line, side ? "b" : "a", answer);
 	}
+	set(&line, "outputs", differing_json(comparison->tally, outcome->differing));
 	set(&line, "difference", number(outcome->difference));
 	return write_line(out, line);
 }
@@ -110,6 +125,49 @@ static json_t *differences_json(const struct qp_examples *examples)
 	return list;
 }
 
+static json_t *confusions_json(const struct qplug_comparison *comparison)
+{
+	const struct qp_commonest commonest = qp_confusions_commonest(&comparison->confusions);
+	json_t *list = json_array();
+
+	for (const struct qp_confusion *confusion = commonest.list;
+	     confusion < commonest.list + commonest.count; confusion++)
+		append(&list, json_pack("{so so so so}", "truth",
+		                        class_json(comparison->tally, confusion->truth), "answer",
+		                        class_json(comparison->tally, confusion->answer), "a_count",
+		                        count(confusion->counts[0]), "b_count",
+		                        count(confusion->counts[1])));
+	return list;
+}
+
+static void set_rule(json_t **object, const struct qplug_tally_output *output)
+{
+	set(object, "rule", json_string(qplug_kind_traits(output->kind)->name));
+	set(object, "threshold", number(output->threshold));
+	set(object, "rms_error", number(output->rms_error));
+	set(object, "cosine_similarity", number(output->cosine_similarity));
+	for (int side = 0; side < 2; side++) {
+		set_for_side(object, side, "ties", count(output->ties[side]));
+		set_for_side(object, side, "from_logits", json_boolean(output->from_logits[side]));
+	}
+}
+
+static json_t *outputs_json(const struct qplug_tally *tally)
+{
+	json_t *list = json_array();
+	struct qplug_tally_output output;
+
+	for (size_t i = 0; qplug_tally_output(tally, i, &output); i++) {
+		json_t *row =
+			json_pack("{ss ss so}", "a_name", output.names[0], "b_name",
+		                  output.names[1], "disagreements", count(output.disagreements));
+
+		set_rule(&row, &output);
+		append(&list, row);
+	}
+	return list;
+}
+
 static void set_accuracy(json_t **line, const struct qplug_tally_summary *summary)
 {
 	set(line, "labelled", count(summary->labelled));
@@ -117,7 +175,10 @@ static void set_accuracy(json_t **line, const struct qplug_tally_summary *summar
 		set_for_side(line, side, "correct", count(summary->correct[side]));
 		set_for_side(line, side, "accuracy", estimate(summary->accuracy[side]));
 		set_for_side(line, side, "at_chance", json_boolean(summary->at_chance[side]));
+		set_for_side(line, side, "shift", json_integer(summary->shift[side]));
+		set_for_side(line, side, "top5_accuracy", estimate(summary->top5_accuracy[side]));
 	}
+	set(line, "accuracy_difference", estimate(summary->accuracy_difference));
 	set(line, "only_a", count(summary->only[0]));
 	set(line, "only_b", count(summary->only[1]));
 	set(line, "p_value", number(summary->p_value));
@@ -134,17 +195,25 @@ static json_t *comparison_json(const struct qp_ab_report *report)
 	set(&line, "dropped", count(report->dropped));
 	set(&line, "identical", count(summary->identical));
 	set(&line, "agreement", estimate(summary->agreement));
+	set_rule(&line, &report->main_output);
+	set(&line, "outputs", outputs_json(report->comparison->tally));
 	if (summary->labelled)
 		set_accuracy(&line, summary);
 	for (int side = 0; side < 2; side++) {
 		set_for_side(&line, side, "plugin", json_string(report->comparison->ids[side]));
+		set_for_side(&line, side, "bytes", count(report->comparison->file_bytes[side]));
+		set_for_side(&line, side, "scratch_bytes",
+		             count(report->comparison->scratch_bytes[side]));
 		set_for_side(&line, side, "p50_ns", number(summary->p50_ns[side]));
 		set_for_side(&line, side, "p99_ns", number(summary->p99_ns[side]));
 	}
 	set(&line, "latency_ratio", estimate(summary->latency_ratio));
-	set(&line, "largest_differences", differences_json(&report->comparison->differences));
-	if (summary->labelled)
+	set(&line, "largest_differences",
+	    differences_json(&report->comparison->galleries[QP_DIFFERENCES]));
+	if (summary->labelled) {
 		set(&line, "classes", classes_json(report->comparison->tally));
+		set(&line, "confusions", confusions_json(report->comparison));
+	}
 	return line;
 }
 

@@ -14,8 +14,11 @@ enum qplug_status qp_report_write(struct qp_ab_report *report, enum qplug_report
 	if (format >= sizeof writers / sizeof *writers)
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL, "there is no report format %u",
 		               format);
-	if (report->comparison)
+	if (report->comparison) {
 		qplug_tally_summarize(report->comparison->tally, &report->summary);
+		qplug_tally_output(report->comparison->tally, report->summary.main_output,
+		                   &report->main_output);
+	}
 	if (!report->summary.samples && !report->stream)
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
 		               "there are no samples to compare");

@@ -8,6 +8,7 @@
 struct qp_ab_report {
 	const struct qplug_comparison *comparison; /* NULL if a stream had none */
 	struct qplug_tally_summary summary;
+	struct qplug_tally_output main_output;
 	uint64_t dropped;
 	const struct qp_stream_report *stream; /* NULL for recorded data */
 	FILE *out;
@@ -38,7 +39,7 @@ void qp_plot_latency(FILE *page, const struct qplug_tally *tally);
 
 /* The words that text and page share (words.c). A phrase holds none of users' text. */
 struct qp_phrase {
-	char text[200];
+	char text[320];
 };
 
 struct qp_phrase qp_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -50,13 +51,35 @@ struct qp_phrase qp_say_time(double nanoseconds);
 struct qp_phrase qp_say_samples(const struct qp_ab_report *report);
 struct qp_phrase qp_say_verdict(const struct qplug_tally_summary *summary);
 struct qp_phrase qp_say_evidence(const struct qplug_tally_summary *summary);
-struct qp_phrase qp_say_chance(const struct qplug_tally_summary *summary, int side);
+/* B's accuracy less A's: "-1.2 points (-3.0 to +0.5)". */
+struct qp_phrase qp_say_change(struct qplug_estimate difference);
+/* Empty unless that side's accuracy looks shifted, or like chance. */
+struct qp_phrase qp_say_doubt(const struct qplug_tally_summary *summary, int side);
+struct qp_phrase qp_say_bytes(size_t bytes);
+/* "Compared as classes: ...", and the figures of that kind, which may be empty. */
+struct qp_phrase qp_say_rule(const struct qplug_tally_output *output);
+struct qp_phrase qp_say_figures(const struct qplug_tally_output *output);
+/* Empty if every output has a counterpart, and labels are on corresponding ones. */
+struct qp_phrase qp_say_unlike_outputs(const struct qp_ab_report *report);
+/* NULL for a gallery that this report leaves out. */
+const char *qp_gallery_title(const struct qp_ab_report *report, enum qp_gallery gallery);
+/* The name of an output that disagreed where the main one did not, or NULL. */
+const char *qp_lone_disagreement(const struct qp_ab_report *report,
+                                 const struct qp_example *example);
 struct qp_phrase qp_say_speed(struct qplug_estimate ratio);
 /* Empty if each model has all of the other's classes. */
 struct qp_phrase qp_say_unshared_classes(const struct qplug_tally *tally);
+
+/* Classes (classes.c). */
+struct qp_class_row {
+	size_t index;
+	int64_t change; /* how many more of its samples B gets right */
+	struct qplug_tally_class class;
+};
+
+/* Those that any labelled sample was of or was taken for, B's losses first. The caller frees it. */
+struct qp_class_row *qp_classes_by_change(struct qp_ab_report *report, size_t *count);
 /* The label, or else the index, which is then kept in `room`. */
 const char *qp_class_name(const struct qplug_tally *tally, size_t class, struct qp_phrase *room);
-/* Whether any labelled sample was of this class, or was taken for it. */
-bool qp_class_is_seen(const struct qplug_tally_class *class);
 
 #endif

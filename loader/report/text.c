@@ -2,6 +2,7 @@
 
 #include <internal/text.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -25,65 +26,97 @@ static void print_class_name(struct qp_ab_report *report, const char *before, si
 	print_text(report, before, qp_class_name(report->comparison->tally, class, &room));
 }
 
+static void print_phrase(struct qp_ab_report *report, const char *before, struct qp_phrase phrase)
+{
+	if (*phrase.text)
+		fprintf(report->out, "%s%s\n", before, phrase.text);
+}
+
 /* Labels come last, where their width on a terminal does not matter. */
 static void print_classes(struct qp_ab_report *report)
 {
-	const struct qplug_tally *tally = report->comparison->tally;
-	struct qplug_tally_class class;
-	size_t rows = 0;
+	size_t count;
+	struct qp_class_row *rows = qp_classes_by_change(report, &count);
 
 	fprintf(report->out, "\n%9s  %17s  %17s\n", "", "precision", "recall");
-	fprintf(report->out, "%9s  %8s %8s  %8s %8s  class\n", "samples", "A", "B", "A", "B");
-	for (size_t i = 0; qplug_tally_class(tally, i, &class); i++) {
-		if (!qp_class_is_seen(&class) || rows++ >= MAX_CLASS_ROWS)
-			continue;
-		fprintf(report->out, "%9" PRIu64 "  %8s %8s  %8s %8s", class.samples,
-		        qp_say_percent(class.precision[0]).text,
-		        qp_say_percent(class.precision[1]).text,
-		        qp_say_percent(class.recall[0]).text, qp_say_percent(class.recall[1]).text);
-		print_class_name(report, "  ", i);
+	fprintf(report->out, "%9s  %8s %8s  %8s %8s  %6s  class\n", "samples", "A", "B", "A", "B",
+	        "change");
+	for (size_t i = 0; i < count && i < MAX_CLASS_ROWS; i++) {
+		const struct qplug_tally_class *class = &rows[i].class;
+
+		fprintf(report->out, "%9" PRIu64 "  %8s %8s  %8s %8s  %+6" PRId64, class->samples,
+		        qp_say_percent(class->precision[0]).text,
+		        qp_say_percent(class->precision[1]).text,
+		        qp_say_percent(class->recall[0]).text,
+		        qp_say_percent(class->recall[1]).text, rows[i].change);
+		print_class_name(report, "  ", rows[i].index);
 		fputc('\n', report->out);
 	}
-	if (rows > MAX_CLASS_ROWS)
+	if (count > MAX_CLASS_ROWS)
 		fprintf(report->out, "  and %zu more, which --json and --html list\n",
-		        rows - MAX_CLASS_ROWS);
+		        count - MAX_CLASS_ROWS);
+	free(rows);
 }
 
-static size_t rows_for(const struct qp_examples *examples)
+static void print_disagreement(struct qp_ab_report *report, const struct qp_example *example)
 {
-	return examples->count < MAX_EXAMPLE_ROWS ? examples->count : MAX_EXAMPLE_ROWS;
+	const char *other_output = qp_lone_disagreement(report, example);
+
+	print_text(report, "  ", example->name);
+	for (int side = 0; side < 2; side++) {
+		const char *before = side ? "  B: " : "  A: ";
+
+		if (example->outcome.classes[side] != QPLUG_NO_CLASS)
+			print_class_name(report, before, example->outcome.classes[side]);
+		else if (example->findings[side])
+			print_text(report, before, example->findings[side]);
+		if (example->outcome.tied[side])
+			fputs(" (tie)", report->out);
+	}
+	if (other_output)
+		print_text(report, "  differs in: ", other_output);
 }
 
-static void print_disagreements(struct qp_ab_report *report)
+static void print_gallery(struct qp_ab_report *report, enum qp_gallery gallery)
 {
-	const struct qp_examples *examples = &report->comparison->disagreements;
-	size_t rows = rows_for(examples);
+	const struct qp_examples *examples = &report->comparison->galleries[gallery];
+	const char *title = qp_gallery_title(report, gallery);
 
-	if (rows)
-		fputs("\nDisagreements, sharpest first:\n", report->out);
-	for (const struct qp_example *example = examples->list; example < examples->list + rows;
-	     example++) {
-		print_text(report, "  ", example->name);
-		print_class_name(report, "  A: ", example->outcome.classes[0]);
-		print_class_name(report, "  B: ", example->outcome.classes[1]);
+	if (!title)
+		return;
+	fprintf(report->out, "\n%s:\n", title);
+	for (size_t i = 0; i < examples->count && i < MAX_EXAMPLE_ROWS; i++) {
+		if (gallery == QP_DIFFERENCES)
+			print_text(report,
+			           qp_say("  %-10.4g  ", examples->list[i].outcome.difference).text,
+			           examples->list[i].name);
+		else
+			print_disagreement(report, &examples->list[i]);
 		fputc('\n', report->out);
 	}
-	if (rows && report->summary.disagreements > rows)
+	if (gallery != QP_DIFFERENCES && examples->total > MAX_EXAMPLE_ROWS)
 		fprintf(report->out, "  and %" PRIu64 " more, which --json lists\n",
-		        report->summary.disagreements - rows);
+		        examples->total - MAX_EXAMPLE_ROWS);
 }
 
-static void print_differences(struct qp_ab_report *report)
+static void print_rules(struct qp_ab_report *report)
 {
-	const struct qp_examples *examples = &report->comparison->differences;
+	const bool several = report->summary.output_count > 1;
+	struct qplug_tally_output output;
 
-	if (examples->count)
-		fputs("\nLargest output differences:\n", report->out);
-	for (size_t i = 0; i < rows_for(examples); i++) {
-		fprintf(report->out, "  %-10.4g  ", examples->list[i].outcome.difference);
-		print_text(report, "", examples->list[i].name);
-		fputc('\n', report->out);
+	for (size_t i = 0; qplug_tally_output(report->comparison->tally, i, &output); i++) {
+		if (several) {
+			print_text(report, "Output ", output.names[0]);
+			if (strcmp(output.names[0], output.names[1]) != 0)
+				print_text(report, " and B's ", output.names[1]);
+			print_phrase(report, ": ",
+			             qp_say_count(output.disagreements, "disagreement"));
+		}
+		print_phrase(report, several ? "  " : "", qp_say_rule(&output));
+		print_phrase(report, several ? "  " : "", qp_say_figures(&output));
 	}
+	print_phrase(report, "", qp_say_unlike_outputs(report));
+	print_phrase(report, "", qp_say_unshared_classes(report->comparison->tally));
 }
 
 static void print_totals(struct qp_ab_report *report)
@@ -91,10 +124,18 @@ static void print_totals(struct qp_ab_report *report)
 	const struct qplug_tally_summary *summary = &report->summary;
 
 	fprintf(report->out, "\nWith 95%% intervals:\n");
-	for (int side = 0; summary->labelled && side < 2; side++)
-		fprintf(report->out, "  Accuracy of %c  %s (%s), %" PRIu64 " right\n", 'A' + side,
+	for (int side = 0; summary->labelled && side < 2; side++) {
+		fprintf(report->out, "  Accuracy of %c  %s (%s), %" PRIu64 " right", 'A' + side,
 		        qp_say_percent(summary->accuracy[side].value).text,
 		        qp_say_interval(summary->accuracy[side]).text, summary->correct[side]);
+		if (!isnan(summary->top5_accuracy[side].value))
+			fprintf(report->out, "; top-5 %s",
+			        qp_say_percent(summary->top5_accuracy[side].value).text);
+		fputc('\n', report->out);
+	}
+	if (summary->labelled)
+		print_phrase(report, "  B less A       ",
+		             qp_say_change(summary->accuracy_difference));
 	fprintf(report->out, "  Agreement      %s (%s), %s\n",
 	        qp_say_percent(summary->agreement.value).text,
 	        qp_say_interval(summary->agreement).text,
@@ -108,25 +149,24 @@ static void print_comparison(struct qp_ab_report *report)
 {
 	const struct qplug_comparison *comparison = report->comparison;
 	const struct qplug_tally_summary *summary = &report->summary;
-	struct qp_phrase unshared = qp_say_unshared_classes(comparison->tally);
 
 	for (int side = 0; side < 2; side++) {
 		fprintf(report->out, "%c: ", 'A' + side);
 		print_text(report, "", comparison->paths[side]);
-		fprintf(report->out, " (%s)\n", comparison->ids[side]);
+		fprintf(report->out, " (%s), %s with %s of scratch\n", comparison->ids[side],
+		        qp_say_bytes(comparison->file_bytes[side]).text,
+		        qp_say_bytes(comparison->scratch_bytes[side]).text);
 	}
-	fprintf(report->out, "%s\n", qp_say_samples(report).text);
-	if (*unshared.text)
-		fprintf(report->out, "%s\n", unshared.text);
+	print_phrase(report, "", qp_say_samples(report));
+	print_rules(report);
 	if (summary->labelled)
 		print_classes(report);
-	print_disagreements(report);
-	if (!summary->labelled)
-		print_differences(report);
+	for (enum qp_gallery gallery = 0; gallery < QP_GALLERIES; gallery++)
+		print_gallery(report, gallery);
 	print_totals(report);
 	fprintf(report->out, "\n%s.\n", qp_say_verdict(summary).text);
 	if (summary->labelled)
-		fprintf(report->out, "%s\n", qp_say_evidence(summary).text);
+		print_phrase(report, "", qp_say_evidence(summary));
 }
 
 static void print_stream(struct qp_ab_report *report)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdlib.h>
 
 struct qp_phrase qp_say(const char *format, ...)
 {
@@ -65,6 +66,8 @@ struct qp_phrase qp_say_verdict(const struct qplug_tally_summary *summary)
 	if (summary->verdict)
 		return qp_say("%c is more accurate",
 		              summary->verdict == QPLUG_VERDICT_A ? 'A' : 'B');
+	if (summary->shift[0] && summary->shift[1])
+		return qp_say("No verdict: the true classes look shifted");
 	if (summary->labelled)
 		return qp_say("Undecided: these samples do not show which is more accurate");
 	if (summary->identical == summary->samples)
@@ -83,12 +86,112 @@ struct qp_phrase qp_say_evidence(const struct qplug_tally_summary *summary)
 	              qp_say_count(summary->only[0], "sample").text, summary->only[1], p.text);
 }
 
-struct qp_phrase qp_say_chance(const struct qplug_tally_summary *summary, int side)
+struct qp_phrase qp_say_change(struct qplug_estimate difference)
 {
+	const int digits = difference.high - difference.low < 0.005 ? 2 : 1;
+
+	return qp_say("%+.*f points (%+.*f to %+.*f)", digits, 100 * difference.value, digits,
+	              100 * difference.low, digits, 100 * difference.high);
+}
+
+struct qp_phrase qp_say_doubt(const struct qplug_tally_summary *summary, int side)
+{
+	const int shift = summary->shift[side];
+
+	if (shift)
+		return qp_say(
+			"%c's classes look shifted: on %s of the samples it answers the class "
+			"%s %s the true one, and on %s the true one. Check whether the model, "
+			"its labels and the true classes all count a background class.",
+			'A' + side, qp_say_percent(summary->shifted_accuracy[side]).text,
+			qp_say_count((uint64_t)abs(shift), "place").text,
+			shift > 0 ? "after" : "before",
+			qp_say_percent(summary->accuracy[side].value).text);
+	if (!summary->at_chance[side])
+		return (struct qp_phrase){ "" };
 	return qp_say(
 		"%c's accuracy cannot be told from chance (%s). Unless the samples are too few, "
 		"check the order of its labels, and its --mean and --std.",
 		'A' + side, qp_say_percent(summary->chance[side]).text);
+}
+
+struct qp_phrase qp_say_bytes(size_t bytes)
+{
+	if (bytes < 1024)
+		return qp_say_count(bytes, "byte");
+	return bytes < 1 << 20 ? qp_say("%.1f KiB", (double)bytes / 0x1p10)
+	                       : qp_say("%.1f MiB", (double)bytes / 0x1p20);
+}
+
+struct qp_phrase qp_say_rule(const struct qplug_tally_output *output)
+{
+	const struct qplug_kind_traits *kind = qplug_kind_traits(output->kind);
+	struct qp_phrase phrase =
+		qp_say("Compared as %s: two answers agree when %s.", kind->name, kind->rule);
+
+	if (!isnan(output->threshold))
+		phrase = qp_say("%s The threshold is %g.", phrase.text, output->threshold);
+	for (int side = 0; side < 2; side++)
+		if (output->from_logits[side])
+			phrase = qp_say(
+				"%s %c's scores are taken for logits, and made probabilities.",
+				phrase.text, 'A' + side);
+	return phrase;
+}
+
+struct qp_phrase qp_say_figures(const struct qplug_tally_output *output)
+{
+	if (!isnan(output->rms_error))
+		return qp_say("RMS error %.4g, cosine similarity %.6g.", output->rms_error,
+		              output->cosine_similarity);
+	if (output->ties[0] || output->ties[1])
+		return qp_say("A's best score is a tie on %s, B's on %" PRIu64
+		              "; the lowest index then wins.",
+		              qp_say_count(output->ties[0], "sample").text, output->ties[1]);
+	return (struct qp_phrase){ "" };
+}
+
+struct qp_phrase qp_say_unlike_outputs(const struct qp_ab_report *report)
+{
+	const size_t *counts = report->comparison->output_counts;
+	const size_t paired = report->summary.output_count;
+
+	if (report->comparison->labels_astray)
+		return qp_say(
+			"A and B have their labels on different outputs, so one of them would "
+			"name its answers wrongly. Pack both with --labels NAME=FILE.");
+	if (counts[0] == paired && counts[1] == paired)
+		return (struct qp_phrase){ "" };
+	return qp_say("Outputs with no counterpart are not compared: %zu of A's, and %zu of B's.",
+	              counts[0] - paired, counts[1] - paired);
+}
+
+const char *qp_gallery_title(const struct qp_ab_report *report, enum qp_gallery gallery)
+{
+	const bool labelled = report->summary.labelled;
+	const char *const titles[QP_GALLERIES] = {
+		[QP_LOSSES] = "B is wrong where A is right",
+		[QP_GAINS] = "B is right where A is wrong",
+		[QP_OTHER_DISAGREEMENTS] = labelled ? "Other disagreements" : "Disagreements",
+		[QP_DIFFERENCES] = labelled ? NULL : "Largest output differences",
+	};
+
+	/* Values disagree by differing, so one list tells both. */
+	if (gallery == QP_OTHER_DISAGREEMENTS && !qplug_kind_traits(report->main_output.kind)->item)
+		return NULL;
+	return report->comparison->galleries[gallery].count ? titles[gallery] : NULL;
+}
+
+const char *qp_lone_disagreement(const struct qp_ab_report *report,
+                                 const struct qp_example *example)
+{
+	const uint64_t differing = example->outcome.differing;
+	struct qplug_tally_output output;
+
+	if (!differing || differing >> report->summary.main_output & 1)
+		return NULL;
+	qplug_tally_output(report->comparison->tally, (size_t)__builtin_ctzll(differing), &output);
+	return output.names[0];
 }
 
 static struct qp_phrase say_ratio(double ratio)
@@ -120,19 +223,4 @@ struct qp_phrase qp_say_unshared_classes(const struct qplug_tally *tally)
 		return (struct qp_phrase){ "" };
 	return qp_say("The labels differ: A lacks %zu of B's, and B lacks %zu of A's.", lacking[0],
 	              lacking[1]);
-}
-
-const char *qp_class_name(const struct qplug_tally *tally, size_t class, struct qp_phrase *room)
-{
-	struct qplug_tally_class found;
-
-	if (qplug_tally_class(tally, class, &found) && found.label)
-		return found.label;
-	*room = qp_say("class %zu", class);
-	return room->text;
-}
-
-bool qp_class_is_seen(const struct qplug_tally_class *class)
-{
-	return class->samples || !isnan(class->precision[0]) || !isnan(class->precision[1]);
 }

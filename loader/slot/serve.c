@@ -1,7 +1,6 @@
-/* Calling a slot. A call that succeeds takes the lock twice: to choose, and on release. */
+/* Calling a slot. A call that succeeds takes the lock to choose and on release. */
 #include <string.h>
 
-#include "loader/answer/agree.h"
 #include "loader/base/clock.h"
 #include "loader/base/error.h"
 #include "loader/slot/slot.h"
@@ -161,9 +160,7 @@ static enum qplug_status serve(struct qplug_slot *slot, struct choice choice,
 	reply->internal[ANSWERED] = choice.incumbent;
 	if (choice.shadow && !run(choice.candidate, request, true, &reply->shadow, &failure)) {
 		reply->internal[SHADOWED] = choice.candidate;
-		reply->agreed =
-			qp_answers_agree(choice.incumbent->model->info, reply->answer.outputs,
-		                         choice.candidate->model->info, reply->shadow.outputs);
+		reply->agreed = qp_shadow_agrees(slot, reply);
 	} else if (choice.candidate) {
 		reply->withdrew = dismiss(slot, choice.candidate, &failure);
 	}

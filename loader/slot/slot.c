@@ -151,6 +151,7 @@ void qplug_slot_close(struct qplug_slot *slot)
 	for (enum qplug_role role = 0; role <= QPLUG_WITHDRAWN; role++)
 		retire(slot, role);
 	unlock_and_unload(slot);
+	qp_shadow_pairing_release(slot->pairing);
 	qp_lock_close(&slot->lock);
 	free((char *)slot->options.load.isa);
 	free((char *)slot->options.load.helper);

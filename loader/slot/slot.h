@@ -31,10 +31,15 @@ struct qplug_slot {
 	struct qplug_share share;
 	uint64_t versions_taken;
 	uint64_t draws;
+	struct qp_shadow_pairing *pairing; /* of the last two versions to meet, or NULL */
 };
 
 /* With the lock held. Retires whichever version had that role, and leaves `from` empty. */
 void qp_slot_move(struct qplug_slot *slot, enum qplug_role from, enum qplug_role to);
+
+/* For a caller that holds the reply's two versions, and not the lock (shadow.c). */
+bool qp_shadow_agrees(struct qplug_slot *slot, const struct qplug_reply *reply);
+void qp_shadow_pairing_release(struct qp_shadow_pairing *pairing);
 
 static inline size_t qp_workspace_header_bytes(const struct qplug_model_info *info)
 {

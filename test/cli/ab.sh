@@ -4,14 +4,6 @@
 source "${srcdir:?}/test/cli/ab_common.sh"
 need_feature PICTURES
 
-# picture PATH COLUMN LEVEL
-picture() {
-	local row=(128 128 128 128)
-	row[$2]=$3
-	mkdir -p "${1%/*}"
-	echo "P2 4 3 255 ${row[*]} 128 128 128 128 128 128 128 128" >"$1"
-}
-
 variant 0 >good.so
 variant 100 >poor.so
 classes=(a b c d)
@@ -34,6 +26,7 @@ expect_equal "$(head -n 1 stdout | jq -c '[.input, .truth.label, .a.label, .b.la
 expect_status 0 qplug ab good.so poor.so data
 expect_match 'Accuracy of B +60.0% \(36.1% to 80.9%\), 12 right' stdout
 expect_match 'data/c/210.pgm +A: c +B: a' stdout
+expect_match 'B less A +-40.0 points \(-61.3 to -17.4\)' stdout
 expect_match '^A is more accurate' stdout
 
 # The gate fails only when B is significantly worse.
@@ -44,6 +37,20 @@ expect_status 0 qplug ab good.so poor.so data/a data/b/ --gate --json
 expect_report "$counts" '[10,4,10,6,4,0,"undecided"]'
 expect_status 0 qplug ab good.so good.so data/*/*.pgm --gate --json
 expect_report "$counts + [.p_value]" '[20,0,20,20,0,0,"undecided",1]'
+
+# It fails too when the classes are evidently shifted, or when neither model beats chance.
+variant 0 none "{'labels': ['background', 'a', 'b', 'c']}" >background.so
+mkdir shifted
+cp -r data/b shifted/0
+cp -r data/c shifted/1
+cp -r data/d shifted/2
+expect_status 3 qplug ab background.so background.so shifted --gate --json
+expect_report '[.a_shift, .b_shift, .verdict]' '[1,1,"undecided"]'
+expect_match 'on 100.0% of the samples it answers the class 1 place after' stderr
+expect_match 'gate fails: the classes of both models look shifted' stderr
+variant 0 none "{'labels': ['d', 'c', 'b', 'a']}" >backwards.so
+expect_status 3 qplug ab backwards.so backwards.so data --gate
+expect_match 'gate fails: neither model beats chance' stderr
 
 # Classes are matched by label, and a wrong order is pointed out.
 variant 0 none "{'labels': ['B', 'A', 'D', 'C']}" >shuffled.so
@@ -101,6 +108,19 @@ expect_no_match $'\x1b|\xff' stdout
 expect_no_match $'<script|<i>|\x1b|\xff|://|href|url\\(' page.html
 expect_match '&#34;&#62;&#60;script&#62;\\xff\\x0a.pgm' page.html
 expect_equal "$(grep -c '<svg' page.html) $(grep -c "<img .*base64,iVBORw0KGgo" page.html)" '2 12'
+
+# The page leads with B's losses, however many larger gains there are.
+for level in {160..229}; do
+	picture "many/b/$level.pgm" 1 "$level"
+done
+picture many/a/lost.pgm 1 160
+expect_status 0 qplug ab poor.so good.so many --html page.html --json
+expect_report '[.only_a, .only_b, .a_bytes, .b_scratch_bytes]' "[1,70,$(wc -c <poor.so),4]"
+expect_report '.confusions[0] | [.truth.label, .answer.label, .a_count, .b_count]' '["b","a",70,0]'
+expect_match lost.pgm <(grep -m 1 '<figure>' page.html)
+expect_match '^<tr><td><bdi>a<.*>-1<' <(grep -m 1 '^<tr><td>' page.html)
+expect_match 'Commonest confusions' page.html
+expect_match 'scratch 4 bytes' page.html
 expect_error 'also an input' qplug ab good.so poor.so data --html poor.so
 
 mkdir empty

@@ -9,6 +9,14 @@ variant() {
 	"$builddir/test/cli/write_variant" "$@"
 }
 
+# picture PATH COLUMN LEVEL
+picture() {
+	local row=(128 128 128 128)
+	row[$2]=$3
+	mkdir -p "${1%/*}"
+	echo "P2 4 3 255 ${row[*]} 128 128 128 128 128 128 128 128" >"$1"
+}
+
 id_of() {
 	sha256sum <"$1" | head -c 12
 }

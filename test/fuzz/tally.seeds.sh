@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Writes a saved tally of two small classifiers into the folder $1.
+# Writes a saved tally of two small classifiers, and the released ones, into the folder $1.
 set -euo pipefail
 
+cp "${0%/*}"/../released/*/*.json "$1"
 jq -cn '
 	("0" * 64) as $digest |
 	def tensor($n): [{name: "t", type: "int8", shape: [1, $n], scale: 0.5, zero_point: 0}];

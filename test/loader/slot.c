@@ -307,6 +307,42 @@ Test(slot, a_shadow_runs_beside_the_incumbent, .init = open_plain_slot)
 	cr_assert(stats.calls == 2 && stats.shadow_calls == 2 && stats.agreements == 1);
 }
 
+#define OUTPUT(scale, kind)                                                                        \
+	"{'labels': null, 'outputs': [{'name': 'y', 'type': 'int8', 'shape': [1, 4], "             \
+	"'scale': " scale ", 'zero_point': 0, 'kind': '" kind "'}]}"
+
+static bool shadow_agrees(void)
+{
+	struct qplug_reply reply;
+
+	OK(call(zeros, NULL, &reply));
+	cr_assert(reply.shadow.version);
+
+	const bool agreed = reply.agreed;
+
+	qplug_reply_release(&reply);
+	return agreed;
+}
+
+Test(slot, a_shadow_agrees_by_the_rule_of_its_kind)
+{
+	const struct qplug_slot_options callers = { .any_outputs = true,
+		                                    .threshold = { true, 2.5 } };
+
+	open_slot((struct variant){ .addend = 1, .changes = OUTPUT("1", "values") }, callers);
+	OK(offer((struct variant){ .addend = 2, .changes = OUTPUT("1", "values") }, &shadow));
+	cr_expect_not(shadow_agrees());
+	OK(offer((struct variant){ .addend = 5, .changes = OUTPUT("0.25", "values") }, &shadow));
+	cr_expect(shadow_agrees(), "1 and 1.25 are within half a step");
+
+	OK(offer((struct variant){ .addend = 2, .changes = OUTPUT("1", "tags") }, &shadow));
+	cr_expect(shadow_agrees());
+	OK(offer((struct variant){ .addend = 3, .changes = OUTPUT("1", "tags") }, NULL));
+	cr_expect_not(shadow_agrees());
+	OK(qplug_slot_rollback(slot, &error));
+	cr_expect(shadow_agrees());
+}
+
 Test(slot, a_failing_candidate_is_withdrawn_and_the_incumbent_answers, .init = open_plain_slot)
 {
 	const struct qplug_share shares[] = { shadow, { .percent = 100 } };

@@ -1,102 +1,6 @@
-#include <criterion/criterion.h>
-#include <math.h>
-#include <qplug/qplug.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "test/loader/tallies.h"
 
 TestSuite(tally, .timeout = 60);
-
-#define DIGEST "'0000000000000000000000000000000000000000000000000000000000000000'"
-#define TENSOR(type, shape, scale)                                                                 \
-	"[{'name':'t','type':'" type "','shape':" shape ",'scale':" scale ",'zero_point':0}]"
-#define SCORES(count) TENSOR("int8", "[1," #count "]", "0.5")
-#define LABELLED(count, labels) SCORES(count) ",'labels':[" labels "]"
-#define PETS LABELLED(3, "'cat','dog','Sea lion'")
-
-static struct qplug_error error;
-
-/* Takes each manifest's outputs, with ' for ". Returns NULL if the tally is refused. */
-static struct qplug_tally *open_tally(const char *a, const char *b)
-{
-	char texts[2][1024];
-	struct qplug_model_info infos[2] = { { .manifest = texts[0] }, { .manifest = texts[1] } };
-	struct qplug_tally *tally;
-
-	for (int side = 0; side < 2; side++) {
-		snprintf(texts[side], sizeof texts[side],
-		         "{'format':1,'name':'m','form':'fused','source_sha256':" DIGEST
-		         ",'constants_sha256':" DIGEST ",'known_answer':{'seed':1,'sha256':" DIGEST
-		         "},'scratch_bytes':0,'isas':['portable'],'steps':[],'inputs':" SCORES(
-				 1) ",'outputs':%s}",
-		         side ? b : a);
-		for (char *quote = texts[side]; (quote = strchr(quote, '\''));)
-			*quote = '"';
-	}
-	return qplug_tally_open(&infos[0], &infos[1], &tally, &error) ? NULL : tally;
-}
-
-static struct qplug_outcome add_values(struct qplug_tally *tally, struct qplug_pair pair, void *a,
-                                       void *b)
-{
-	const struct qplug_buffer outputs[] = { { a, 16 }, { b, 16 } };
-	struct qplug_outcome outcome;
-
-	pair.outputs[0] = &outputs[0];
-	pair.outputs[1] = &outputs[1];
-	/* Criterion reports every assertion, which is too slow for a million. */
-	if (qplug_tally_add(tally, &pair, &outcome, &error))
-		cr_assert_fail("%s", error.message);
-	return outcome;
-}
-
-/* Each model gives its one highest score to the output with that index. */
-static void add(struct qplug_tally *tally, uint64_t times, size_t truth, size_t a, size_t b)
-{
-	int8_t scores[2][16] = { 0 };
-
-	scores[0][a] = scores[1][b] = 100;
-	while (times--)
-		add_values(tally, (struct qplug_pair){ .labelled = true, .truth = truth },
-		           scores[0], scores[1]);
-}
-
-static void add_times(struct qplug_tally *tally, uint64_t a_ns, uint64_t b_ns)
-{
-	int8_t scores[16] = { 0 };
-
-	add_values(tally, (struct qplug_pair){ .nanoseconds = { a_ns, b_ns } }, scores, scores);
-}
-
-static struct qplug_tally_summary finish(struct qplug_tally *tally)
-{
-	struct qplug_tally_summary summary;
-
-	qplug_tally_summarize(tally, &summary);
-	qplug_tally_close(tally);
-	return summary;
-}
-
-static char *save(const struct qplug_tally *tally)
-{
-	size_t size = qplug_tally_save(tally, NULL, 0);
-	char *text = calloc(size + 1, 1);
-
-	cr_assert_eq(qplug_tally_save(tally, text, size), size);
-	return text;
-}
-
-static size_t find(const struct qplug_tally *tally, const char *name)
-{
-	size_t index;
-
-	return qplug_tally_find_class(tally, name, &index, &error) ? QPLUG_NO_CLASS : index;
-}
-
-#define EXPECT_NEAR(got, want, tolerance)                                                          \
-	cr_expect(fabs((got) - (want)) <= (tolerance) * (want), "%.15g is not %.15g",              \
-	          (double)(got), (double)(want))
-#define EXPECT_MESSAGE(part) cr_expect(strstr(error.message, part), "%s", error.message)
 
 /* From binomtest(only_a, only_a + only_b).pvalue and binomtest(correct, n).proportion_ci(). */
 Test(tally, accuracy_equals_scipy)
@@ -343,9 +247,120 @@ Test(tally, refuses_a_damaged_or_newer_save)
 	memset(strstr(saved, "-000]") + 1, '9', 3);
 	cr_expect_eq(qplug_tally_load(saved, size, &tally, &error), QPLUG_ERROR_DAMAGED);
 	EXPECT_MESSAGE("out of range");
-	*strchr(saved, '1') = '2';
+	*strchr(saved, '2') = '3';
 	cr_expect_eq(qplug_tally_load(saved, size, &tally, &error), QPLUG_ERROR_UNSUPPORTED);
-	EXPECT_MESSAGE("format is 2");
+	EXPECT_MESSAGE("format is 3");
 	cr_expect_null(tally);
 	free(saved);
+}
+
+static struct qplug_estimate difference_of(uint64_t only_a, uint64_t only_b, uint64_t samples)
+{
+	struct qplug_tally *tally = open_tally(PETS, PETS);
+
+	add(tally, only_a, 0, 0, 1);
+	add(tally, only_b, 0, 1, 0);
+	add(tally, samples - only_a - only_b, 0, 0, 0);
+	return finish(tally).accuracy_difference;
+}
+
+/* R's contingencytables gives Tango's interval for this table as 0.0054 to 0.1240. */
+Test(tally, the_difference_has_a_published_interval_that_agrees_with_the_verdict)
+{
+	const struct qplug_estimate undecided = difference_of(6, 16, 161);
+	const struct qplug_estimate mirrored = difference_of(16, 6, 161);
+
+	cr_expect_float_eq(undecided.value, 10.0 / 161, 1e-15);
+	cr_expect_float_eq(undecided.high, 0.1240, 0.00005);
+	cr_expect_eq(undecided.low, 0, "the exact p is 0.052");
+	cr_expect(mirrored.low == -undecided.high && mirrored.high == 0);
+	cr_expect_gt(difference_of(5, 16, 161).low, 0);
+	/* With no discordant pair it reduces to z^2 / (n + z^2). */
+	cr_expect_float_eq(difference_of(0, 0, 100).high, 3.841459 / 103.841459, 1e-7);
+}
+
+Test(tally, the_interval_of_the_difference_covers_the_truth)
+{
+	static const double cases[][3] = { { 30, 0.1, 0.3 },
+		                           { 200, 0.02, 0.01 },
+		                           { 200, 0.2, 0.1 } };
+	unsigned short seed[3] = { 1, 2, 3 };
+
+	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+		const double truth = cases[i][2] - cases[i][1];
+		int covered = 0;
+
+		for (int trial = 0; trial < 500; trial++) {
+			uint64_t only[2] = { 0, 0 };
+
+			for (int sample = 0; sample < cases[i][0]; sample++) {
+				const double draw = erand48(seed);
+
+				only[0] += draw < cases[i][1];
+				only[1] += 1 - draw < cases[i][2];
+			}
+
+			const struct qplug_estimate found =
+				difference_of(only[0], only[1], (uint64_t)cases[i][0]);
+
+			covered += found.low <= truth && truth <= found.high;
+		}
+		cr_expect(covered >= 463 && covered < 497, "case %zu: %d of 500", i, covered);
+	}
+}
+
+Test(tally, points_out_shifted_classes_and_gives_no_verdict_on_them)
+{
+	struct qplug_tally *shifted = open_tally(SCORES(12), SCORES(12));
+	struct qplug_tally *stuck = open_tally(SCORES(12), SCORES(12));
+
+	for (size_t truth = 0; truth < 11; truth++) {
+		add(shifted, 7, truth, truth + 1, truth + 1);
+		add(shifted, 1, truth, truth + 1, truth);
+	}
+	add(stuck, 90, 0, 1, 0);
+	add(stuck, 10, 5, 1, 5);
+
+	struct qplug_tally_summary summary = finish(shifted);
+
+	cr_expect(summary.shift[0] == 1 && summary.shift[1] == 1);
+	cr_expect(summary.shifted_accuracy[0] == 1 && summary.shifted_accuracy[1] == 0.875);
+	cr_expect(summary.p_value < 0.001 && !summary.verdict);
+	summary = finish(stuck);
+	cr_expect(!summary.shift[0] && !summary.shift[1] && summary.at_chance[0]);
+}
+
+Test(tally, counts_ties_and_the_top_five)
+{
+	struct qplug_tally *tally = open_tally(SCORES(7), SCORES(7));
+	int8_t a[16] = { 9, 9, 8, 7, 6, 5, 4 }, b[16] = { 1, 2, 3, 4, 5, 6, 7 };
+	struct qplug_tally_output output;
+
+	for (size_t truth = 0; truth < 4; truth++)
+		cr_expect(add_values(tally, (struct qplug_pair){ .labelled = true, .truth = truth },
+		                     a, b)
+		                  .tied[0]);
+	cr_assert(qplug_tally_output(tally, 0, &output));
+	cr_expect(output.ties[0] == 4 && output.ties[1] == 0);
+
+	const struct qplug_tally_summary summary = finish(tally);
+
+	cr_expect(summary.top5_accuracy[0].value == 1 && summary.top5_accuracy[1].value == 0.5);
+}
+
+Test(tally, finds_a_class_by_synonym_or_id_and_suggests_the_nearest)
+{
+	struct qplug_tally *tally = open_tally(
+		LABELLED(4, "'tench','goldfish','cardigan','Cardigan'"),
+		"[{'name':'t','type':'int8','shape':[4],'scale':1,'zero_point':0,'labels':["
+		"'goldfish, Carassius auratus','tench, Tinca tinca','cardigan','Cardigan, corgi'],"
+		"'label_ids':['n01443537','n01440764','n02963159','n02113186']}]");
+
+	cr_assert(tally, "%s", error.message);
+	cr_expect(find(tally, "Tinca_tinca") == 0 && find(tally, "n01440764") == 0);
+	cr_expect(find(tally, "n01443537-fish") == 1 && find(tally, "n09999999 goldfish") == 1);
+	cr_expect(find(tally, "cardigan") == 2 && find(tally, "Corgi") == 3);
+	cr_expect_eq(find(tally, "gold fsh"), QPLUG_NO_CLASS);
+	EXPECT_MESSAGE("nearest: 'goldfish'");
+	cr_expect_eq(finish(tally).class_count, 4);
 }

@@ -16,6 +16,7 @@ Test(released, structs_keep_their_sizes)
 	EXPECT_SIZE(qplug_error, 1024);
 	EXPECT_SIZE(qplug_estimate, 24);
 	EXPECT_SIZE(qplug_export, 56);
+	EXPECT_SIZE(qplug_findings, 120);
 	EXPECT_SIZE(qplug_import, 24);
 	EXPECT_SIZE(qplug_import_name, 16);
 	EXPECT_SIZE(qplug_io, 32);
@@ -32,7 +33,10 @@ Test(released, structs_keep_their_sizes)
 	EXPECT_SIZE(qplug_stage_tensor, 176);
 	EXPECT_SIZE(qplug_step, 96);
 	EXPECT_SIZE(qplug_tally_class, 168);
+	EXPECT_SIZE(qplug_tally_options, 80);
+	EXPECT_SIZE(qplug_tally_output, 184);
 	EXPECT_SIZE(qplug_tally_summary, 640);
 	EXPECT_SIZE(qplug_tensor, 136);
+	EXPECT_SIZE(qplug_threshold, 16);
 	EXPECT_SIZE(qplug_version_stats, 1224);
 }

@@ -4,42 +4,88 @@
  */
 #include "loader/cli/output/results.h"
 
+#include "loader/source/buffers.h"
+
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
 	TOP_IN_JSON = 5,
 	TOP_FOR_PEOPLE = 3,
 	VALUES_FOR_PEOPLE = 8,
 	PLUGIN_DIGITS = 12,
+	OPTION_THRESHOLD = 0x2000,
+};
+
+/* For an output whose kind finds things. The text is made when first needed. */
+struct output_texts {
+	const struct qplug_kind_traits *kind;
+	struct qplug_score *found;
+	char **names;
+	size_t count;         /* of both */
+	char scores[256][24]; /* by raw value, where each byte is a score */
 };
 
 struct qp_result_texts {
 	const struct qplug_model_info *info;
 	uint64_t version;
 	bool json;
-	bool classifier;
+	struct qplug_threshold threshold;
 	const char *sha256;
-	/* Text that is made when first needed. */
-	char **classes;
-	size_t class_count;
-	char scores[256][24]; /* by raw value, for a first output of one byte */
+	size_t main_output, output_count;
+	struct output_texts outputs[];
 };
 
-static struct qp_result_texts *open_texts(const struct qplug_model *model, bool json)
+static error_t parse_threshold(int key, char *argument, struct argp_state *state)
 {
-	struct qp_result_texts *texts = qp_allocated(calloc(1, sizeof *texts));
+	if (key != OPTION_THRESHOLD)
+		return ARGP_ERR_UNKNOWN;
+	*(struct qplug_threshold *)state->input =
+		(struct qplug_threshold){ true, qp_parse_real(state, "--threshold", argument,
+		                                              -FLT_MAX, FLT_MAX) };
+	return 0;
+}
 
-	texts->info = qplug_model_info(model);
-	texts->json = json;
-	texts->classifier = qplug_is_classifier(texts->info);
-	if (json)
+const struct argp qp_threshold_argp = {
+	.options =
+		(const struct argp_option[]){
+			{ "threshold", OPTION_THRESHOLD, "SCORE",
+	                  .doc = "Let only scores above this pass (default for "
+	                         "tags and one sigmoid: 0.5)" },
+			{ 0 } },
+	.parser = parse_threshold,
+};
+
+static struct qp_result_texts *open_texts(const struct qplug_model *model,
+                                          const struct qp_results *results)
+{
+	const struct qplug_model_info *info = qplug_model_info(model);
+	struct qp_result_texts *texts = qp_allocated(
+		calloc(1, sizeof *texts + info->output_count * sizeof *texts->outputs));
+
+	texts->info = info;
+	texts->json = results->json;
+	texts->threshold = results->threshold;
+	texts->main_output = qplug_main_output(info);
+	texts->output_count = info->output_count;
+	if (texts->json)
 		texts->sha256 = qplug_file_sha256(qplug_model_file(model));
-	if (texts->classifier) {
-		texts->class_count = texts->info->outputs->elements;
-		texts->classes = qp_allocated(calloc(texts->class_count, sizeof(char *)));
+	for (size_t i = 0; i < info->output_count; i++) {
+		struct output_texts *output = &texts->outputs[i];
+
+		output->kind = qplug_kind_traits(info->outputs[i].kind);
+		if (!output->kind->item)
+			continue;
+		output->count = MAX(info->outputs[i].elements, TOP_IN_JSON);
+		output->found = qp_allocated(calloc(output->count, sizeof *output->found));
+		output->names = qp_allocated(calloc(output->count, sizeof(char *)));
 	}
+	if (texts->threshold.set && !texts->outputs[texts->main_output].kind->item)
+		qp_note("--threshold does nothing, since the outputs of %s are plain values",
+		        info->name);
 	return texts;
 }
 
@@ -74,12 +120,13 @@ static char *open_json_string(const char *text)
 }
 
 /* All of a class's entry that comes before its score. */
-static char *describe_class(const struct qp_result_texts *texts, const struct qplug_score *class)
+static char *describe_class(const struct qp_result_texts *texts, const char *item,
+                            const struct qplug_score *class)
 {
 	if (!class->label)
 		return texts->json ? qp_text("{\"index\": %zu, \"label\": null, \"score\": ",
 		                             class->index)
-		                   : qp_text("class %zu ", class->index);
+		                   : qp_text("%s %zu ", item, class->index);
 
 	char *label = texts->json ? open_json_string(class->label) : qp_printable(class->label);
 	char *text =
@@ -99,31 +146,68 @@ static void format_real(char text[static 24], double value, bool json)
 		snprintf(text, 24, json ? "%.9g" : "%.4g", value);
 }
 
-static void put_top(struct qp_result_texts *texts, const uint8_t *output)
+static void put_finding(struct qp_result_texts *texts, const struct qplug_buffer *sample,
+                        size_t number, const struct qplug_score *found)
 {
-	struct qplug_score top[TOP_IN_JSON];
-	size_t count =
-		qplug_top(texts->info, output, top, texts->json ? TOP_IN_JSON : TOP_FOR_PEOPLE);
-	bool narrow = texts->info->outputs->bytes == texts->info->outputs->elements;
+	const struct qplug_tensor *tensor = &texts->info->outputs[number];
+	struct output_texts *output = &texts->outputs[number];
+	const bool narrow = tensor->bytes == tensor->elements && tensor->elements > 1;
+	char *score =
+		output->scores[narrow ? ((const uint8_t *)sample[number].data)[found->index] : 0];
+	char **name = &output->names[found->index];
 
-	for (size_t i = 0; i < count; i++) {
-		char **class = &texts->classes[top[i].index];
-		char *score = texts->scores[narrow ? output[top[i].index] : 0];
+	if (!*name)
+		*name = describe_class(texts, output->kind->item, found);
+	if (!narrow || !*score) {
+		if (texts->json)
+			format_real(score, found->score, true);
+		else
+			snprintf(score, sizeof *output->scores, "%.2f", found->score);
+	}
+	put(*name);
+	put(score);
+}
 
-		if (!*class)
-			*class = describe_class(texts, &top[i]);
-		if (!narrow || !*score) {
-			if (texts->json)
-				format_real(score, top[i].score, true);
-			else
-				snprintf(score, sizeof *texts->scores, "%.2f", top[i].score);
-		}
+/* Decodes the best few, and any more that pass. Gives how many to show. */
+static size_t decode(struct qp_result_texts *texts, const struct qplug_buffer *sample,
+                     size_t number, struct qplug_findings *findings)
+{
+	const struct output_texts *output = &texts->outputs[number];
+	/* A program gets the best few even if they do not pass, unless it named the threshold. */
+	const bool only_passed =
+		texts->threshold.set || (!texts->json && !isnan(output->kind->threshold));
+
+	*findings =
+		(struct qplug_findings){ output->found, texts->json ? TOP_IN_JSON : TOP_FOR_PEOPLE,
+		                         .threshold = texts->threshold };
+	qplug_decode(texts->info, sample, number, findings);
+	if (findings->passed > findings->count) {
+		findings->capacity = MIN(findings->passed, output->count);
+		qplug_decode(texts->info, sample, number, findings);
+	}
+	return only_passed ? findings->passed : findings->count;
+}
+
+static void put_top(struct qp_result_texts *texts, const struct qplug_buffer *sample, size_t number)
+{
+	struct qplug_findings findings;
+	const size_t shown = decode(texts, sample, number, &findings);
+
+	for (size_t i = 0; i < shown; i++) {
 		if (i)
 			put(", ");
-		put(*class);
-		put(score);
+		put_finding(texts, sample, number, &findings.scores[i]);
+		if (i < findings.tied)
+			put(texts->json ? ", \"tied\": true" : " (tie)");
+		if (texts->json && i < findings.passed)
+			put(", \"passed\": true");
 		if (texts->json)
 			putchar_unlocked('}');
+	}
+	if (!shown && !texts->json) {
+		put("none (best: ");
+		put_finding(texts, sample, number, findings.scores);
+		putchar_unlocked(')');
 	}
 }
 
@@ -139,21 +223,14 @@ static void put_raw_value(const struct qplug_tensor *tensor, const uint8_t *data
 	}
 }
 
-static const uint8_t *output_of(const struct qp_result_texts *texts,
-                                const struct qplug_buffer *outputs, size_t output, size_t sample)
-{
-	return (const uint8_t *)outputs[output].data + sample * texts->info->outputs[output].bytes;
-}
-
-static void put_json(struct qp_result_texts *texts, const struct qplug_buffer *outputs,
-                     size_t sample)
+static void put_json(struct qp_result_texts *texts, const struct qplug_buffer *sample)
 {
 	put("\", \"plugin\": \"");
 	fwrite_unlocked(texts->sha256, 1, PLUGIN_DIGITS, stdout);
 	put("\", \"outputs\": [");
 	for (size_t i = 0; i < texts->info->output_count; i++) {
 		const struct qplug_tensor *tensor = &texts->info->outputs[i];
-		const uint8_t *data = output_of(texts, outputs, i, sample);
+		const uint8_t *data = sample[i].data;
 
 		put(i ? ", [" : "[");
 		for (size_t j = 0; j < tensor->elements; j++) {
@@ -165,9 +242,9 @@ static void put_json(struct qp_result_texts *texts, const struct qplug_buffer *o
 		}
 		putchar_unlocked(']');
 	}
-	if (texts->classifier) {
+	if (texts->outputs[texts->main_output].kind->item) {
 		put("], \"top\": [");
-		put_top(texts, output_of(texts, outputs, 0, sample));
+		put_top(texts, sample, texts->main_output);
 	}
 	put("]}\n");
 }
@@ -190,16 +267,14 @@ static void put_real_values(const struct qplug_tensor *tensor, const uint8_t *da
 		printf(" ... (%zu values)", tensor->elements);
 }
 
-static void put_for_people(struct qp_result_texts *texts, const struct qplug_buffer *outputs,
-                           size_t sample)
+static void put_for_people(struct qp_result_texts *texts, const struct qplug_buffer *sample)
 {
 	for (size_t i = 0; i < texts->info->output_count; i++) {
 		put(i ? "; " : ": ");
-		if (i == 0 && texts->classifier)
-			put_top(texts, output_of(texts, outputs, i, sample));
+		if (texts->outputs[i].kind->item)
+			put_top(texts, sample, i);
 		else
-			put_real_values(&texts->info->outputs[i],
-			                output_of(texts, outputs, i, sample));
+			put_real_values(&texts->info->outputs[i], sample[i].data);
 	}
 	putchar_unlocked('\n');
 }
@@ -207,6 +282,7 @@ static void put_for_people(struct qp_result_texts *texts, const struct qplug_buf
 static void put_lines(struct qp_result_texts *texts, const struct qplug_sample *samples,
                       size_t count, const struct qplug_buffer *outputs)
 {
+	struct qplug_buffer sample[QPLUG_ABI_MAX_BINDINGS];
 	char *path = NULL;
 
 	flockfile(stdout);
@@ -224,7 +300,8 @@ static void put_lines(struct qp_result_texts *texts, const struct qplug_sample *
 			put_integer((int64_t)samples[i].number);
 			putchar_unlocked(']');
 		}
-		(texts->json ? put_json : put_for_people)(texts, outputs, i);
+		qp_select_sample(sample, outputs, texts->info->outputs, texts->output_count, i);
+		(texts->json ? put_json : put_for_people)(texts, sample);
 	}
 	funlockfile(stdout);
 	free(path);
@@ -234,9 +311,13 @@ static void free_texts(struct qp_result_texts *texts)
 {
 	if (!texts)
 		return;
-	for (size_t i = 0; i < texts->class_count; i++)
-		free(texts->classes[i]);
-	free(texts->classes);
+	for (struct output_texts *output = texts->outputs;
+	     output < texts->outputs + texts->output_count; output++) {
+		for (size_t i = 0; i < output->count; i++)
+			free(output->names[i]);
+		free(output->names);
+		free(output->found);
+	}
 	free(texts);
 }
 
@@ -246,7 +327,7 @@ int qp_results_print(struct qp_results *results, const struct qplug_served *serv
 
 	if (!*texts || (*texts)->version != served->version) {
 		free_texts(*texts);
-		*texts = open_texts(served->model, results->json);
+		*texts = open_texts(served->model, results);
 		(*texts)->version = served->version;
 	}
 	put_lines(*texts, served->samples, served->count, served->io.outputs);

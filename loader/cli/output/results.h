@@ -4,9 +4,13 @@
 
 #include "loader/cli/common/common.h"
 
-/* Set `json`, and zero the rest. */
+/* A child parser for --threshold, whose input is a zeroed struct qplug_threshold. */
+extern const struct argp qp_threshold_argp;
+
+/* Set `json` and `threshold`, and zero the rest. */
 struct qp_results {
 	bool json;
+	struct qplug_threshold threshold;
 	struct qp_result_texts *sides[2]; /* for the version that last answered */
 };
 

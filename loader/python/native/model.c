@@ -34,6 +34,22 @@ PyObject *qp_score_fields(const void *scores, size_t index)
 	return Py_BuildValue("nNd", (Py_ssize_t)score->index, qp_str(score->label), score->score);
 }
 
+int qp_to_threshold(PyObject *score, void *result)
+{
+	struct qplug_threshold *threshold = result;
+
+	threshold->set = score != Py_None;
+	threshold->score = threshold->set ? PyFloat_AsDouble(score) : 0;
+	if (!isfinite(threshold->score))
+		PyErr_SetString(PyExc_ValueError, "the threshold is not a number");
+	return !PyErr_Occurred();
+}
+
+static PyObject *kind(const void *tensors, size_t index)
+{
+	return qp_str(qplug_kind_traits(((const struct qplug_tensor *)tensors)[index].kind)->name);
+}
+
 static PyObject *label(const void *labels, size_t index)
 {
 	return qp_str(((const char *const *)labels)[index]);
@@ -61,10 +77,12 @@ QP_FUNCTION(model_info)
 		return NULL;
 
 	const struct qplug_model_info *info = qplug_model_info(model);
-	return Py_BuildValue("NsNNN", qp_str(info->name), qplug_model_isa(model),
+	return Py_BuildValue("NsNNNNn", qp_str(info->name), qplug_model_isa(model),
 	                     qp_list(info->input_count, qp_tensor_fields, info->inputs),
 	                     qp_list(info->output_count, qp_tensor_fields, info->outputs),
-	                     qp_list(info->label_count, label, info->labels));
+	                     qp_list(info->outputs[0].label_count, label, info->outputs[0].labels),
+	                     qp_list(info->output_count, kind, info->outputs),
+	                     (Py_ssize_t)qplug_main_output(info));
 }
 
 QP_FUNCTION(model_run)
@@ -115,6 +133,12 @@ QP_FUNCTION(model_prepare)
 	return result;
 }
 
+/* One sigmoid has two classes. */
+static size_t room_for(Py_ssize_t count, const struct qplug_tensor *output)
+{
+	return Py_MIN((size_t)Py_MAX(count, 0), output->elements + 1);
+}
+
 QP_FUNCTION(model_top)
 {
 	struct qplug_model *model;
@@ -126,7 +150,7 @@ QP_FUNCTION(model_top)
 		return NULL;
 
 	const struct qplug_model_info *info = qplug_model_info(model);
-	const size_t wanted = Py_MIN((size_t)Py_MAX(count, 0), info->outputs[0].elements);
+	const size_t wanted = room_for(count, info->outputs);
 	struct qplug_score *top = PyMem_Calloc(wanted + 1, sizeof *top);
 	if (!top)
 		PyErr_NoMemory();
@@ -139,11 +163,55 @@ QP_FUNCTION(model_top)
 	return result;
 }
 
+static PyObject *decode(const struct qplug_model_info *info, const struct qp_arrays *outputs,
+                        size_t output, Py_ssize_t count, struct qplug_findings findings)
+{
+	bool fits = outputs->count == info->output_count && output < info->output_count;
+
+	for (size_t i = 0; fits && i < outputs->count; i++)
+		fits = outputs->buffers[i].bytes == info->outputs[i].bytes;
+	if (!fits) {
+		PyErr_BadArgument();
+		return NULL;
+	}
+	findings.capacity = room_for(count, &info->outputs[output]);
+	findings.scores = PyMem_Calloc(findings.capacity + 1, sizeof *findings.scores);
+	if (!findings.scores)
+		return PyErr_NoMemory();
+	qplug_decode(info, outputs->buffers, output, &findings);
+
+	PyObject *result =
+		Py_BuildValue("Nnn", qp_list(findings.count, qp_score_fields, findings.scores),
+	                      (Py_ssize_t)findings.passed, (Py_ssize_t)findings.tied);
+	PyMem_Free(findings.scores);
+	return result;
+}
+
+QP_FUNCTION(model_decode)
+{
+	struct qplug_findings findings = { 0 };
+	struct qplug_model *model;
+	struct qp_arrays outputs;
+	Py_ssize_t output, count;
+	PyObject *arrays;
+
+	if (!PyArg_ParseTuple(arguments, "O&OnnO&", qp_to_model, &model, &arrays, &output, &count,
+	                      qp_to_threshold, &findings.threshold) ||
+	    !qp_arrays_hold(&outputs, arrays, false))
+		return NULL;
+
+	PyObject *result =
+		decode(qplug_model_info(model), &outputs, (size_t)output, count, findings);
+	qp_arrays_release(&outputs);
+	return result;
+}
+
 PyMethodDef qp_model_functions[] = {
 	{ "model_load", model_load, METH_VARARGS, NULL },
 	{ "model_info", model_info, METH_VARARGS, NULL },
 	{ "model_run", model_run, METH_VARARGS, NULL },
 	{ "model_prepare", model_prepare, METH_VARARGS, NULL },
 	{ "model_top", model_top, METH_VARARGS, NULL },
+	{ "model_decode", model_decode, METH_VARARGS, NULL },
 	{ 0 },
 };

@@ -56,6 +56,7 @@ bool qp_pixels_hold(PyObject *array, Py_buffer *view, struct qplug_pixels *pixel
 
 /* Converters for PyArg_ParseTuple's "O&". */
 int qp_to_file(PyObject *capsule, void *file);
+int qp_to_threshold(PyObject *score, void *result);
 int qp_to_model(PyObject *capsule, void *model);
 /* Fills `isa`, `threads` and `timeout_ms` of a struct qplug_options from a tuple of the three. */
 int qp_to_options(PyObject *tuple, void *options);

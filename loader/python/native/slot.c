@@ -32,8 +32,9 @@ QP_FUNCTION(slot_open)
 	struct qplug_slot *slot;
 	int pixels, any_outputs;
 
-	if (!PyArg_ParseTuple(arguments, "O&O&pp", qp_to_file, &file, qp_to_options, &options.load,
-	                      &pixels, &any_outputs))
+	if (!PyArg_ParseTuple(arguments, "O&O&ppO&", qp_to_file, &file, qp_to_options,
+	                      &options.load, &pixels, &any_outputs, qp_to_threshold,
+	                      &options.threshold))
 		return NULL;
 	options.pixels = pixels;
 	options.any_outputs = any_outputs;
@@ -58,23 +59,23 @@ static PyObject *output_fields(const void *context, size_t index)
 	                                                   info->outputs[index].bytes));
 }
 
-static PyObject *answer_fields(const struct qplug_answer *answer)
+static PyObject *answer_fields(const struct qplug_answer *answer, struct qplug_threshold threshold)
 {
 	if (!answer->version)
 		Py_RETURN_NONE;
 
 	const struct qplug_model_info *info = qplug_model_info(answer->model);
 	struct qplug_score best;
-	const bool classified =
-		qplug_is_classifier(info) && qplug_top(info, answer->outputs[0].data, &best, 1);
+	struct qplug_findings findings = { &best, 1, .threshold = threshold };
 
+	qplug_decode(info, answer->outputs, qplug_main_output(info), &findings);
 	return Py_BuildValue("KsNN", (unsigned long long)answer->version, answer->sha256,
 	                     qp_list(info->output_count, output_fields, answer),
-	                     classified ? qp_score_fields(&best, 0) : Py_NewRef(Py_None));
+	                     findings.count ? qp_score_fields(&best, 0) : Py_NewRef(Py_None));
 }
 
 static PyObject *call(struct qplug_slot *slot, struct qplug_request request, const char *key,
-                      Py_ssize_t key_bytes)
+                      Py_ssize_t key_bytes, struct qplug_threshold threshold)
 {
 	struct qplug_error error;
 	struct qplug_reply reply;
@@ -86,35 +87,38 @@ static PyObject *call(struct qplug_slot *slot, struct qplug_request request, con
 	if (status)
 		return qp_raise(&error);
 
-	PyObject *result =
-		Py_BuildValue("NNNNN", answer_fields(&reply.answer), answer_fields(&reply.shadow),
-	                      PyBool_FromLong(reply.from_candidate), PyBool_FromLong(reply.agreed),
-	                      PyBool_FromLong(reply.withdrew));
+	PyObject *result = Py_BuildValue(
+		"NNNNN", answer_fields(&reply.answer, threshold),
+		answer_fields(&reply.shadow, threshold), PyBool_FromLong(reply.from_candidate),
+		PyBool_FromLong(reply.agreed), PyBool_FromLong(reply.withdrew));
 	qplug_reply_release(&reply);
 	return result;
 }
 
 QP_FUNCTION(slot_run)
 {
+	struct qplug_threshold threshold;
 	struct qp_arrays inputs;
 	struct qplug_slot *slot;
 	Py_ssize_t key_bytes;
 	PyObject *arrays;
 	const char *key;
 
-	if (!PyArg_ParseTuple(arguments, "O&Oz#", to_slot, &slot, &arrays, &key, &key_bytes) ||
+	if (!PyArg_ParseTuple(arguments, "O&Oz#O&", to_slot, &slot, &arrays, &key, &key_bytes,
+	                      qp_to_threshold, &threshold) ||
 	    !qp_arrays_hold(&inputs, arrays, false))
 		return NULL;
 
 	const struct qplug_request request = { .inputs = inputs.buffers,
 		                               .input_count = inputs.count };
-	PyObject *result = call(slot, request, key, key_bytes);
+	PyObject *result = call(slot, request, key, key_bytes, threshold);
 	qp_arrays_release(&inputs);
 	return result;
 }
 
 QP_FUNCTION(slot_run_pixels)
 {
+	struct qplug_threshold threshold;
 	struct qplug_pixels pixels;
 	struct qplug_slot *slot;
 	Py_ssize_t key_bytes;
@@ -122,11 +126,13 @@ QP_FUNCTION(slot_run_pixels)
 	const char *key;
 	Py_buffer view;
 
-	if (!PyArg_ParseTuple(arguments, "O&Oz#", to_slot, &slot, &array, &key, &key_bytes) ||
+	if (!PyArg_ParseTuple(arguments, "O&Oz#O&", to_slot, &slot, &array, &key, &key_bytes,
+	                      qp_to_threshold, &threshold) ||
 	    !qp_pixels_hold(array, &view, &pixels))
 		return NULL;
 
-	PyObject *result = call(slot, (struct qplug_request){ .pixels = &pixels }, key, key_bytes);
+	PyObject *result =
+		call(slot, (struct qplug_request){ .pixels = &pixels }, key, key_bytes, threshold);
 	PyBuffer_Release(&view);
 	return result;
 }

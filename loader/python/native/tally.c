@@ -15,13 +15,16 @@ static void close_tally(PyObject *capsule)
 
 QP_FUNCTION(tally_open)
 {
+	struct qplug_tally_options options = { 0 };
 	struct qplug_model *a, *b;
 	struct qplug_tally *tally;
 	struct qplug_error error;
 
-	if (!PyArg_ParseTuple(arguments, "O&O&", qp_to_model, &a, qp_to_model, &b))
+	if (!PyArg_ParseTuple(arguments, "O&O&O&", qp_to_model, &a, qp_to_model, &b,
+	                      qp_to_threshold, &options.threshold))
 		return NULL;
-	if (qplug_tally_open(qplug_model_info(a), qplug_model_info(b), &tally, &error))
+	if (qplug_tally_open_with(qplug_model_info(a), qplug_model_info(b), &options, &tally,
+	                          &error))
 		return qp_raise(&error);
 	return PyCapsule_New(tally, TALLY_CAPSULE, close_tally);
 }
@@ -67,6 +70,19 @@ QP_FUNCTION(tally_find_class)
 	if (qplug_tally_find_class(tally, name, &index, &error))
 		return qp_raise(&error);
 	return PyLong_FromSize_t(index);
+}
+
+QP_FUNCTION(tally_class_count)
+{
+	struct qplug_tally_class class;
+	struct qplug_tally *tally;
+	size_t count = 0;
+
+	if (!PyArg_ParseTuple(arguments, "O&", to_tally, &tally))
+		return NULL;
+	while (qplug_tally_class(tally, count, &class))
+		count++;
+	return PyLong_FromSize_t(count);
 }
 
 static PyObject *class_or_none(size_t index)
@@ -156,6 +172,17 @@ static PyObject *class_fields(const void *tally, size_t index)
 	                     reals(result.recall));
 }
 
+static PyObject *output_fields(const void *tally, size_t index)
+{
+	struct qplug_tally_output result;
+
+	qplug_tally_output(tally, index, &result);
+	return Py_BuildValue("(NN)sdNNNdd", qp_str(result.names[0]), qp_str(result.names[1]),
+	                     qplug_kind_traits(result.kind)->name, result.threshold,
+	                     flags(result.from_logits), count(result.disagreements),
+	                     counts(result.ties), result.rms_error, result.cosine_similarity);
+}
+
 QP_FUNCTION(tally_summary)
 {
 	struct qplug_tally_summary summary;
@@ -165,7 +192,8 @@ QP_FUNCTION(tally_summary)
 		return NULL;
 	qplug_tally_summarize(tally, &summary);
 	/* clang-format off */
-	return Py_BuildValue("{sN,sN,sN,sN,sd,sN,sN,sN,s(NN),sN,sN,sd,ss,sN,sN,sN,sN,sN}",
+	return Py_BuildValue("{sN,sN,sN,sN,sd,sN,sN,sN,s(NN),sN,sN,sd,ss,sN,sN,sN,sN,sN,"
+			     "sN,sN,sN,s(NN),s(ii)}",
 			     "samples", count(summary.samples),
 			     "disagreements", count(summary.disagreements),
 			     "identical", count(summary.identical),
@@ -183,7 +211,13 @@ QP_FUNCTION(tally_summary)
 			     "p50_ns", reals(summary.p50_ns),
 			     "p99_ns", reals(summary.p99_ns),
 			     "latency_ratio", estimate(summary.latency_ratio),
-			     "classes", qp_list(summary.class_count, class_fields, tally));
+			     "classes", qp_list(summary.class_count, class_fields, tally),
+			     "outputs", qp_list(summary.output_count, output_fields, tally),
+			     "main_output", count(summary.main_output),
+			     "accuracy_difference", estimate(summary.accuracy_difference),
+			     "top5_accuracy", estimate(summary.top5_accuracy[0]),
+			                      estimate(summary.top5_accuracy[1]),
+			     "shift", (int)summary.shift[0], (int)summary.shift[1]);
 	/* clang-format on */
 }
 
@@ -192,6 +226,7 @@ PyMethodDef qp_tally_functions[] = {
 	{ "tally_load", tally_load, METH_VARARGS, NULL },
 	{ "tally_save", tally_save, METH_VARARGS, NULL },
 	{ "tally_find_class", tally_find_class, METH_VARARGS, NULL },
+	{ "tally_class_count", tally_class_count, METH_VARARGS, NULL },
 	{ "tally_add", tally_add, METH_VARARGS, NULL },
 	{ "tally_merge", tally_merge, METH_VARARGS, NULL },
 	{ "tally_summary", tally_summary, METH_VARARGS, NULL },

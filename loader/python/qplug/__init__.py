@@ -4,9 +4,9 @@ from ._arrays import Tensor
 from ._command import inspect, pack
 from ._library import Library, binding
 from ._native import VERSION, Error
-from ._plugin import Plugin, Score, open
+from ._plugin import Findings, Plugin, Score, open
 from ._slot import Answer, Reply, Slot, Stats
-from ._tally import ClassSummary, Estimate, Outcome, Summary, Tally
+from ._tally import ClassSummary, Estimate, Outcome, OutputSummary, Summary, Tally
 
 __version__ = VERSION
 __all__ = [
@@ -14,8 +14,10 @@ __all__ = [
     "ClassSummary",
     "Error",
     "Estimate",
+    "Findings",
     "Library",
     "Outcome",
+    "OutputSummary",
     "Plugin",
     "Reply",
     "Score",

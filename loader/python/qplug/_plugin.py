@@ -26,6 +26,19 @@ class Score:
     score: float
 
 
+@dataclass(frozen=True)
+class Findings:
+    """What one output holds, best first.
+
+    The first `passed` are above the threshold, and the first `tied` share the best score.
+    """
+
+    kind: str
+    scores: list[Score]
+    passed: int
+    tied: int
+
+
 def sealed(source: Source) -> _native._File:
     """A copy that nothing can change, of a file, of its content, or of an open plugin's."""
     if isinstance(source, Plugin):
@@ -42,10 +55,12 @@ class Plugin:
         self._options = (isa, threads)
         self._file = sealed(source)
         self._model = _native.model_load(self._file, (isa, threads, 0))
-        self.name, self.isa, inputs, outputs, labels = _native.model_info(self._model)
+        self.name, self.isa, inputs, outputs, labels, kinds, main = _native.model_info(self._model)
         self.inputs = tuple(map(tensor_from, inputs))
         self.outputs = tuple(map(tensor_from, outputs))
         self.labels = tuple(labels)
+        self.kinds = tuple(kinds)
+        self.main_output = main
 
     @property
     def sha256(self) -> str:
@@ -110,6 +125,25 @@ class Plugin:
         """The best classes in one sample of the first output. On a tie the lowest index leads."""
         (array,) = conform_sample(self.outputs[:1], [output])
         return [Score(*fields) for fields in _native.model_top(self._model, array, count)]
+
+    def decode(
+        self,
+        outputs: Sequence[ArrayLike],
+        count: int = 5,
+        *,
+        output: int | str | None = None,
+        threshold: float | None = None,
+    ) -> Findings:
+        """Reads what run() gave for one sample: the main output, or that of a number or name."""
+        names = [tensor.name for tensor in self.outputs]
+        index = self.main_output if output is None else output
+        if isinstance(index, str):
+            index = names.index(index) if index in names else -1
+        if not 0 <= index < len(names):
+            raise _native.Error(f"there is no output {output!r}; the model has {names}")
+        arrays = conform_sample(self.outputs, outputs)
+        scores, passed, tied = _native.model_decode(self._model, arrays, index, count, threshold)
+        return Findings(self.kinds[index], [Score(*fields) for fields in scores], passed, tied)
 
 
 def open(source: Source, *, isa: str | None = None, threads: int = 1) -> Plugin:

@@ -15,7 +15,7 @@ from ._plugin import Score, Source, sealed
 
 @dataclass(frozen=True)
 class Answer:
-    """One version's outputs. `best` is its best class, if it is a classifier."""
+    """One version's outputs. `best` is the best class or tag of its main output, or None."""
 
     version: int
     sha256: str
@@ -68,6 +68,7 @@ class Slot:
 
     With `pixels`, callers use only run_pixels(), and versions may differ in their inputs. With
     `any_outputs`, they may differ in their outputs. `timeout_ms` bounds a newcomer's trial.
+    A shadow agrees as it would in a Tally with the same `threshold`.
     """
 
     def __init__(
@@ -76,25 +77,27 @@ class Slot:
         *,
         pixels: bool = False,
         any_outputs: bool = False,
+        threshold: float | None = None,
         isa: str | None = None,
         threads: int = 1,
         timeout_ms: int | None = None,
     ) -> None:
         options = (isa, threads, timeout_ms or 0)
-        self._slot, inputs = _native.slot_open(sealed(source), options, pixels, any_outputs)
+        self._slot, inputs = _native.slot_open(sealed(source), options, pixels, any_outputs, threshold)
+        self._threshold = threshold
         self._inputs = tuple(map(tensor_from, inputs))
 
     def run(self, *inputs: ArrayLike, key: str | bytes | None = None) -> Reply:
         """Runs one sample. Calls with the same key go to the same side of a split."""
         arrays = conform_sample(self._inputs, inputs)
         refuse_nan(self._inputs, arrays)
-        return _reply(_native.slot_run(self._slot, arrays, key))
+        return _reply(_native.slot_run(self._slot, arrays, key, self._threshold))
 
     def run_pixels(
         self, pixels: Picture, *, key: str | bytes | None = None, range: Range | None = None
     ) -> Reply:
         """Runs one picture, which each version prepares in its own way."""
-        return _reply(_native.slot_run_pixels(self._slot, pixels_of(pixels, range), key))
+        return _reply(_native.slot_run_pixels(self._slot, pixels_of(pixels, range), key, self._threshold))
 
     def swap(self, source: Source) -> None:
         """Checks and tries a plugin, then switches to it. On an error nothing changes."""

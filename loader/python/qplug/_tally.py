@@ -46,8 +46,26 @@ class ClassSummary:
 
 
 @dataclass(frozen=True)
+class OutputSummary:
+    """A pair of outputs. `rule` is the kind by which they are compared."""
+
+    names: tuple[str, str]
+    rule: str
+    threshold: float
+    from_logits: tuple[bool, bool]
+    disagreements: int
+    ties: tuple[int, int]
+    rms_error: float
+    cosine_similarity: float
+
+
+@dataclass(frozen=True)
 class Summary:
-    """`only` counts samples that only that model got right. `p_value` is McNemar's exact test."""
+    """`only` counts samples that only that model got right. `p_value` is McNemar's exact test.
+
+    `accuracy_difference` is B's less A's. A `shift` other than 0 says that the model's answers are
+    evidently that many places after the true classes.
+    """
 
     samples: int
     disagreements: int
@@ -67,6 +85,16 @@ class Summary:
     p99_ns: tuple[float, float]
     latency_ratio: Estimate
     classes: list[ClassSummary]
+    outputs: list[OutputSummary]
+    main_output: int
+    accuracy_difference: Estimate
+    top5_accuracy: tuple[Estimate, Estimate]
+    shift: tuple[int, int]
+
+    @property
+    def rule(self) -> str:
+        """The kind by which the main outputs are compared."""
+        return self.outputs[self.main_output].rule
 
 
 def _samples(tensors: Sequence[Tensor], outputs: Sequence[ArrayLike]) -> list[list[Array]]:
@@ -86,9 +114,9 @@ def _times(pair: tuple[int, int]) -> tuple[int, int]:
 class Tally:
     """Compares two plugins in constant memory. Tallies of parts add up to exactly the whole's."""
 
-    def __init__(self, a: Plugin, b: Plugin) -> None:
+    def __init__(self, a: Plugin, b: Plugin, *, threshold: float | None = None) -> None:
         self._outputs = (a.outputs, b.outputs)
-        self._tally = _native.tally_open(a._model, b._model)
+        self._tally = _native.tally_open(a._model, b._model, threshold)
 
     def add(
         self,
@@ -128,13 +156,15 @@ class Tally:
 
     @cached_property
     def _class_count(self) -> int:
-        return len(self.summary().classes)
+        return _native.tally_class_count(self._tally)
 
     def summary(self) -> Summary:
         fields = _native.tally_summary(self._tally)
-        for key in "agreement", "latency_ratio":
+        for key in "agreement", "latency_ratio", "accuracy_difference":
             fields[key] = Estimate(*fields[key])
-        fields["accuracy"] = tuple(Estimate(*side) for side in fields["accuracy"])
+        for key in "accuracy", "top5_accuracy":
+            fields[key] = tuple(Estimate(*side) for side in fields[key])
+        fields["outputs"] = [OutputSummary(*row) for row in fields["outputs"]]
         fields["classes"] = [ClassSummary(*row) for row in fields["classes"]]
         return Summary(**fields)
 

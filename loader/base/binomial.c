@@ -1,7 +1,8 @@
-#include "loader/compare/binomial.h"
+#include "loader/base/binomial.h"
 
 #include <float.h>
-#include <math.h>
+
+#define NORMAL_QUANTILE 1.959963984540054 /* at 1 - QP_SIGNIFICANCE / 2 */
 
 /* The terms that cancel are as large as n log n, hence the long doubles. */
 static long double log_factorial(uint64_t n)
@@ -55,14 +56,48 @@ static long double highest_chance(uint64_t k, uint64_t n)
 	return high;
 }
 
-double qp_proportion_low(uint64_t k, uint64_t n)
+struct qplug_estimate qp_proportion(uint64_t k, uint64_t n)
 {
-	return (double)(1 - highest_chance(n - k, n));
+	if (!n || k > n)
+		return QP_NO_ESTIMATE;
+	return (struct qplug_estimate){ qp_fraction(k, n), (double)(1 - highest_chance(n - k, n)),
+		                        (double)highest_chance(k, n) };
 }
 
-double qp_proportion_high(uint64_t k, uint64_t n)
+/* The largest difference that the score test accepts, by bisection. Gains and losses are shares. */
+static double highest_difference(double gains, double losses, double n)
 {
-	return (double)highest_chance(k, n);
+	double low = gains - losses;
+	double high = 1;
+
+	for (int bit = 0; bit < 60; bit++) {
+		const double tried = (low + high) / 2;
+		/* The likeliest chance of a loss, given that difference, solves a quadratic. */
+		const double linear = (2 - gains + losses) * tried - gains - losses;
+		const double root =
+			sqrt(fmax(linear * linear + 8 * losses * tried * (1 - tried), 0));
+		const double variance = ((root - linear) / 2 + tried * (1 - tried)) / n;
+
+		if (tried - (gains - losses) < NORMAL_QUANTILE * sqrt(fmax(variance, 0)))
+			low = tried;
+		else
+			high = tried;
+	}
+	return high;
+}
+
+struct qplug_estimate qp_paired_difference(uint64_t only_a, uint64_t only_b, uint64_t n)
+{
+	const double a = qp_fraction(only_a, n);
+	const double b = qp_fraction(only_b, n);
+	struct qplug_estimate difference = { b - a, -highest_difference(a, b, (double)n),
+		                             highest_difference(b, a, (double)n) };
+
+	if (qp_mcnemar(only_a, only_b) >= QP_SIGNIFICANCE) {
+		difference.low = fmin(difference.low, 0);
+		difference.high = fmax(difference.high, 0);
+	}
+	return difference;
 }
 
 uint64_t qp_median_interval_rank(uint64_t n)

@@ -1,0 +1,48 @@
+/* Two classifiers against the truth: the counts, and what they show. */
+#ifndef QP_LOADER_ANSWER_ACCURACY_H
+#define QP_LOADER_ANSWER_ACCURACY_H
+
+#include "loader/answer/kind.h"
+
+enum {
+	QP_TOP_CLASSES = 5,
+	QP_MAX_SHIFT = 2, /* a background class and a heading */
+	QP_SHIFTS = 2 * QP_MAX_SHIFT + 1,
+};
+
+/* Positions in the counts of a pair of classes. */
+enum {
+	QP_NEITHER_RIGHT, /* Plus 1 if A is right and 2 if B is, which gives the next three. */
+	QP_ONLY_A_RIGHT,
+	QP_ONLY_B_RIGHT,
+	QP_BOTH_RIGHT,
+	QP_TIES,                   /* A's, then B's */
+	QP_RANKED = QP_TIES + 2,   /* the labelled samples that the next two cover */
+	QP_IN_TOP,                 /* A's, then B's */
+	QP_OFF_BY = QP_IN_TOP + 2, /* For each side, by the answer's index less the truth's. */
+	QP_PER_CLASS = QP_OFF_BY + 2 * QP_SHIFTS, /* QP_CLASS_COUNTS for each class. */
+};
+
+enum {
+	QP_CLASS_SAMPLES = 0,
+	QP_CLASS_CORRECT = 1, /* By A, then by B. */
+	QP_CLASS_CHOSEN = 3,  /* Likewise, among labelled samples. */
+	QP_CLASS_COUNTS = 5,
+};
+
+/* One model's answer to one sample. */
+struct qp_choice {
+	size_t class;
+	bool tied;
+	bool truth_in_top;
+};
+
+void qp_accuracy_count(const struct qp_classes *classes, const struct qp_choice choices[2],
+                       size_t truth, uint64_t *counts);
+/* Needs the summary's `labelled`, which must not be 0. */
+void qp_accuracy_judge(const struct qp_output_pair *pair, const uint64_t *counts,
+                       struct qplug_tally_summary *summary);
+void qp_accuracy_of_class(const struct qp_classes *classes, const uint64_t *counts, size_t index,
+                          struct qplug_tally_class *result);
+
+#endif
