@@ -6,13 +6,14 @@ need_feature PICTURES
 need_program jq
 [[ $(uname -m) == x86_64 ]] || skip "the released plugins are for x86-64"
 
+# 0.1.0 decoded a large JPEG as --draft does.
 results='[.input, .plugin, .outputs, (.top[] | [.index, .label, .score])]'
 cp "$srcdir"/plugin/models/pictures/* .
 for plugin in "$srcdir"/test/released/*/*.so; do
 	mapfile -t pictures < <(jq -r .input "${plugin%.so}.jsonl")
 	jq -c "$results" "${plugin%.so}.jsonl" >expected
-	qplug run "$plugin" "${pictures[@]}" --json | jq -c "$results" | diff expected -
-	qplug run "$plugin" "${pictures[@]}" --json --isa portable | jq -c "$results" | diff expected -
+	qplug run "$plugin" "${pictures[@]}" --json --draft | jq -c "$results" | diff expected -
+	qplug run "$plugin" "${pictures[@]}" --json --draft --isa portable | jq -c "$results" | diff expected -
 	qplug verify "$plugin"
 done
 
