@@ -14,6 +14,7 @@ enum {
 	OPTION_ISA,
 	OPTION_DUMP,
 	OPTION_WATCH,
+	OPTION_ANY_OUTPUTS,
 	OPTION_SAVE_INPUT
 };
 
@@ -56,6 +57,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case OPTION_WATCH:
 		options->host.watch = true;
 		return 0;
+	case OPTION_ANY_OUTPUTS:
+		options->host.any_outputs = true;
+		return 0;
 	case OPTION_ISA:
 		options->host.load.isa = argument;
 		return 0;
@@ -85,6 +89,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		if (options->host.watch && (options->dump || options->saved_input))
 			qp_usage_error(state, "--dump and --save-input describe one plugin, so "
 			                      "they do not go with --watch");
+		if (options->host.any_outputs && options->output)
+			qp_usage_error(state,
+			               "all samples in the file of -o have one form, so it does "
+			               "not go with --any-outputs");
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -100,6 +108,8 @@ static const struct argp_option option_list[] = {
 	{ "dump", OPTION_DUMP, "DIR",
 	  .doc = "Write every tensor of a staged plugin to DIR as .npy" },
 	{ "watch", OPTION_WATCH, .doc = "Swap to the new plugin whenever its file changes" },
+	{ "any-outputs", OPTION_ANY_OUTPUTS,
+	  .doc = "With --watch, take a plugin whose outputs differ from the old one's" },
 	{ 0 },
 };
 
@@ -122,8 +132,6 @@ static int open_host(struct run_state *run, const struct run_options *options)
 	struct qplug_error error;
 
 	host.load.threads = host.source.threads;
-	/* A printed result names its plugin, but all samples in an output file have one form. */
-	host.any_outputs = !options->output;
 	host.observer = options->dump ? qp_dump_stage : NULL;
 	host.observer_context = (void *)&run->dump;
 	qp_protect_input(host.paths[0]);

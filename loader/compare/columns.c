@@ -2,6 +2,8 @@
 
 #include "loader/base/error.h"
 
+#include <jansson.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -13,6 +15,7 @@ enum {
 	HEADER_ROWS = 20,  /* The header is one of the first. */
 	TRIED_ROWS = 1000, /* spread over the table */
 	MAX_SUFFIX = 5,
+	NUMBER_BYTES = 32,
 };
 
 /* A heading is known by any of its words. */
@@ -35,20 +38,29 @@ const char *qp_file_suffix(const char *name)
 	               : NULL;
 }
 
+/* Scripts and spreadsheets save the index 3 as 3.0, 3,0 or 3.000e+00. False for any other text. */
+static bool rewrite_number(const char *cell, char text[static NUMBER_BYTES])
+{
+	if (!strspn(cell, DIGITS) || snprintf(text, NUMBER_BYTES, "%s", cell) >= NUMBER_BYTES)
+		return false;
+	if (strchr(text, ','))
+		*strchr(text, ',') = '.';
+
+	json_t *parsed = json_loads(text, JSON_DECODE_ANY, NULL);
+	const double number = json_is_real(parsed) ? json_real_value(parsed) : NAN;
+
+	json_decref(parsed);
+	return number == floor(number) &&
+	       snprintf(text, NUMBER_BYTES, "%.0f", number) < NUMBER_BYTES;
+}
+
 size_t qp_class_in_cell(const struct qplug_tally *tally, const char *cell)
 {
-	const size_t digits = strspn(cell, DIGITS);
-	const char *fraction = cell + digits;
-	char whole[24];
+	char whole[NUMBER_BYTES];
 	size_t class;
 
-	/* A column of numbers with a blank in it is saved as 3.0, or as 3,0. */
-	if (digits && digits < sizeof whole && (*fraction == '.' || *fraction == ',') &&
-	    !fraction[1 + strspn(fraction + 1, "0")]) {
-		snprintf(whole, sizeof whole, "%.*s", (int)digits, cell);
-		if (!qplug_tally_find_class(tally, whole, &class, NULL))
-			return class;
-	}
+	if (rewrite_number(cell, whole) && !qplug_tally_find_class(tally, whole, &class, NULL))
+		return class;
 	return *cell && !qplug_tally_find_class(tally, cell, &class, NULL) ? class : QPLUG_NO_CLASS;
 }
 

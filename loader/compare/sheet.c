@@ -15,11 +15,16 @@ struct reading {
 	bool lacked_memory;
 };
 
-static size_t blank_bytes(const char *text, size_t length, bool at_end)
+/* Pasted text has them where spaces were meant. */
+static void replace_no_break_spaces(char *text)
 {
-	if (length >= 2 && memcmp(at_end ? text + length - 2 : text, NO_BREAK_SPACE, 2) == 0)
-		return 2;
-	return length && strchr(" \t", text[at_end ? length - 1 : 0]);
+	for (const char *next = text; (*text = *next); text++) {
+		const bool found = strncmp(next, NO_BREAK_SPACE, 2) == 0;
+
+		if (found)
+			*text = ' ';
+		next += 1 + found;
+	}
 }
 
 static void take_cell(void *data, size_t length, void *context)
@@ -27,10 +32,10 @@ static void take_cell(void *data, size_t length, void *context)
 	struct reading *reading = context;
 	const char *text = data;
 
-	for (size_t blank; (blank = blank_bytes(text, length, false)); length -= blank)
-		text += blank;
-	for (size_t blank; (blank = blank_bytes(text, length, true));)
-		length -= blank;
+	for (; length && strchr(" \t", *text); length--)
+		text++;
+	while (length && strchr(" \t", text[length - 1]))
+		length--;
 	if (reading->row.cell_count == QP_SHEET_COLUMNS)
 		return;
 	if (reading->sheet) {
@@ -139,9 +144,12 @@ enum qplug_status qp_sheet_read(struct qp_sheet *sheet, const char *name, const 
 		               "is a workbook or an archive; save the sheet as CSV");
 
 	const struct qp_text_file file = qp_text_file_decode(size ? bytes : "", size);
-	const enum qplug_status status =
-		file.text ? read_text(sheet, name, file.text, error)
-			  : QP_FAIL(error, QPLUG_ERROR_DAMAGED, name, "%s", file.problem);
+
+	if (!file.text)
+		return QP_FAIL(error, QPLUG_ERROR_DAMAGED, name, "%s", file.problem);
+	replace_no_break_spaces(file.text);
+
+	const enum qplug_status status = read_text(sheet, name, file.text, error);
 
 	free(file.text);
 	return status;

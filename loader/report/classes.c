@@ -8,6 +8,8 @@ static int by_change(const void *first, const void *second)
 {
 	const struct qp_class_row *a = first, *b = second;
 
+	if (!a->class.samples != !b->class.samples)
+		return a->class.samples ? -1 : 1;
 	if (a->change != b->change)
 		return a->change < b->change ? -1 : 1;
 	return a->index < b->index ? -1 : 1;

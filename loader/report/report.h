@@ -77,7 +77,7 @@ struct qp_class_row {
 	struct qplug_tally_class class;
 };
 
-/* Those that any labelled sample was of or was taken for, B's losses first. The caller frees it. */
+/* Those with samples, B's losses first, then those that were only answers. The caller frees it. */
 struct qp_class_row *qp_classes_by_change(struct qp_ab_report *report, size_t *count);
 /* The label, or else the index, which is then kept in `room`. */
 const char *qp_class_name(const struct qplug_tally *tally, size_t class, struct qp_phrase *room);

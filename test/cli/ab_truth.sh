@@ -32,6 +32,7 @@ reads 'Test set, May;\n;\nDatei;Klasse\n./in/1.pgm;tench, Tinca tinca\n2.pgm;caf
 reads 'sep=|\rlabel|path\r0|1.pgm\r1|2.pgm\r2|3.pgm\r'
 reads '1.pgm 0\n2.pgm 1\nsub/3.pgm 2\n'
 reads ',id,label,predicted\n0,3,2.0,0\n1,2,1.0,0\n2,1,0.0,0\n'
+reads '1.pgm,0.000000000000000000e+00\n2.pgm,1.0E0\n3.pgm,sea\xc2\xa0lion\n'
 reads '3\tsea lion\n1\ttench\n2\tcafé\n'
 printf 'file\tclass\n1.pgm\t0\n2.pgm\tcafé\n3.pgm\t2\n' | iconv -f UTF-8 -t UTF-16 >wide.csv
 expect_status 0 qplug ab m.so m.so in --truth wide.csv --json

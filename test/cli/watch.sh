@@ -102,6 +102,10 @@ variant 4 none "{'inputs': [{'name': 'x', 'type': 'int8', 'shape': [1, 3, 4, 1],
 await 'refused.*scale 2 ' put rescaled.so live.so
 ask 3.so
 
+variant 4 none "{'labels': ['b', 'a', 'c', 'd']}" >reordered.so
+await 'refused.*another order' put reordered.so live.so
+ask 3.so
+
 # No sample waits for a trial. The kill only spares the test the wait for the deadline.
 variant 4 hang >bad.so
 put bad.so live.so
@@ -112,6 +116,14 @@ await swapped put 1.so live.so
 ask 1.so
 stop
 expect_match "samples answered: $sent," log
+
+start run live.so - --watch --any-outputs
+ask 1.so
+await swapped put reordered.so live.so
+ask reordered.so
+stop
+put 1.so live.so
+expect_usage 'not go with --any-outputs' qplug run live.so - --watch --any-outputs -o kept.bin
 
 # With frames, each version prepares its own input. A signal ends the stream, and keeps the output.
 start run live.so - --watch --pixels 6x2:gray -o kept.bin
@@ -164,7 +176,7 @@ expect_error 'scale 2 ' qplug ab 1.so rescaled.so frames.bin --watch
 
 # The packer replaces a plugin that is being served.
 if has_feature PACK; then
-	start run live.so - --watch --pixels 4x3:gray
+	start run live.so - --watch --pixels 4x3:gray --any-outputs
 	ask rescaled.so
 	await swapped qplug pack "$srcdir/plugin/models/fashion_small.tflite" --isa portable -o live.so
 	ask live.so

@@ -93,7 +93,39 @@ def test_a_tally_equals_the_command(small, large, labelled, plugins, tmp_path):
     assert summary.only == (expected["only_a"], expected["only_b"])
     assert summary.p_value == pytest.approx(expected["p_value"])
     assert summary.accuracy[1].value == summary.correct[1] / summary.samples
+    assert summary.rule == expected["rule"] == "classes"
+    assert summary.outputs[0].ties == (expected["a_ties"], expected["b_ties"])
+    assert summary.accuracy_difference._asdict() == pytest.approx(expected["accuracy_difference"])
+    assert summary.top5_accuracy[1]._asdict() == pytest.approx(expected["b_top5_accuracy"])
     assert [row.label for row in summary.classes] == list(small.labels)
+
+
+def test_slots_and_tallies_follow_the_kind(source, labelled, tmp_path):
+    def packed(name, kind):
+        path = tmp_path / f"{name}_{kind}.so"
+        qplug.pack(source / f"plugin/models/{name}.tflite", path, kind=kind, isa="portable")
+        return qplug.open(path)
+
+    pixels = labelled[0][::8]
+    for kind in "values", "tags":
+        a, b = packed("fashion_small", kind), packed("fashion", kind)
+        slot = qplug.Slot(a, pixels=True, threshold=0.3)
+        slot.stage(b)
+        tally = qplug.Tally(a, b, threshold=0.3)
+        outputs = a.run_pixels(pixels), b.run_pixels(pixels)
+        disagreed = [outcome.disagreed for outcome in tally.add(*outputs)]
+        x, y = ((side[0].astype(float) + 128) / 256 for side in outputs)
+        differs = (x > 0.3) != (y > 0.3) if kind == "tags" else x != y
+        assert disagreed == list(differs.any(axis=1)) and any(disagreed)
+        assert disagreed == [not slot.run_pixels(picture).agreed for picture in pixels]
+        assert (a.kinds, tally.summary().rule) == ((kind,), kind)
+        found = a.decode([outputs[0][0][0]], threshold=0.01)
+        assert found.passed == ((x[0] > 0.01).sum() if kind == "tags" else 0)
+        if kind == "values":
+            rms_error = tally.summary().outputs[0].rms_error
+            assert rms_error == pytest.approx(np.sqrt(np.mean((x - y) ** 2)), rel=1e-5)
+    with pytest.raises(qplug.Error, match="no output 'boxes'"):
+        a.decode(a.run_pixels(pixels[0]), output="boxes")
 
 
 def test_tallies_merge_exactly(small, large, labelled):

@@ -83,7 +83,9 @@ class Slot:
         timeout_ms: int | None = None,
     ) -> None:
         options = (isa, threads, timeout_ms or 0)
-        self._slot, inputs = _native.slot_open(sealed(source), options, pixels, any_outputs, threshold)
+        self._slot, inputs = _native.slot_open(
+            sealed(source), options, pixels, any_outputs, threshold
+        )
         self._threshold = threshold
         self._inputs = tuple(map(tensor_from, inputs))
 
@@ -97,7 +99,9 @@ class Slot:
         self, pixels: Picture, *, key: str | bytes | None = None, range: Range | None = None
     ) -> Reply:
         """Runs one picture, which each version prepares in its own way."""
-        return _reply(_native.slot_run_pixels(self._slot, pixels_of(pixels, range), key, self._threshold))
+        return _reply(
+            _native.slot_run_pixels(self._slot, pixels_of(pixels, range), key, self._threshold)
+        )
 
     def swap(self, source: Source) -> None:
         """Checks and tries a plugin, then switches to it. On an error nothing changes."""
