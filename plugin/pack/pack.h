@@ -24,8 +24,11 @@ void qp_graph_close(struct qp_graph *graph);
 /* One sample: all the model's inputs back to back, in order, and its outputs likewise. */
 size_t qp_graph_input_bytes(const struct qp_graph *graph);
 size_t qp_graph_output_bytes(const struct qp_graph *graph);
-/* Runs one sample with the plain kernels. Buffers may have any alignment. */
+/* Runs one sample with the plain kernels, from a fresh state. Buffers may have any alignment. */
 void qp_graph_evaluate(const struct qp_graph *graph, const void *inputs, void *outputs);
+/* Runs samples in order with the plain kernels, from a fresh state. They lie back to back. */
+void qp_graph_evaluate_stream(const struct qp_graph *graph, size_t count, const void *inputs,
+                              void *outputs);
 
 /* In 0..255 units. Each has one value, three, or none if it was not given. */
 struct qp_normalization {

@@ -2,6 +2,7 @@
 #include <internal/manifest_writer.h>
 #include <internal/sha256.h>
 
+#include "plugin/pack/ops/legacy.h"
 #include "plugin/pack/ops/lower.h"
 #include "plugin/pack/program/describe.h"
 #include "plugin/pack/tflite/scheme.h"
@@ -13,8 +14,10 @@ static struct qp_summary_port *describe_ports(const struct qp_tflite *model, str
 		qp_allocate(&graph->memory, (size_t)count, sizeof(*described));
 
 	for (int i = 0; i < count; i++) {
-		described[i].tensor =
-			qp_describe_tensor(&graph->tensors[ports[i].tensor], ports[i].name);
+		const struct qp_tensor stored = qp_stored_tensor(&graph->tensors[ports[i].tensor],
+		                                                 &model->details[ports[i].tensor]);
+
+		described[i].tensor = qp_describe_tensor(&stored, ports[i].name);
 		described[i].type =
 			qp_stored_type_name(model->details[ports[i].tensor].stored_type);
 	}

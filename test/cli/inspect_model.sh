@@ -25,19 +25,19 @@ echo '<!DOCTYPE html>' >page.tflite
 expect_error 'page.tflite: not a TFLite model: it is a web page' qplug inspect page.tflite
 
 if [[ ! -d ${QPLUG_MODELS:-}/refuse ]]; then
-	skip 'the published models that do not pack: QPLUG_MODELS lacks them'
+	skip 'the published models of other kinds: QPLUG_MODELS lacks them'
 fi
-while read -r name scheme; do
+while read -r name packs scheme; do
 	expect_status 0 qplug inspect "$QPLUG_MODELS/refuse/$name.tflite"
 	expect_match "^quantization +$scheme" stdout
-	expect_match '^packs +no$' stdout
-	expect_match '^blocker +operators? [0-9]' stdout
+	expect_match "^packs +$packs\$" stdout
+	[[ $packs == yes ]] || expect_match '^blocker +operators? [0-9]' stdout
 done <<-EOF
-	float float32
-	fused_lstm int8
-	int16 16-bit activations
-	legacy_uint8 legacy uint8
-	stateful int8
-	vela int8
-	weights_only weights only
+	float no float32
+	fused_lstm yes int8
+	int16 yes 16-bit activations
+	legacy_uint8 yes legacy uint8
+	stateful yes int8
+	vela no int8
+	weights_only no weights only
 EOF

@@ -302,7 +302,8 @@ static void add_table(struct graph_builder *b)
 static void add_arg_max(struct graph_builder *b)
 {
 	const struct qp_window w = input_window(b);
-	const struct qp_arg_max p = { w.batch * w.in.height, w.in.width, w.in.channels, 4 };
+	const struct qp_arg_max p = { { w.batch * w.in.height, w.in.width, w.in.channels },
+		                      .index_type = QP_INT32 };
 
 	add(b, (struct qp_layer){ .kernel = QP_ARG_MAX, .arg_max = p }, w.batch,
 	    (struct qp_extent){ w.in.height, 1, w.in.channels });

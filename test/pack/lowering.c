@@ -90,11 +90,42 @@ Test(lowering, drops_what_nobody_reads)
 {
 	const struct test_tensor tensors[] = { TENSOR((2), (1, 2)), SHAPED((2)), INTEGERS(0),
 		                               SHAPED((1)), TENSOR((1), (2)) };
-	const struct test_operator operators[] = { { "SIN", LIST(0), LIST(1) },
+	const struct test_operator operators[] = { { "SIGN", LIST(0), LIST(1) },
 		                                   { "SPLIT", LIST(2, 0), LIST(3, 4) } };
 	const struct test_model model = MODEL(LIST(0), LIST(4), NULL);
 
 	cr_expect_eq(expect_outputs(&model)->layer_count, 1);
+}
+
+Test(lowering, makes_a_table_of_float_work_between_bytes)
+{
+	const struct test_tensor tensors[] = {
+		TENSOR((3), (-4, 0, 6), SCALE(0.5)),
+		SHAPED((3), .type = FLOAT32),
+		SHAPED((3), .type = FLOAT32),
+		SHAPED((3), .type = FLOAT32),
+		TENSOR((3), (2, 0, 12)),
+	};
+	const struct test_operator operators[] = {
+		{ "DEQUANTIZE", LIST(0), LIST(1) },
+		{ "SQUARE", LIST(1), LIST(2) },
+		{ "ADD", LIST(1, 2), LIST(3) },
+		{ "QUANTIZE", LIST(3), LIST(4) },
+	};
+	const struct test_model model = MODEL(LIST(0), LIST(4), NULL);
+	const struct qp_graph *graph = expect_outputs(&model);
+
+	cr_expect(graph->layer_count == 1 && graph->layers[0].kernel == QP_LOOKUP);
+}
+
+Test(lowering, takes_the_nearest_index_for_one_that_is_computed_out_of_range)
+{
+	const struct test_tensor tensors[] = { TENSOR((3), (7, 8, 9), CONSTANT),
+		                               TENSOR((2), (-5, 3), INT32), TENSOR((2), (7, 9)) };
+	const struct test_operator operators[] = { { "GATHER", LIST(0, 1), LIST(2) } };
+	const struct test_model model = MODEL(LIST(1), LIST(2), NULL);
+
+	expect_outputs(&model);
 }
 
 Test(lowering, reports_every_blocker_with_one_line_for_each_reason)
@@ -102,14 +133,14 @@ Test(lowering, reports_every_blocker_with_one_line_for_each_reason)
 	const struct test_tensor tensors[] = { SHAPED((2)), SHAPED((2)), SHAPED((2)), SHAPED((2)),
 		                               SHAPED((2)) };
 	const struct test_operator operators[] = {
-		{ "SIN", LIST(0), LIST(1) },
+		{ "SIGN", LIST(0), LIST(1) },
 		{ "RELU", LIST(1), LIST(2) },
 		{ "TANH", LIST(2), LIST(3) },
-		{ "COS", LIST(3), LIST(4) },
+		{ "UNIQUE", LIST(3), LIST(4) },
 	};
 	const struct test_model model = MODEL(LIST(0), LIST(4), NULL);
 
-	expect_blockers(&model, "operators 0, 3 (SIN, COS): no kernel");
+	expect_blockers(&model, "operators 0, 3 (SIGN, UNIQUE): no kernel");
 	expect_blockers(&model, "\noperator 2 (TANH): its output has scale 1");
 	cr_expect_null(strstr(blockers, "RELU"));
 }

@@ -154,6 +154,39 @@ static void write_code(struct table code, const char *name)
 	text(code, 1, name);
 }
 
+/* A FlexBuffer whose root is a map of floats, with every offset and size in a word. */
+static void write_map(struct table t, size_t number, const struct named_number *entries)
+{
+	enum {
+		NAME_BYTES = 32,
+		FLOAT = 3 << 2 | 2,
+		MAP = 9 << 2 | 2
+	};
+	size_t count = 0;
+
+	while (entries[count].name)
+		count++;
+
+	const size_t keys = count * NAME_BYTES + WORD, values = keys + (count + 3) * WORD;
+	const size_t root = values + count * WORD + count, bytes = root + WORD + 2;
+	struct bytes map = { t.out->data + begin(t.out, field(t, number), (uint32_t)bytes, bytes),
+		             bytes };
+
+	for (size_t i = 0; i < count; i++) {
+		memcpy(map.data + i * NAME_BYTES, entries[i].name, strlen(entries[i].name) + 1);
+		store(&map, keys + i * WORD, (uint32_t)(keys + i * WORD - i * NAME_BYTES));
+		memcpy(map.data + values + i * WORD, &entries[i].value, WORD);
+		map.data[values + count * WORD + i] = FLOAT;
+	}
+	store(&map, keys - WORD, (uint32_t)count);
+	store(&map, keys + count * WORD, (uint32_t)(count * WORD));
+	store(&map, keys + count * WORD + WORD, WORD);
+	store(&map, values - WORD, (uint32_t)count);
+	store(&map, root, (uint32_t)(root - values));
+	map.data[root + WORD] = MAP;
+	map.data[root + WORD + 1] = WORD;
+}
+
 static void write_operator(struct table t, const struct test_operator *op, size_t index)
 {
 	const struct qp_operator_kind *kind = qp_find_operator(op->name, false);
@@ -161,6 +194,8 @@ static void write_operator(struct table t, const struct test_operator *op, size_
 	set(t, 0, (int32_t)index);
 	numbers(t, 1, op->inputs, INT32);
 	numbers(t, 2, op->outputs, INT32);
+	if (op->custom_options)
+		write_map(t, 5, op->custom_options);
 	set(t, 3, kind ? kind->options_type : 0);
 
 	struct table options = table(t.out, field(t, 4), op->options.count + 1 + !!op->variable);
@@ -186,7 +221,7 @@ static void write_subgraph(struct table subgraph, const struct test_model *model
 		write_tensor(table(subgraph.out, tensors + WORD * i, 9), &model->tensors[i],
 		             before->tensor_count + i);
 	for (size_t i = 0; i < model->operator_count; i++)
-		write_operator(table(subgraph.out, operators + WORD * i, 5), &model->operators[i],
+		write_operator(table(subgraph.out, operators + WORD * i, 6), &model->operators[i],
 		               before->operator_count + i);
 }
 

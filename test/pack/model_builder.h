@@ -39,6 +39,12 @@ struct test_tensor {
 	const char *name;
 };
 
+/* A list of these ends with an entry that has no name. */
+struct named_number {
+	const char *name;
+	float value;
+};
+
 struct test_operator {
 	/* A name that the schema lacks makes a custom operator. */
 	const char *name;
@@ -48,6 +54,7 @@ struct test_operator {
 	struct list options, float_option, list_option;
 	/* Of a variable's handle. */
 	const char *variable;
+	const struct named_number *custom_options;
 };
 
 struct test_model {

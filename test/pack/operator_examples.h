@@ -4,13 +4,14 @@
 
 #include "test/pack/model_builder.h"
 
-#define MAX_OPERANDS 4
+#define MAX_OPERANDS 5
 
 struct example {
 	const char *name;
 	/* Each list ends before the first tensor with neither shape nor values. */
 	struct test_tensor in[MAX_OPERANDS], out[MAX_OPERANDS];
 	struct list options, float_option, list_option;
+	const struct named_number *custom_options;
 	/* For a refusal: the limit as docs/operators.md words it, and a part of the message. */
 	const char *limit, *message;
 };
@@ -27,6 +28,7 @@ extern const struct example operator_results[], operator_refusals[];
 #define SCALE(...) .scales = LIST(__VA_ARGS__)
 /* Of the arrays `tensors` and `operators`. */
 #define MODEL(...) { tensors, operators, COUNT(tensors), COUNT(operators), __VA_ARGS__ }
+#define REALS(...) TENSOR((LENGTH(__VA_ARGS__)), (__VA_ARGS__), FLOAT32)
 #define CONSTANT .constant = true
 /* clang-format on */
 

@@ -10,6 +10,17 @@
 #define UNIT(scale) TENSOR((1, 1, 1, 1), (1), SCALE(scale), CONSTANT)
 #define SHARES SCALE(1 / 256.), .zero = -128
 #define SIZES(...) TENSOR((LENGTH(__VA_ARGS__)), (__VA_ARGS__), INT32)
+#define TRUTHS(...) TENSOR((LENGTH(__VA_ARGS__)), (__VA_ARGS__), BOOL)
+#define WIDE(scale, ...) TENSOR((LENGTH(__VA_ARGS__)), (__VA_ARGS__), INT16, SCALE(scale))
+#define BYTES(shape, values, ...) TENSOR(shape, values, UINT8, __VA_ARGS__)
+/* Three boxes, of which the first two overlap, with a background and two classes. */
+#define DETECTOR TENSOR((1, 3, 4), (0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0), FLOAT32), \
+	TENSOR((1, 3, 3), (0, 8, 1, 0, 2, 7, 9, 3, 4), SCALE(0.125)), \
+	TENSOR((3, 4), (1, 1, 2, 2, 1, 1, 2, 2, 5, 5, 2, 2), FLOAT32, CONSTANT)
+#define SUPPRESSION(by_class) .custom_options = (const struct named_number[]){ \
+	{ "h_scale", 1 }, { "max_classes_per_detection", 1 }, { "max_detections", 3 }, \
+	{ "nms_iou_threshold", 0.5 }, { "nms_score_threshold", 0.25 }, { "num_classes", 2 }, \
+	{ "use_regular_nms", by_class }, { "w_scale", 1 }, { "x_scale", 8 }, { "y_scale", 8 }, { 0 } }
 
 const struct example operator_results[] = {
 	/* Padding adds nothing whatever the zero point, and its odd cell goes last. */
@@ -91,6 +102,112 @@ const struct example operator_results[] = {
 	{ "RESIZE_BILINEAR", { TENSOR((1, 1, 2, 1), (-10, 11)), INTEGERS(1, 3) },
 	  { TENSOR((1, 1, 3, 1), (-10, 1, 11)) }, .options = LIST(0, 0, true) },
 
+	{ "BATCH_MATMUL", { MATRIX, TENSOR((2, 3, 1), (2, 1, 1, 1, 1, 3), .zero = 1) },
+	  { TENSOR((2, 2, 1), (1, 4, 6, 12)) } },
+	{ "BATCH_MATMUL", { MATRIX, TENSOR((1, 2), (1, -1), CONSTANT) }, { TENSOR((3, 1), (-3, -3, -3)) },
+	  .options = LIST(true, true) },
+	{ "FULLY_CONNECTED", { MATRIX, TENSOR((1, 3), (1, 0, -1)), TENSOR((1), (10), INT32, CONSTANT, SCALE(1)) },
+	  { TENSOR((2, 1), (8, 8)) } },
+	{ "SUM", { MATRIX, INTEGERS(1) }, { TENSOR((2), (6, 15)) } },
+	{ "REDUCE_MIN", { MATRIX, INTEGERS(1) }, { TENSOR((2), (1, 4)) } },
+	{ "REDUCE_MAX", { TENSOR((2, 2, 2), (1, 2, 3, 8, 5, 6, 7, 4)), INTEGERS(0, 2) }, { TENSOR((2), (6, 8)) } },
+	{ "ARG_MIN", { TENSOR((2, 3), (7, 1, 1, 0, 9, 0)), INTEGERS(1) }, { SIZES(1, 0) } },
+	{ "CUMSUM", { MATRIX, INTEGERS(1) }, { TENSOR((2, 3), (5, 3, 0, 11, 6, 0)) }, .options = LIST(true, true) },
+	{ "ADD_N", { MATRIX, MATRIX, MATRIX }, { TENSOR((2, 3), (3, 6, 9, 12, 15, 18)) } },
+	{ "DIV", { TENSOR((5), (9, -9, 7, -7, 0)), TENSOR((5), (4, 3, 0, 0, 0)) },
+	  { TENSOR((5), (9, -12, 127, -128, 0), SCALE(0.25)) } },
+	{ "SQUARED_DIFFERENCE", { MATRIX, TENSOR((2, 1), (2, 0), SCALE(2)) }, { TENSOR((2, 3), (9, 4, 1, 16, 25, 36)) } },
+	{ "ABS", { RAMP(1) }, { TENSOR((5), (127, 6, 0, 6, 127), SCALE(0.5)) } },
+	{ "RSQRT", { TENSOR((4), (0, 1, 4, 100)) }, { TENSOR((4), (127, 100, 50, 10), SCALE(0.01)) } },
+	{ "ELU", { RAMP(0.25) }, { TENSOR((5), (-100, -53, 0, 75, 127), SCALE(0.01)) } },
+	{ "EXP", { RAMP(0.25) }, { TENSOR((5), (0, 9, 20, 42, 127), SCALE(0.05)) } },
+	{ "GELU", { RAMP(0.25) }, { TENSOR((5), (0, -17, 0, 58, 127), SCALE(0.01)) } },
+	{ "RELU_0_TO_1", { RAMP(0.25) }, { TENSOR((5), (0, 0, 0, 6, 8), SCALE(0.125)) } },
+	{ "RELU_N1_TO_1", { RAMP(0.25) }, { TENSOR((5), (-8, -6, 0, 6, 8), SCALE(0.125)) } },
+	{ "LOG_SOFTMAX", { TENSOR((2, 2), (7, 7, 0, 1)) }, { TENSOR((2, 2), (116, 116, 106, 122), SCALE(1 / 16.), .zero = 127) } },
+	{ "L2_NORMALIZATION", { TENSOR((2, 2), (3, -4, 0, 0)) }, { TENSOR((2, 2), (77, -102, 0, 0), SCALE(1 / 128.)) } },
+
+	{ "CONCATENATION", { TENSOR((2), (3, 100), SCALE(2), .zero = 1), TENSOR((1), (5)) }, { TENSOR((3), (4, 127, 5)) } },
+	{ "BROADCAST_TO", { TENSOR((2, 1), (1, 2)), INTEGERS(2, 2) }, { TENSOR((2, 2), (1, 1, 2, 2)) } },
+	{ "REVERSE_V2", { MATRIX, INTEGERS(-1) }, { TENSOR((2, 3), (3, 2, 1, 6, 5, 4)) } },
+	{ "MIRROR_PAD", { TENSOR((3), (1, 2, 3)), INTEGERS(2, 1) }, { TENSOR((6), (3, 2, 1, 2, 3, 2)) } },
+	{ "MIRROR_PAD", { TENSOR((3), (1, 2, 3)), INTEGERS(2, 1) }, { TENSOR((6), (2, 1, 1, 2, 3, 3)) }, .options = LIST(true) },
+	{ "DEPTH_TO_SPACE", { TENSOR((1, 1, 2, 4), (1, 2, 3, 4, 5, 6, 7, 8)) },
+	  { TENSOR((1, 2, 4, 1), (1, 2, 5, 6, 3, 4, 7, 8)) }, .options = LIST(2) },
+	{ "SPACE_TO_DEPTH", { TENSOR((1, 2, 4, 1), (1, 2, 5, 6, 3, 4, 7, 8)) },
+	  { TENSOR((1, 1, 2, 4), (1, 2, 3, 4, 5, 6, 7, 8)) }, .options = LIST(2) },
+	{ "SPACE_TO_BATCH_ND", { TENSOR((1, 3, 1), (1, 2, 3), .zero = 9), INTEGERS(2), INTEGERS(1, 0) },
+	  { TENSOR((2, 2, 1), (9, 2, 1, 3), .zero = 9) } },
+	{ "BATCH_TO_SPACE_ND", { TENSOR((2, 2, 1), (9, 2, 1, 3)), INTEGERS(2), INTEGERS(1, 0) }, { TENSOR((1, 3, 1), (1, 2, 3)) } },
+	{ "GATHER", { MATRIX, SIZES(2, 0) }, { TENSOR((2), (3, 4)) }, .options = LIST(1, 1) },
+	{ "GATHER_ND", { MATRIX, TENSOR((2, 2), (1, 0, 0, 2), INT64) }, { TENSOR((2), (4, 3)) } },
+	{ "EMBEDDING_LOOKUP", { SIZES(1), MATRIX }, { TENSOR((1, 3), (4, 5, 6)) } },
+	{ "DYNAMIC_UPDATE_SLICE", { MATRIX, TENSOR((1, 2), (8, 9)), SIZES(-1, 5) }, { TENSOR((2, 3), (1, 8, 9, 4, 5, 6)) } },
+	{ "ZEROS_LIKE", { SIZES(1, 2) }, { SIZES(0, 0) } },
+
+	/* Truth values. */
+	{ "EQUAL", { TENSOR((3), (1, 2, 3), SCALE(0.5)), TENSOR((1), (4), SCALE(0.25)) }, { TRUTHS(0, 1, 0) } },
+	{ "NOT_EQUAL", { REALS(1, 2, NAN), REALS(2, 2, NAN) }, { TRUTHS(1, 0, 1) } },
+	{ "LESS", { SIZES(1, 2, 3), INTEGERS(2) }, { TRUTHS(1, 0, 0) } },
+	{ "LESS_EQUAL", { SIZES(1, 2, 3), INTEGERS(2) }, { TRUTHS(1, 1, 0) } },
+	{ "GREATER", { SIZES(1, 2, 3), INTEGERS(2) }, { TRUTHS(0, 0, 1) } },
+	{ "GREATER_EQUAL", { REALS(1, 2, 3, NAN), REALS(2) }, { TRUTHS(0, 1, 1, 0) } },
+	{ "LOGICAL_AND", { TRUTHS(0, 1, 2), TRUTHS(1, 0, 1) }, { TRUTHS(0, 0, 1) } },
+	{ "LOGICAL_OR", { TRUTHS(0, 1, 0), TRUTHS(0, 0, 2) }, { TRUTHS(0, 1, 1) } },
+	{ "LOGICAL_NOT", { TRUTHS(0, 1) }, { TRUTHS(1, 0) } },
+	{ "REDUCE_ALL", { TENSOR((2, 2), (1, 1, 0, 1), BOOL), INTEGERS(1) }, { TRUTHS(1, 0) } },
+	{ "REDUCE_ANY", { TENSOR((2, 2), (0, 0, 0, 1), BOOL), INTEGERS(1) }, { TRUTHS(0, 1) } },
+	{ "SELECT", { TRUTHS(0, 1), MATRIX, TENSOR((1), (9)) }, { TENSOR((2, 3), (9, 9, 9, 4, 5, 6)) } },
+	{ "SELECT_V2", { TRUTHS(0, 1, 0), MATRIX, TENSOR((1), (9)) }, { TENSOR((2, 3), (9, 2, 9, 9, 5, 9)) } },
+
+	/* Legacy uint8. Its fully connected layer rounds once, and its averages round ties up. */
+	{ "CONV_2D", { BYTES((1, 1, 2, 1), (0, 255), .zero = 3), BYTES((1, 1, 1, 1), (0), CONSTANT, .zero = 200) },
+	  { BYTES((1, 1, 2, 1), (202, 3), SCALE(256), .zero = 200) }, .options = LIST(SAME, 1, 1) },
+	{ "FULLY_CONNECTED", { BYTES((1, 2), (1, 2), .zero = 0), BYTES((1, 2), (8, 9), CONSTANT, .zero = 7) },
+	  { BYTES((1, 1), (1), SCALE(4)) } },
+	{ "AVERAGE_POOL_2D", { BYTES((1, 1, 2, 1), (1, 2), .zero = 0) }, { BYTES((1, 1, 1, 1), (2), .zero = 0) },
+	  .options = LIST(VALID, 1, 1, 2, 1) },
+	{ "RESIZE_BILINEAR", { BYTES((1, 1, 2, 1), (0, 255), .zero = 0), INTEGERS(1, 3) },
+	  { BYTES((1, 1, 3, 1), (0, 128, 255), .zero = 0) }, .options = LIST(0, 0, true) },
+	{ "RELU6", { BYTES((3), (0, 13, 255), .zero = 10) }, { BYTES((3), (0, 6, 12), SCALE(0.5)) } },
+
+	/* 16-bit activations. With 64-bit sums, 5 / 4 is rounded once. */
+	{ "FULLY_CONNECTED", { TENSOR((2, 1), (5, -30000), INT16), TENSOR((1, 1), (1), CONSTANT) },
+	  { TENSOR((2, 1), (1, -7500), INT16, SCALE(4)) } },
+	{ "ADD", { WIDE(1, 300, 30000), WIDE(2, -50, 2000) }, { WIDE(1, 200, 32767) } },
+	{ "LEAKY_RELU", { WIDE(1, -4000, 4000) }, { WIDE(1, -1000, 4000) }, .float_option = LIST(0.25) },
+	{ "LOGISTIC", { WIDE(1 / 4096., 0, 4096, -4096) }, { WIDE(1 / 32768., 16384, 23956, 8812) } },
+	{ "TANH", { WIDE(1 / 4096., 0, 4096, -4096) }, { WIDE(1 / 32768., 0, 24956, -24956) } },
+	{ "SOFTMAX", { WIDE(1, 7, 7, -900) }, { WIDE(1 / 32768., 16384, 16384, 1) }, .float_option = LIST(1) },
+	{ "SOFTMAX", { TENSOR((2), (7, 7)) }, { TENSOR((2), (0, 0), INT16, SCALE(1 / 65536.), .zero = -32768) },
+	  .float_option = LIST(1) },
+	{ "MEAN", { WIDE(1, 1000, 3000), INTEGERS(0) }, { WIDE(1, 2000) }, .options = LIST(true) },
+	{ "PAD", { TENSOR((1, 1), (300), INT16), INTEGERS(0, 1, 1, 0) }, { TENSOR((2, 2), (0, 300, 0, 0), INT16) } },
+	{ "QUANTIZE", { REALS(-300.5, 1e9) }, { WIDE(1, -301, 32767) } },
+	{ "QUANTIZE", { WIDE(1, -512, 32767) }, { TENSOR((2), (-4, 127), SCALE(128)) } },
+
+	/* Float32. */
+	{ "CEIL", { REALS(-1.5, -0.5, 1.25) }, { REALS(-1, -0.0, 2) } },
+	{ "FLOOR", { REALS(-1.5, 2, 1.75) }, { REALS(-2, 2, 1) } },
+	{ "ROUND", { REALS(-1.5, 2.5, 2.75) }, { REALS(-2, 2, 3) } },
+	{ "NEG", { REALS(-1.5, 2) }, { REALS(1.5, -2) } },
+	{ "SQUARE", { REALS(-1.5) }, { REALS(2.25) } },
+	{ "SQRT", { REALS(2, 0, -1) }, { REALS(M_SQRT2, 0, NAN) } },
+	{ "LOG", { REALS(2, 0) }, { REALS(M_LN2, -INFINITY) } },
+	{ "EXP", { REALS(1, -200, 200) }, { REALS(M_E, 0, INFINITY) } },
+	{ "SIN", { REALS(0, 1) }, { REALS(0, 0.8414709848) } },
+	{ "COS", { REALS(0, 1) }, { REALS(1, 0.5403023059) } },
+	{ "DIV", { REALS(1, 0), REALS(3, 0) }, { REALS(1 / 3., NAN) } },
+	{ "MEAN", { REALS(1, 2), INTEGERS(0) }, { REALS(1.5) }, .options = LIST(true) },
+	{ "SOFTMAX", { REALS(3, 3, -999) }, { REALS(0.5, 0.5, 0) }, .float_option = LIST(1) },
+	{ "CAST", { REALS(-1.75, 1e30, NAN) }, { SIZES(-1, INT32_MAX, 0) } },
+	{ "TFLite_Detection_PostProcess", { DETECTOR },
+	  { TENSOR((1, 3, 4), (0, 0, 2, 2, 4, 4, 6, 6, 0, 0, 0, 0), FLOAT32), TENSOR((1, 3), (0, 1, 0), FLOAT32),
+	    TENSOR((1, 3), (1, 0.5, 0), FLOAT32), REALS(2) }, SUPPRESSION(false) },
+	{ "TFLite_Detection_PostProcess", { DETECTOR },
+	  { TENSOR((1, 3, 4), (0, 0, 2, 2, 0, 0.25, 2, 2.25, 4, 4, 6, 6), FLOAT32), TENSOR((1, 3), (0, 1, 1), FLOAT32),
+	    TENSOR((1, 3), (1, 0.875, 0.5), FLOAT32), REALS(3) }, SUPPRESSION(true) },
+
 	/* TFLite Micro's results. Each is a step away if its ratio is taken in another precision. */
 	{ "FULLY_CONNECTED", { ONE(5, 1.4), TENSOR((1, 1), (1), SCALE(0.54), CONSTANT) }, { ONE(11, 0.36) } },
 	{ "CONV_2D", { ONE(70, 0.54), UNIT(0.9) }, { ONE(122, 0.28) }, .options = LIST(SAME, 1, 1) },
@@ -126,6 +243,8 @@ const struct example operator_results[] = {
 	{ "MAXIMUM", { INTEGERS(1, 400), INTEGERS(300) }, { SIZES(300, 400) } },
 	{ "MINIMUM", { INTEGERS(1, 400), INTEGERS(300) }, { SIZES(1, 300) } },
 	{ "FLOOR_DIV", { INTEGERS(7, -7, -8), INTEGERS(2) }, { SIZES(3, -4, -4) } },
+	{ "FLOOR_MOD", { INTEGERS(7, -7, 7), INTEGERS(3, 3, 0) }, { SIZES(1, 2, 0) } },
+	{ "BROADCAST_ARGS", { INTEGERS(3, 1), INTEGERS(2, 1, 4) }, { SIZES(2, 3, 4) } },
 	{ "CAST", { INTEGERS(-1, 300) }, { TENSOR((2), (-1, 300), INT64) } },
 	{ "GATHER", { INTEGERS(10, 20, 30), INTEGERS(2, 0) }, { SIZES(30, 10) } },
 	{ "REDUCE_PROD", { INTEGERS(2, 3, 7), INTEGERS(0) }, { SIZES(42) }, .options = LIST(true) },

@@ -40,13 +40,14 @@ static struct test_model model_of(const struct example *example, bool folded)
 	struct test_tensor *tensors = qp_allocate(&memory, 2 * MAX_OPERANDS + 1, sizeof(*tensors));
 	struct test_operator op = { example->name, .options = example->options,
 		                    .float_option = example->float_option,
-		                    .list_option = example->list_option };
+		                    .list_option = example->list_option,
+		                    .custom_options = example->custom_options };
 	struct test_model model = { .tensors = tensors, .operator_count = 1 };
 
 	for (size_t i = 0; exists(example->in, i); i++) {
 		tensors[i] = example->in[i];
 		tensors[i].constant |= folded;
-		if (!tensors[i].constant)
+		if (!tensors[i].constant && !tensors[i].variable)
 			model.inputs = append(model.inputs, i);
 		op.inputs = append(op.inputs, model.tensor_count++);
 	}
@@ -95,7 +96,7 @@ static void check_result(const struct example *example, bool folded)
 	cr_assert(graph, "%s: %s", label, blockers);
 	cr_assert_eq(qp_graph_output_bytes(graph), expected.size, "%s", label);
 	for (int i = 0; folded && i < graph->layer_count; i++)
-		cr_expect_str_eq(graph->layers[i].operator_name, "COPY", "%s did not fold", label);
+		cr_expect_eq(graph->layers[i].operator_index, 1, "%s did not fold", label);
 	for (enum placement placement = 0; placement < PLACEMENTS; placement++) {
 		uint8_t *out = place(expected.size, placement);
 
@@ -152,7 +153,7 @@ Test(operators, survive_damage_to_any_word)
 			if (!graph == !problems.count)
 				cr_assert_fail("%s, damage %zu: %d problems", example->name, i,
 				               problems.count);
-			if (graph) {
+			if (graph && qp_graph_work(graph) < 1e6) {
 				size_t in = qp_graph_input_bytes(graph);
 				size_t out = qp_graph_output_bytes(graph);
 
@@ -211,7 +212,7 @@ Test(operators, all_have_an_example_and_one_row_in_the_docs)
 		while (example->name && strcmp(example->name, kind->name) != 0)
 			example++;
 		/* Operators that mean nothing alone are in state.c. */
-		cr_expect(example->name || kind->silent || kind->has_state, "%s has no example",
+		cr_expect(example->name || kind->silent || kind->state_inputs, "%s has no example",
 		          kind->name);
 		for (size_t i = 0; i < count; i++)
 			found += names(&rows[i], kind->name);

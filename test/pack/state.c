@@ -76,3 +76,43 @@ Test(state, a_sum_starts_at_real_zero_and_is_recurrent)
 
 	cr_expect_eq(expect_stream(&model)->warm_up_samples, QP_RECURRENT_WARM_UP);
 }
+
+Test(state, svdf_weighs_the_last_samples)
+{
+	const struct test_tensor tensors[] = {
+		TENSOR((1, 1), (1, 2, 3)),
+		TENSOR((1, 1), (2), CONSTANT),
+		TENSOR((1, 2), (10, 1), INT16, CONSTANT),
+		INTEGERS(5),
+		SHAPED((1, 2), .type = INT16, .variable = true),
+		TENSOR((1, 1), (7, 29, 51)),
+	};
+	const struct test_operator operators[] = { { "SVDF", LIST(0, 1, 2, 3, 4), LIST(5),
+		                                     .options = LIST(1) } };
+	const struct test_model model = MODEL(LIST(0), LIST(5));
+
+	cr_expect_eq(expect_stream(&model)->warm_up_samples, 2);
+}
+
+/* Every gate is wide open, so the cell adds up tanh(x), and the output is tanh of the cell. */
+Test(state, lstm_carries_its_cell_through_steps_and_samples)
+{
+	const struct test_tensor tensors[] = {
+		TENSOR((1, 2, 1), (1, 1, 0, -3), SCALE(0.25)),
+		TENSOR((1, 1), (0), CONSTANT),
+		TENSOR((1, 1), (1), CONSTANT),
+		INTEGERS(100),
+		INTEGERS(0),
+		SHAPED((1, 1), SCALE(0.01), .variable = true),
+		SHAPED((1, 1), .type = INT16, SCALE(1 / 4096.), .variable = true),
+		TENSOR((1, 2, 1), (24, 45, 45, -14), SCALE(0.01)),
+	};
+	const struct test_operator operators[] = {
+		{ "UNIDIRECTIONAL_SEQUENCE_LSTM",
+		  LIST(0, 1, 1, 2, 1, 1, 1, 1, 1, -1, -1, -1, 3, 3, 4, 3, -1, -1, 5, 6), LIST(7),
+		  .options = LIST(TANH) },
+	};
+	const struct test_model model = MODEL(LIST(0), LIST(7));
+
+	cr_expect_eq(expect_stream(&model)->warm_up_samples, QP_RECURRENT_WARM_UP);
+}

@@ -3,21 +3,30 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "plugin/pack/graph/graph.h"
-#include "plugin/pack/support/files.h"
+#include "plugin/pack/pack.h"
 
-static bool run(struct qp_graph *graph)
+/* All samples are one stream, so it reads them all first. */
+static bool run(const struct qp_graph *graph)
 {
-	size_t bytes, out_bytes = qp_graph_output_bytes(graph);
-	const char *in = qp_read_whole("/dev/stdin", INT32_MAX, &bytes, &graph->memory);
+	const size_t in_bytes = qp_graph_input_bytes(graph),
+		     out_bytes = qp_graph_output_bytes(graph);
+	char *in = NULL, block[BUFSIZ];
+	size_t bytes = 0;
+	FILE *samples = open_memstream(&in, &bytes);
 
-	if (!in)
-		return false;
-	size_t count = bytes / qp_graph_input_bytes(graph);
-	void *out = qp_allocate(&graph->memory, count, out_bytes);
+	for (size_t got; samples && (got = fread(block, 1, sizeof(block), stdin));)
+		fwrite(block, 1, got, samples);
 
-	qp_graph_evaluate_stream(graph, count, in, out);
-	return fwrite(out, out_bytes, count, stdout) == count;
+	void *out = samples && !fclose(samples) ? calloc(bytes / in_bytes + 1, out_bytes) : NULL;
+	const bool ok = out != NULL;
+
+	if (ok) {
+		qp_graph_evaluate_stream(graph, bytes / in_bytes, in, out);
+		fwrite(out, out_bytes, bytes / in_bytes, stdout);
+	}
+	free(in);
+	free(out);
+	return ok;
 }
 
 int main(int argc, char **argv)

@@ -11,9 +11,6 @@ NAMES = sorted(path.name.removesuffix(".out.bin") for path in FOLDER.glob("expec
 
 CAUSES = {
     "float": ["float32 model", "representative_dataset"],
-    "fused_lstm": ["fused LSTM"],
-    "int16": ["16-bit activations"],
-    "legacy_uint8": ["legacy all-uint8"],
     "vela": ["Vela", "ethos-u"],
     "weights_only": ["only the weights are quantized", "representative_dataset"],
 }

@@ -7,8 +7,20 @@
 #define QP_MAX_RANK 6
 #define QP_BYTE_VALUES 256
 
-/* How far a sum's terms are shifted up before they are brought to one scale. */
+/* How far a sum's terms, of int8 or int16, are shifted up before they are brought to one scale. */
 #define QP_ADD_SHIFT 20
+#define QP_ADD_SHIFT_16 15
+
+/* Numbered as enum qplug_type, whose header is not freestanding. A field left out means int8. */
+enum qp_type {
+	QP_INT8,
+	QP_UINT8,
+	QP_INT32,
+	QP_INT64,
+	QP_FLOAT32,
+	QP_INT16,
+	QP_BOOL,
+};
 
 /*
  * A struct of parameters is followed by a list of its fields, from which the packer prints it.

@@ -9,23 +9,32 @@
  * Weights are [out][ky][kx][in / groups], or [ky][kx][out] for a depthwise convolution, whose
  * groups equal its input channels. Bias and rescales hold one entry for each output channel.
  * A fully connected layer is a 1x1 convolution over a picture one row high.
+ *
+ * Only the QP_OFFSET_ kernels have a `weight_zero`. The input is int8 or int16, and the output
+ * either of those or int32. Sums have 32 bits and wrap, unless there is a `wide_bias`: then they
+ * have 64, `bias` is NULL, and qp_requantize_wide() applies.
  */
-struct qp_conv {
+struct QP_UNPADDED qp_conv {
 	struct qp_window window;
 	int32_t groups;
 	int32_t in_zero;
 	struct qp_range out;
+	int32_t weight_zero;
+	enum qp_type in_type, out_type;
 	const int8_t *weights;
 	const int32_t *bias;
 	const struct qp_rescale *rescales;
+	const int64_t *wide_bias;
 };
 
 /* clang-format off */
 #define QP_CONV_FIELDS(FIELD, TABLE) \
 	QP_WINDOW_FIELDS(FIELD) FIELD(groups) FIELD(in_zero) FIELD(out) \
+	FIELD(weight_zero) FIELD(in_type) FIELD(out_type) \
 	TABLE(weights, qp_conv_weight_count(p)) \
 	TABLE(bias, p->window.out.channels) \
-	TABLE(rescales, p->window.out.channels)
+	TABLE(rescales, p->window.out.channels) \
+	TABLE(wide_bias, p->window.out.channels)
 /* clang-format on */
 
 static inline uint64_t qp_conv_weight_count(const struct qp_conv *p)
@@ -65,35 +74,46 @@ static inline int32_t qp_tap_source(struct qp_axis axis, int32_t size, int32_t o
 	return index >= 0 && index < size ? index : -1;
 }
 
-static inline int32_t qp_dot(int32_t sum, const int8_t *in, int32_t zero, const int8_t *weights,
-                             int32_t count)
+/* `count` inputs, from element `first` on, times as many weights. */
+static inline int64_t qp_dot(const struct qp_conv *p, const void *in, int32_t first,
+                             const int8_t *weights, int32_t count)
 {
+	int64_t wide = 0;
+	int32_t sum = 0;
+
+	if (p->in_type == QP_INT16) {
+		for (int32_t i = 0; i < count; i++)
+			wide += (qp_load(QP_INT16, in, first + i) - p->in_zero) * weights[i];
+		return wide;
+	}
 	for (int32_t i = 0; i < count; i++)
-		sum = qp_wrapping_add(sum, (in[i] - zero) * weights[i]);
+		sum = qp_wrapping_add(sum, (((const int8_t *)in)[first + i] - p->in_zero) *
+		                                   (weights[i] - p->weight_zero));
 	return sum;
 }
 
 /* Adds up a window, whose tap t has `depth` weights at t * tap_stride. */
-static inline int32_t qp_window_dot(const struct qp_conv *p, const int8_t *in, struct qp_place at,
+static inline int64_t qp_window_dot(const struct qp_conv *p, const void *in, struct qp_place at,
                                     const int8_t *weights, int32_t tap_stride, int32_t depth)
 {
 	const struct qp_window *w = &p->window;
 	struct qp_place from = { at.n, 0, 0, at.c / (w->out.channels / p->groups) * depth };
-	int32_t sum = 0;
+	int64_t sum = 0;
 
 	for (int32_t ky = 0; ky < w->y.kernel; ky++) {
 		from.y = qp_tap_source(w->y, w->in.height, at.y, ky);
 		for (int32_t kx = 0; from.y >= 0 && kx < w->x.kernel; kx++) {
 			from.x = qp_tap_source(w->x, w->in.width, at.x, kx);
 			if (from.x >= 0)
-				sum = qp_dot(sum, &in[qp_place_offset(w->in, from)], p->in_zero,
-				             &weights[(ky * w->x.kernel + kx) * tap_stride], depth);
+				sum += qp_dot(p, in, qp_place_offset(w->in, from),
+				              &weights[(ky * w->x.kernel + kx) * tap_stride],
+				              depth);
 		}
 	}
 	return sum;
 }
 
-static inline int32_t qp_conv_sum(const struct qp_conv *p, const void *in, struct qp_place at)
+static inline int64_t qp_conv_sum(const struct qp_conv *p, const void *in, struct qp_place at)
 {
 	int32_t depth = p->window.in.channels / p->groups;
 	int32_t first = at.c * p->window.y.kernel * p->window.x.kernel * depth;
@@ -101,19 +121,18 @@ static inline int32_t qp_conv_sum(const struct qp_conv *p, const void *in, struc
 	return qp_window_dot(p, in, at, &p->weights[first], depth, depth);
 }
 
-static inline int32_t qp_depthwise_sum(const struct qp_conv *p, const void *in, struct qp_place at)
+static inline int64_t qp_depthwise_sum(const struct qp_conv *p, const void *in, struct qp_place at)
 {
 	return qp_window_dot(p, in, at, &p->weights[at.c], p->window.out.channels, 1);
 }
 
 /* Here the window runs over the output: tap j of input i adds to output i * stride - pad + j. */
-static inline int32_t qp_transpose_conv_sum(const struct qp_conv *p, const void *input,
+static inline int64_t qp_transpose_conv_sum(const struct qp_conv *p, const void *in,
                                             struct qp_place at)
 {
 	const struct qp_window *w = &p->window;
-	const int8_t *in = input;
 	int32_t y = at.y + w->y.pad, x = at.x + w->x.pad, depth = w->in.channels;
-	int32_t sum = 0;
+	int64_t sum = 0;
 
 	for (int32_t ky = y % w->y.stride; ky < w->y.kernel && ky <= y; ky += w->y.stride) {
 		for (int32_t kx = x % w->x.stride; kx < w->x.kernel && kx <= x; kx += w->x.stride) {
@@ -122,26 +141,31 @@ static inline int32_t qp_transpose_conv_sum(const struct qp_conv *p, const void 
 			int32_t first = ((at.c * w->y.kernel + ky) * w->x.kernel + kx) * depth;
 
 			if (from.y < w->in.height && from.x < w->in.width)
-				sum = qp_dot(sum, &in[qp_place_offset(w->in, from)], p->in_zero,
-				             &p->weights[first], depth);
+				sum += qp_dot(p, in, qp_place_offset(w->in, from),
+				              &p->weights[first], depth);
 		}
 	}
 	return sum;
 }
 
-static inline int8_t qp_conv_finish(const struct qp_conv *p, int32_t sum, int32_t channel)
+static inline int32_t qp_conv_finish(const struct qp_conv *p, int64_t sum, int32_t channel)
 {
-	return qp_requantize(qp_wrapping_add(sum, p->bias[channel]), p->rescales[channel], p->out);
+	if (p->wide_bias)
+		return qp_requantize_wide(
+			(int64_t)((uint64_t)sum + (uint64_t)p->wide_bias[channel]),
+			p->rescales[channel], p->out);
+	return qp_requantize((int32_t)(sum + p->bias[channel]), p->rescales[channel], p->out);
 }
 
-static inline void qp_convolve_with(const struct qp_conv *p, const void *in, int8_t *out,
-                                    int32_t (*sum)(const struct qp_conv *, const void *,
+static inline void qp_convolve_with(const struct qp_conv *p, const void *in, void *out,
+                                    int64_t (*sum)(const struct qp_conv *, const void *,
                                                    struct qp_place))
 {
 	struct qp_place at = { 0 };
+	int32_t next = 0;
 
 	do
-		*out++ = qp_conv_finish(p, sum(p, in, at), at.c);
+		qp_store(p->out_type, out, next++, qp_conv_finish(p, sum(p, in, at), at.c));
 	while (qp_next_place(&at, p->window.batch, p->window.out));
 }
 

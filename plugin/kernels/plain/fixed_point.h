@@ -43,9 +43,36 @@ static inline int32_t qp_apply_rescale(int32_t x, struct qp_rescale rescale)
 	return qp_rounding_shift(qp_high_multiply(x, rescale.multiplier), -rescale.exponent);
 }
 
-static inline int8_t qp_requantize(int32_t x, struct qp_rescale rescale, struct qp_range out)
+static inline int32_t qp_requantize(int32_t x, struct qp_rescale rescale, struct qp_range out)
 {
-	return (int8_t)qp_clamp((int64_t)out.zero + qp_apply_rescale(x, rescale), out.min, out.max);
+	return qp_clamp((int64_t)out.zero + qp_apply_rescale(x, rescale), out.min, out.max);
+}
+
+/* For a sum of 64 bits: the multiplier is cut to 16, and there is one rounding, with ties up. */
+static inline int32_t qp_requantize_wide(int64_t x, struct qp_rescale rescale, struct qp_range out)
+{
+	int64_t multiplier =
+		qp_clamp((rescale.multiplier + (INT64_C(1) << 15)) >> 16, 0, INT16_MAX);
+	int32_t shift = qp_clamp(15 - rescale.exponent, 1, 46);
+	uint64_t product = (uint64_t)x * (uint64_t)multiplier + (UINT64_C(1) << (shift - 1));
+
+	return qp_clamp(out.zero + ((int64_t)product >> shift), out.min, out.max);
+}
+
+/* Of the 32 bits. */
+static inline int32_t qp_leading_zeros(uint32_t x)
+{
+	int32_t count = 0;
+
+	for (int32_t step = 16; step; step /= 2)
+		if (!(x >> (32 - count - step)))
+			count += step;
+	return count + !x;
+}
+
+static inline int32_t qp_shift_left(int32_t x, int32_t shift)
+{
+	return qp_saturate(x * (INT64_C(1) << shift));
 }
 
 /* e^x with 31 fraction bits, for x <= 0 with 26 or 27 of them. */
@@ -93,6 +120,65 @@ static inline int32_t qp_twice_reciprocal(int32_t x)
 static inline int32_t qp_reciprocal(int32_t x)
 {
 	return qp_saturate(INT64_C(2) * qp_twice_reciprocal(x));
+}
+
+/* 1 / x with 31 fraction bits, once x > 0 is shifted to lie between 1 and 2. */
+static inline int32_t qp_mantissa_reciprocal(int32_t x)
+{
+	return qp_reciprocal((int32_t)((uint64_t)x << qp_leading_zeros((uint32_t)x) & INT32_MAX));
+}
+
+/* 1 / sqrt(x) for a whole number: five Newton steps, with 28 fraction bits. */
+static inline struct qp_rescale qp_inverse_root(int32_t x)
+{
+	const int32_t three_halves = 3 << 27, root_half = 1518500250;
+	int32_t exponent = -11, y = 1 << 28;
+
+	if (x <= 1)
+		return (struct qp_rescale){ INT32_MAX, 0 };
+	for (; x >= 1 << 29; x /= 4)
+		exponent--;
+	for (; x < 1 << 27; x *= 4)
+		exponent++;
+
+	const int32_t half = qp_rounding_shift(x >> 1, 1);
+	for (int step = 0; step < 5; step++) {
+		int32_t cube = qp_shift_left(qp_high_multiply(qp_high_multiply(y, y), y), 6);
+
+		y = qp_shift_left(qp_high_multiply(three_halves, y) - qp_high_multiply(half, cube),
+		                  3);
+	}
+	y = qp_high_multiply(y, root_half);
+	return exponent > 0 ? (struct qp_rescale){ qp_shift_left(y, exponent), 0 }
+	                    : (struct qp_rescale){ y, exponent };
+}
+
+/* log(x) with 26 fraction bits, for x >= 1 with 19: a ratio of polynomials around 2^(-1/4). */
+static inline int32_t qp_logarithm(int32_t x)
+{
+	const int32_t log_two = 1488522236, centre = 1805811301, root_half = 1518500250;
+	const int32_t one = 1 << 25, zeros = qp_leading_zeros((uint32_t)x);
+	const int32_t other_zeros = qp_leading_zeros((uint32_t)qp_high_multiply(x, root_half));
+
+	/* Two ways to write x as a mantissa times a power of two; the smaller mantissa is nearer.
+	 */
+	int32_t first = qp_shift_left(qp_high_multiply(qp_shift_left(x, zeros - 1), root_half), 1);
+	int32_t second = qp_shift_left(x, other_zeros - 1), r = first < second ? first : second;
+	int32_t power = qp_clamp((12 - zeros) * one + one / 4, (13 - other_zeros) * one - one / 4,
+	                         INT32_MAX);
+
+	int32_t mean = qp_rounding_shift((int64_t)r + centre, 1), q = 2 * (r - centre);
+	int32_t square = qp_high_multiply(q, q);
+	int32_t above =
+		qp_high_multiply(q, r) + qp_high_multiply(qp_high_multiply(q, square), 117049297);
+	int32_t below =
+		qp_high_multiply(mean, 1057819769 + q + qp_high_multiply(127690142, square)) +
+		qp_high_multiply(638450708, q);
+
+	return qp_shift_left(
+		qp_high_multiply(power, log_two) +
+			qp_high_multiply(qp_rounding_shift(above, 6), qp_reciprocal(below)),
+		1);
 }
 
 #endif

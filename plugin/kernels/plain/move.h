@@ -3,6 +3,7 @@
 #define QP_PLAIN_MOVE_H
 
 #include "plugin/kernels/plain/bytes.h"
+#include "plugin/kernels/plain/fixed_point.h"
 
 /* Where a box of elements lies in a tensor. Strides may be zero or negative. */
 struct qp_view {
@@ -69,6 +70,71 @@ static inline void qp_plain_pad(const struct qp_pad *p, const void *in, void *ou
 	for (int32_t i = 0; i < out_count; i++)
 		((uint8_t *)out)[i] = (uint8_t)p->value;
 	qp_plain_copy(&copy, in, out);
+}
+
+/*
+ * Inputs: the values, [batch][outer][sizes...][run], and indices, [batch][count][index_rank]. The
+ * output is [batch][outer][count][run]. An index outside its axis counts as the nearest inside.
+ */
+struct qp_gather {
+	int32_t batch, outer, count, run_bytes;
+	int32_t index_rank, sizes[QP_MAX_RANK];
+	enum qp_type index_type;
+};
+
+/* clang-format off */
+#define QP_GATHER_FIELDS(FIELD, TABLE) \
+	FIELD(batch) FIELD(outer) FIELD(count) FIELD(run_bytes) FIELD(index_rank) FIELD(sizes) \
+	FIELD(index_type)
+/* clang-format on */
+
+static inline void qp_plain_gather(const struct qp_gather *p, const void *values,
+                                   const void *indices, void *output)
+{
+	uint8_t *out = output;
+
+	for (int32_t row = 0; row < p->batch * p->outer; row++) {
+		int32_t next = row / p->outer * p->count * p->index_rank;
+
+		for (int32_t i = 0; i < p->count; i++, out += p->run_bytes) {
+			int32_t run = row;
+
+			for (int32_t axis = 0; axis < p->index_rank; axis++)
+				run = run * p->sizes[axis] +
+				      qp_clamp(qp_load(p->index_type, indices, next++), 0,
+				               p->sizes[axis] - 1);
+			qp_move_bytes(out, &((const uint8_t *)values)[run * p->run_bytes],
+			              p->run_bytes);
+		}
+	}
+}
+
+/* Inputs: a tensor, a box to write over it, and where the box starts along the last `rank` axes. */
+struct qp_update {
+	struct qp_copy box;
+	int32_t bytes, rank;
+	/* The last start at which the box still fits. */
+	int32_t latest[QP_MAX_RANK];
+	enum qp_type index_type;
+};
+
+/* clang-format off */
+#define QP_UPDATE_FIELDS(FIELD, TABLE) \
+	FIELD(box.element_bytes) FIELD(box.shape) FIELD(box.from.offset) FIELD(box.from.strides) \
+	FIELD(box.to.offset) FIELD(box.to.strides) FIELD(bytes) FIELD(rank) FIELD(latest) \
+	FIELD(index_type)
+/* clang-format on */
+
+static inline void qp_plain_update(const struct qp_update *p, const void *in, const void *box,
+                                   const void *start, void *out)
+{
+	struct qp_copy copy = p->box;
+
+	for (int32_t i = 0; i < p->rank; i++)
+		copy.to.offset += qp_clamp(qp_load(p->index_type, start, i), 0, p->latest[i]) *
+		                  copy.to.strides[QP_MAX_RANK - p->rank + i];
+	qp_move_bytes(out, in, p->bytes);
+	qp_plain_copy(&copy, box, out);
 }
 
 #endif

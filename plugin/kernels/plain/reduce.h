@@ -2,10 +2,9 @@
 #ifndef QP_PLAIN_REDUCE_H
 #define QP_PLAIN_REDUCE_H
 
-#include "plugin/kernels/plain/bytes.h"
-#include "plugin/kernels/plain/fixed_point.h"
+#include "plugin/kernels/plain/combine.h"
 
-/* Sums the axes whose bit is set in `reduced`. The rescale includes the division by their size. */
+/* Sums the axes whose bit is set in `reduced`. For a mean, the rescale divides too. */
 struct qp_mean {
 	int32_t shape[QP_MAX_RANK];
 	uint32_t reduced;
@@ -16,52 +15,179 @@ struct qp_mean {
 #define QP_MEAN_FIELDS(FIELD, TABLE)                                                               \
 	FIELD(shape) FIELD(reduced) FIELD(in_zero) FIELD(out_zero) FIELD(rescale)
 
-/* The input is [outer][depth][inner]; the output holds indices of `index_bytes` along depth. */
-struct qp_arg_max {
-	int32_t outer, depth, inner;
-	int32_t index_bytes;
+/* Folds those axes with an operation, element after element. `count` is for a mean of reals. */
+struct qp_reduce {
+	int32_t shape[QP_MAX_RANK];
+	uint32_t reduced;
+	enum qp_type type;
+	enum qp_operation operation;
+	int32_t count;
 };
 
-#define QP_ARG_MAX_FIELDS(FIELD, TABLE) FIELD(outer) FIELD(depth) FIELD(inner) FIELD(index_bytes)
+#define QP_REDUCE_FIELDS(FIELD, TABLE)                                                             \
+	FIELD(shape) FIELD(reduced) FIELD(type) FIELD(operation) FIELD(count)
 
-static inline void qp_plain_mean(const struct qp_mean *p, const void *input, void *output)
+/* A tensor seen as [outer][depth][inner]. */
+struct qp_lanes {
+	int32_t outer, depth, inner;
+};
+
+/* Gives the index along depth of the first largest element, or of the first smallest. */
+struct qp_arg_max {
+	struct qp_lanes lanes;
+	enum qp_type type, index_type;
+	int32_t smallest;
+};
+
+#define QP_ARG_MAX_FIELDS(FIELD, TABLE) FIELD(lanes) FIELD(type) FIELD(index_type) FIELD(smallest)
+
+/* Running sums along depth, of int8 or float32. The rescale is from 2^-19 of an input's step. */
+struct qp_cumsum {
+	struct qp_lanes lanes;
+	enum qp_type type;
+	int32_t exclusive, reverse;
+	int32_t in_zero;
+	struct qp_rescale rescale;
+	struct qp_range out;
+};
+
+/* clang-format off */
+#define QP_CUMSUM_FIELDS(FIELD, TABLE) \
+	FIELD(lanes) FIELD(type) FIELD(exclusive) FIELD(reverse) FIELD(in_zero) FIELD(rescale) \
+	FIELD(out)
+/* clang-format on */
+
+/* The axes that a reduction keeps and those that it folds, as two boxes. */
+struct qp_split_axes {
+	int32_t kept[QP_MAX_RANK], folded[QP_MAX_RANK], strides[QP_MAX_RANK];
+};
+
+static inline struct qp_split_axes qp_split_axes(const int32_t *shape, uint32_t reduced)
 {
-	const struct qp_range range = { p->out_zero, INT8_MIN, INT8_MAX };
-	int32_t kept[QP_MAX_RANK], summed[QP_MAX_RANK], strides[QP_MAX_RANK];
-	int32_t at[QP_MAX_RANK] = { 0 }, within[QP_MAX_RANK] = { 0 };
-	int8_t *out = output;
+	struct qp_split_axes axes;
 
 	for (int32_t axis = QP_LAST_AXIS, stride = 1; axis >= 0; axis--) {
-		kept[axis] = p->reduced >> axis & 1 ? 1 : p->shape[axis];
-		summed[axis] = p->shape[axis] / kept[axis];
-		strides[axis] = stride;
-		stride *= p->shape[axis];
+		axes.kept[axis] = reduced >> axis & 1 ? 1 : shape[axis];
+		axes.folded[axis] = shape[axis] / axes.kept[axis];
+		axes.strides[axis] = stride;
+		stride *= shape[axis];
 	}
-	do {
-		const int8_t *in = (const int8_t *)input + qp_box_offset(at, strides);
-		int32_t sum = 0;
-
-		do
-			sum += in[qp_box_offset(within, strides)] - p->in_zero;
-		while (qp_box_next(within, summed, QP_MAX_RANK));
-		*out++ = qp_requantize(sum, p->rescale, range);
-	} while (qp_box_next(at, kept, QP_MAX_RANK));
+	return axes;
 }
 
-static inline void qp_plain_arg_max(const struct qp_arg_max *p, const void *input, void *output)
+static inline void qp_mean_of(enum qp_type type, const struct qp_mean *p, const void *in, void *out)
 {
-	int32_t words = p->index_bytes / 4;
+	const struct qp_split_axes axes = qp_split_axes(p->shape, p->reduced);
+	int32_t at[QP_MAX_RANK] = { 0 }, within[QP_MAX_RANK] = { 0 }, next = 0;
 
-	for (int32_t i = 0; i < p->outer * p->inner; i++) {
-		int32_t first = i / p->inner * p->depth * p->inner + i % p->inner;
-		const int8_t *in = (const int8_t *)input + first;
+	do {
+		const int32_t first = qp_box_offset(at, axes.strides);
+		int64_t sum = 0;
+
+		do
+			sum += qp_load(type, in, first + qp_box_offset(within, axes.strides)) -
+			       p->in_zero;
+		while (qp_box_next(within, axes.folded, QP_MAX_RANK));
+		qp_store(type, out, next++,
+		         qp_requantize((int32_t)sum, p->rescale, qp_range_of(type, p->out_zero)));
+	} while (qp_box_next(at, axes.kept, QP_MAX_RANK));
+}
+
+static inline void qp_plain_mean(const struct qp_mean *p, const void *in, void *out)
+{
+	qp_mean_of(QP_INT8, p, in, out);
+}
+
+static inline void qp_plain_mean_16(const struct qp_mean *p, const void *in, void *out)
+{
+	qp_mean_of(QP_INT16, p, in, out);
+}
+
+static inline void qp_plain_reduce(const struct qp_reduce *p, const void *in, void *out)
+{
+	const struct qp_split_axes axes = qp_split_axes(p->shape, p->reduced);
+	int32_t at[QP_MAX_RANK] = { 0 }, within[QP_MAX_RANK] = { 0 }, next = 0;
+
+	do {
+		const int32_t first = qp_box_offset(at, axes.strides);
+
+		if (p->type == QP_FLOAT32) {
+			/* A sum starts at +0, which turns -0 into +0. */
+			float x = qp_load_f32(in, first) + (p->operation == QP_PLUS ? 0.0f : -0.0f);
+
+			while (qp_box_next(within, axes.folded, QP_MAX_RANK))
+				x = qp_combine_reals(
+					p->operation,
+					qp_load_f32(in,
+				                    first + qp_box_offset(within, axes.strides)),
+					x);
+			qp_store_real(out, next++, p->count ? x / (float)p->count : x);
+		} else {
+			int64_t x = qp_load(p->type, in, first);
+
+			while (qp_box_next(within, axes.folded, QP_MAX_RANK))
+				x = qp_combine_integers(
+					p->operation,
+					qp_load(p->type, in,
+				                first + qp_box_offset(within, axes.strides)),
+					x);
+			qp_store(p->type, out, next++, x);
+		}
+	} while (qp_box_next(at, axes.kept, QP_MAX_RANK));
+}
+
+static inline int32_t qp_lane_start(struct qp_lanes lanes, int32_t lane)
+{
+	return lane / lanes.inner * lanes.depth * lanes.inner + lane % lanes.inner;
+}
+
+static inline void qp_plain_arg_max(const struct qp_arg_max *p, const void *in, void *out)
+{
+	for (int32_t lane = 0; lane < p->lanes.outer * p->lanes.inner; lane++) {
+		const int32_t first = qp_lane_start(p->lanes, lane);
+		double record = qp_load_number(p->type, in, first);
 		int32_t best = 0;
 
-		for (int32_t d = 1; d < p->depth; d++)
-			if (in[d * p->inner] > in[best * p->inner])
+		for (int32_t d = 1; d < p->lanes.depth; d++) {
+			const double x = qp_load_number(p->type, in, first + d * p->lanes.inner);
+
+			if (p->smallest ? x < record : x > record) {
+				record = x;
 				best = d;
-		for (int32_t word = 0; word < words; word++)
-			qp_store_i32(output, i * words + word, word ? 0 : best);
+			}
+		}
+		qp_store(p->index_type, out, lane, best);
+	}
+}
+
+static inline void qp_plain_cumsum(const struct qp_cumsum *p, const void *in, void *out)
+{
+	const int32_t depth = p->lanes.depth;
+
+	for (int32_t lane = 0; lane < p->lanes.outer * p->lanes.inner; lane++) {
+		/* TFLite Micro starts from the raw byte 0, not from the real value 0. */
+		int64_t steps = -p->in_zero;
+		float real = 0;
+
+		for (int32_t d = 0; d < depth; d++) {
+			const int32_t i = qp_lane_start(p->lanes, lane) +
+			                  (p->reverse ? depth - 1 - d : d) * p->lanes.inner;
+
+			if (p->type == QP_FLOAT32) {
+				qp_store_real(out, i,
+				              p->exclusive ? real : real + qp_load_f32(in, i));
+				real += qp_load_f32(in, i);
+			} else {
+				const int64_t x = qp_load(QP_INT8, in, i) - p->in_zero;
+
+				steps += x;
+				qp_store(
+					QP_INT8, out, i,
+					qp_requantize((int32_t)((p->exclusive ? steps - x : steps) *
+				                                (1 << 19)),
+				                      p->rescale, p->out));
+			}
+		}
 	}
 }
 

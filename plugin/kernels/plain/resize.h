@@ -54,4 +54,59 @@ static inline void qp_plain_resize_bilinear(const struct qp_resizing *p, const v
 	} while (qp_next_place(&at, p->batch, p->out));
 }
 
+/* As a tap, but `high` weighs a fraction that is a float. */
+struct qp_real_tap {
+	int32_t low, high;
+	float fraction;
+};
+
+/* Bilinear, in float: on float32, or on int8 that stands for uint8. */
+struct qp_real_resizing {
+	int32_t batch;
+	struct qp_extent in, out;
+	enum qp_type type;
+	const struct qp_real_tap *rows, *columns;
+};
+
+#define QP_REAL_RESIZING_FIELDS(FIELD, TABLE) QP_RESIZING_FIELDS(FIELD, TABLE) FIELD(type)
+
+static inline float qp_resize_value(enum qp_type type, const void *in, int32_t index)
+{
+	return type == QP_FLOAT32 ? qp_load_f32(in, index)
+	                          : (float)(((const int8_t *)in)[index] - INT8_MIN);
+}
+
+static inline void qp_plain_resize_real(const struct qp_real_resizing *p, const void *in, void *out)
+{
+	const struct qp_extent pixels = { p->out.height, p->out.width, 1 };
+	const enum qp_type type = p->type;
+	const int32_t channels = p->in.channels;
+	struct qp_place at = { 0 };
+	int32_t next = 0;
+
+	do {
+		const struct qp_real_tap y = p->rows[at.y], x = p->columns[at.x];
+		const int32_t top = qp_place_offset(p->in, (struct qp_place){ at.n, y.low, 0, 0 });
+		const int32_t bottom =
+			qp_place_offset(p->in, (struct qp_place){ at.n, y.high, 0, 0 });
+		const int32_t left = x.low * channels, right = x.high * channels;
+
+		for (int32_t c = 0; c < channels; c++, next++) {
+			const float mixed = qp_resize_value(type, in, top + left + c) *
+			                            (1 - y.fraction) * (1 - x.fraction) +
+			                    qp_resize_value(type, in, bottom + left + c) *
+			                            y.fraction * (1 - x.fraction) +
+			                    qp_resize_value(type, in, top + right + c) *
+			                            (1 - y.fraction) * x.fraction +
+			                    qp_resize_value(type, in, bottom + right + c) *
+			                            y.fraction * x.fraction;
+
+			if (type == QP_FLOAT32)
+				qp_store_real(out, next, mixed + 0.0f);
+			else
+				qp_store(QP_INT8, out, next, (int32_t)(mixed + 0.5f) + INT8_MIN);
+		}
+	} while (qp_next_place(&at, p->batch, pixels));
+}
+
 #endif

@@ -43,13 +43,13 @@ struct qp_matrix {
 
 static inline void
 qp_stage_accumulate_with(struct qp_conv p, const void *in, const void *weights, int32_t *sums,
-                         int32_t (*sum)(const struct qp_conv *, const void *, struct qp_place))
+                         int64_t (*sum)(const struct qp_conv *, const void *, struct qp_place))
 {
 	struct qp_place at = { 0 };
 
 	p.weights = weights;
 	do
-		*sums++ = sum(&p, in, at);
+		*sums++ = (int32_t)sum(&p, in, at);
 	while (qp_next_place(&at, p.window.batch, p.window.out));
 }
 
@@ -70,7 +70,7 @@ static inline int8_t qp_stage_finish(const struct qp_requantization *p, int32_t 
 {
 	const struct qp_rescale rescale = { p->multipliers[channel], 31 - p->shifts[channel] };
 
-	return qp_requantize(qp_wrapping_add(sum, p->bias[channel]), rescale, p->out);
+	return (int8_t)qp_requantize(qp_wrapping_add(sum, p->bias[channel]), rescale, p->out);
 }
 
 static inline void qp_stage_requantize(const struct qp_requantization *p, const void *sums,

@@ -4,6 +4,17 @@
 
 #include "plugin/pack/support/model_limits.h"
 
+#define SAME_NUMBER(name) ((int)QP_##name == (int)QPLUG_##name)
+
+enum qp_type qp_tensor_type(const struct qp_tensor *tensor)
+{
+	_Static_assert(SAME_NUMBER(INT8) && SAME_NUMBER(UINT8) && SAME_NUMBER(INT16) &&
+	                       SAME_NUMBER(INT32) && SAME_NUMBER(INT64) && SAME_NUMBER(FLOAT32) &&
+	                       SAME_NUMBER(BOOL),
+	               "enum qp_type must follow enum qplug_type");
+	return (enum qp_type)tensor->type;
+}
+
 int32_t qp_tensor_elements(const struct qp_tensor *tensor)
 {
 	return (int32_t)(tensor->bytes / qplug_type_bytes(tensor->type));

@@ -43,6 +43,14 @@ struct qp_metadata {
 	size_t bytes;
 };
 
+/* Whose results an operator gives. */
+enum qp_authority {
+	QP_BY_TFLITE_MICRO,
+	QP_BY_LITERT,
+	QP_BY_FLOAT_ORDER,
+	QP_AUTHORITY_COUNT
+};
+
 /* Tensors keep their indices in the model; any that lowering adds come after those. */
 struct qp_graph {
 	struct qp_tensor *tensors;
@@ -52,6 +60,10 @@ struct qp_graph {
 	int model_tensor_count;
 	/* After so many samples the state no longer depends on how it started. 0 without state. */
 	uint32_t warm_up_samples;
+	/* A bit for each enum qp_authority that defines a part of the results. */
+	unsigned authorities;
+	/* Whether the other arithmetic gives any layer another multiplier. */
+	bool arithmetic_matters;
 	const uint8_t *file;
 	size_t file_bytes;
 	struct qp_metadata *metadata;
@@ -63,6 +75,8 @@ struct qp_graph {
 /* How a dense tensor of this shape lies in memory. */
 struct qp_view qp_dense_box(const int32_t shape[QP_MAX_RANK]);
 
+/* The tensor's type, as kernels name it. */
+enum qp_type qp_tensor_type(const struct qp_tensor *tensor);
 int32_t qp_tensor_elements(const struct qp_tensor *tensor);
 /* Sets the shape and the size in bytes. Changes nothing and fails for a tensor past the limit. */
 bool qp_tensor_resize(struct qp_tensor *tensor, int rank, const int64_t *sizes);
@@ -72,10 +86,6 @@ const char *qp_shape_text(struct qp_arena *memory, const struct qp_tensor *tenso
 /* A bound on the element operations of a layer, and of one inference. */
 double qp_layer_work(const struct qp_graph *graph, const struct qp_layer *layer);
 double qp_graph_work(const struct qp_graph *graph);
-
-/* Runs samples in order with the plain kernels, from a fresh state. They lie back to back. */
-void qp_graph_evaluate_stream(const struct qp_graph *graph, size_t count, const void *inputs,
-                              void *outputs);
 
 /* The warm-up of a state that feeds on itself, which fades but never becomes exact. */
 #define QP_RECURRENT_WARM_UP 100

@@ -6,7 +6,8 @@
 
 #include "plugin/pack/graph/edit.h"
 #include "plugin/pack/ops/blockers.h"
-#include "plugin/pack/ops/builtin/integer.h"
+#include "plugin/pack/ops/chains.h"
+#include "plugin/pack/ops/legacy.h"
 #include "plugin/pack/ops/table.h"
 #include "plugin/pack/support/model_limits.h"
 
@@ -131,7 +132,7 @@ static bool bind_inputs(struct model_walk *walk, struct qp_op *op,
 		}
 		const struct qp_tensor *tensor = op->in[i] =
 			&walk->lowering.graph->tensors[indices[i]];
-		if (!check_tensor(op, tensor, kind->has_state))
+		if (!check_tensor(op, tensor, i < QP_FIXED_INPUTS && kind->state_inputs >> i & 1))
 			return false;
 		if (qp_op_details(op, tensor)->stored_type == QP_STORED_RESOURCE) {
 			op->folds = false;
@@ -158,7 +159,7 @@ static bool bind_outputs(struct model_walk *walk, struct qp_op *op,
 	op->out = qp_allocate(op->memory, (size_t)op->out_count, sizeof(struct qp_tensor *));
 	for (int i = 0; i < op->out_count; i++) {
 		op->out[i] = &walk->lowering.graph->tensors[indices[i]];
-		if (!check_tensor(op, op->out[i], kind->has_state))
+		if (!check_tensor(op, op->out[i], kind->state_inputs && !op->in_count))
 			return false;
 		if (walk->states[indices[i]] != UNWRITTEN)
 			return qp_refuse(op, "it writes tensor '%s', which already has a value",
@@ -184,7 +185,14 @@ static bool follows_refusal(const struct model_walk *walk, const struct qp_op *o
 	return false;
 }
 
-/* Fails without a refusal if the operator cannot be judged. */
+static bool call_lowering(struct qp_op *op, const struct qp_operator_kind *kind)
+{
+	if (kind->on_numbers && !qp_is_quantized(op->in[0]))
+		return kind->on_numbers(op);
+	return kind->lower ? kind->lower(op) : qp_refuse_type(op, op->in[0]);
+}
+
+/* An operator whose shapes are lost to an earlier refusal fails, but is refused only for a type. */
 static bool lower_operator(struct model_walk *walk, struct qp_op *op)
 {
 	const struct qp_operator *stored = &walk->model->operators[op->index];
@@ -201,14 +209,19 @@ static bool lower_operator(struct model_walk *walk, struct qp_op *op)
 			return qp_refuse(op, "it has the options of another operator");
 		op->options = stored->options;
 	}
-	if (!bind_inputs(walk, op, kind) || !bind_outputs(walk, op, kind) ||
-	    follows_refusal(walk, op))
+	op->variant = kind->variant;
+	op->custom_options = stored->custom_options;
+	op->authority = kind->litert_only ? QP_BY_LITERT : QP_BY_TFLITE_MICRO;
+	if (!bind_inputs(walk, op, kind) || !bind_outputs(walk, op, kind))
 		return false;
-	if (kind->fold && qp_op_on_shapes(op))
-		return kind->fold(op);
-	return kind->lower ? kind->lower(op)
-	                   : qp_refuse(op, "this operator is supported only in arithmetic on "
-	                                   "shapes; see docs/operators.md");
+
+	const bool judged = !follows_refusal(walk, op), lowered = call_lowering(op, kind);
+
+	if (!judged && !op->refused_type)
+		op->refusal = NULL;
+	if (lowered && !op->folds)
+		walk->lowering.graph->authorities |= 1U << op->authority;
+	return lowered && judged;
 }
 
 static void lower_operators(struct model_walk *walk)
@@ -245,9 +258,10 @@ static bool check_port(struct qp_op *op, const struct qp_tensor *tensor)
 {
 	if (!check_tensor(op, tensor, false) || !qp_op_rank(op, tensor, -1))
 		return false;
-	if (tensor->type == QPLUG_FLOAT32 || !qp_op_details(op, tensor)->scales.count)
+	if (tensor->type == QPLUG_FLOAT32 || tensor->type == QPLUG_BOOL ||
+	    !qp_op_details(op, tensor)->scales.count)
 		return true;
-	if (qplug_type_bytes(tensor->type) == 1)
+	if (qp_is_quantized(tensor))
 		return qp_op_quantized(op, tensor, tensor->type);
 	return (tensor->scale >= 0 && isfinite(tensor->scale)) ||
 	       qp_refuse(op, "it has the scale %g", (double)tensor->scale);
@@ -345,7 +359,8 @@ bool qp_lower(const struct qp_tflite *model, struct qp_graph *graph, struct qp_p
 	graph->file_bytes = model->file.size;
 	graph->metadata = model->metadata;
 	graph->metadata_count = model->metadata_count;
-	graph->inputs = model->inputs;
+	graph->inputs = qp_duplicate(&graph->memory, model->inputs,
+	                             (size_t)model->input_count * sizeof(*model->inputs));
 	graph->input_count = model->input_count;
 	graph->outputs = qp_duplicate(&graph->memory, model->outputs,
 	                              (size_t)model->output_count * sizeof(*model->outputs));
@@ -359,6 +374,7 @@ bool qp_lower(const struct qp_tflite *model, struct qp_graph *graph, struct qp_p
 		                  model->input_count + model->output_count,
 		                  QPLUG_ABI_MAX_BINDINGS - 1);
 
+	qp_legacy_convert_tensors(model, &walk.lowering);
 	start_inputs(&walk);
 	lower_operators(&walk);
 	/* Options are read only now. */
@@ -373,6 +389,11 @@ bool qp_lower(const struct qp_tflite *model, struct qp_graph *graph, struct qp_p
 	}
 	if (problems->count > earlier_problems)
 		return false;
+	qp_tabulate_chains(graph);
+	qp_legacy_restore_ports(&(struct qp_op){ .lowering = &walk.lowering,
+	                                         .memory = &graph->memory,
+	                                         .index = model->operator_count,
+	                                         .name = "QUANTIZE" });
 	separate_outputs(&walk);
 	qp_graph_drop_dead_layers(graph);
 	check_totals(graph, problems);

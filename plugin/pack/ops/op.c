@@ -6,6 +6,7 @@
 #include "plugin/kernels/plain/bytes.h"
 #include "plugin/kernels/plain/fixed_point.h"
 #include "plugin/pack/graph/edit.h"
+#include "plugin/pack/ops/legacy.h"
 #include "plugin/pack/support/model_limits.h"
 
 void qp_record_refusal(struct qp_op *op, const char *format, ...)
@@ -33,6 +34,7 @@ bool qp_refuse_type(struct qp_op *op, const struct qp_tensor *tensor)
 	int type = qp_op_details(op, tensor)->stored_type;
 	const char *advice = qp_type_advice(op->lowering->scheme, type);
 
+	op->refused_type = true;
 	if (advice)
 		return qp_refuse(op, "%s", advice);
 	return qp_refuse(op, "tensors of type %s are not supported here; see docs/operators.md",
@@ -49,13 +51,30 @@ int32_t qp_option_word(const struct qp_op *op, int field)
 	return (int32_t)qp_table_integer(op->options, field, 4, 0);
 }
 
+bool qp_is_quantized(const struct qp_tensor *tensor)
+{
+	return tensor->type == QPLUG_INT8 || tensor->type == QPLUG_UINT8 ||
+	       tensor->type == QPLUG_INT16;
+}
+
+bool qp_op_is_legacy(const struct qp_op *op, const struct qp_tensor *tensor)
+{
+	return tensor->type == QPLUG_INT8 &&
+	       qp_op_details(op, tensor)->stored_type == QP_STORED_UINT8;
+}
+
+bool qp_op_type(struct qp_op *op, const struct qp_tensor *tensor, enum qplug_type type)
+{
+	return tensor->type == type || qp_refuse_type(op, tensor);
+}
+
 bool qp_op_quantized(struct qp_op *op, const struct qp_tensor *tensor, enum qplug_type type)
 {
 	size_t scales = qp_op_details(op, tensor)->scales.count;
-	int32_t lowest = type == QPLUG_UINT8 ? 0 : INT8_MIN;
+	const struct qplug_type_traits *traits = qplug_type_traits(type);
 
-	if (tensor->type != type)
-		return qp_refuse_type(op, tensor);
+	if (!qp_op_type(op, tensor, type))
+		return false;
 	if (scales != 1)
 		return qp_refuse(op,
 		                 "tensor '%s' has %zu scales, expected 1; only weights can be "
@@ -65,16 +84,37 @@ bool qp_op_quantized(struct qp_op *op, const struct qp_tensor *tensor, enum qplu
 		return qp_refuse(op,
 		                 "tensor '%s' has the scale %g; calibrate it with data that varies",
 		                 tensor->name, (double)tensor->scale);
-	if (tensor->zero_point < lowest || tensor->zero_point > lowest + UINT8_MAX)
+	if (tensor->zero_point < traits->least || tensor->zero_point > traits->most)
 		return qp_refuse(op, "tensor '%s' has the zero point %d, which %s cannot hold",
-		                 tensor->name, tensor->zero_point, qplug_type_name(type));
+		                 tensor->name,
+		                 qp_stored_tensor(tensor, qp_op_details(op, tensor)).zero_point,
+		                 qp_stored_type_name(qp_op_details(op, tensor)->stored_type));
 	return true;
 }
 
 bool qp_op_int8(struct qp_op *op, const struct qp_tensor *input)
 {
+	if (qp_op_is_legacy(op, input))
+		op->authority = QP_BY_LITERT;
 	return qp_op_quantized(op, input, QPLUG_INT8) &&
 	       qp_op_quantized(op, op->out[0], QPLUG_INT8) && qp_op_rank(op, input, -1);
+}
+
+bool qp_op_int8_or_16(struct qp_op *op, const struct qp_tensor *input)
+{
+	if (input->type != QPLUG_INT16)
+		return qp_op_int8(op, input);
+	return qp_op_quantized(op, input, QPLUG_INT16) &&
+	       qp_op_quantized(op, op->out[0], QPLUG_INT16) && qp_op_rank(op, input, -1) &&
+	       (!(input->zero_point || op->out[0]->zero_point) ||
+	        qp_refuse(op, "its int16 tensors must have the zero point 0"));
+}
+
+bool qp_op_real(struct qp_op *op, const struct qp_tensor *input)
+{
+	op->authority = QP_BY_FLOAT_ORDER;
+	return qp_op_type(op, input, QPLUG_FLOAT32) && qp_op_type(op, op->out[0], QPLUG_FLOAT32) &&
+	       qp_op_rank(op, input, -1);
 }
 
 bool qp_op_rank(struct qp_op *op, const struct qp_tensor *tensor, int rank)
@@ -198,6 +238,16 @@ struct qp_tensor *qp_op_temporary(struct qp_op *op, const struct qp_tensor *like
 	return resize(op, tensor, shape) ? tensor : NULL;
 }
 
+struct qp_tensor *qp_op_constant(struct qp_op *op, const struct qp_tensor *like,
+                                 struct qp_shape shape, const void *data)
+{
+	struct qp_tensor *tensor = data ? qp_op_temporary(op, like, shape) : NULL;
+
+	if (tensor)
+		tensor->data = data;
+	return tensor;
+}
+
 static bool precompute(struct qp_op *op, double values)
 {
 	op->lowering->precomputed += values;
@@ -249,6 +299,23 @@ bool qp_op_emit(struct qp_op *op, struct qp_layer layer, const struct qp_tensor 
 	layer.input_count = second ? 2 : 1;
 	layer.output_count = 1;
 	return qp_op_emit_many(op, layer, (const struct qp_tensor *[]){ first, second }, &output);
+}
+
+struct qp_tensor *qp_op_emit_step(struct qp_op *op, struct qp_layer layer,
+                                  const struct qp_tensor *input, enum qplug_type type,
+                                  struct qp_shape shape)
+{
+	struct qp_tensor *output = qp_op_temporary(op, input, (struct qp_shape){ 0 });
+	const bool folds = op->folds;
+
+	if (!output)
+		return NULL;
+	output->type = type;
+	op->folds = input->data != NULL;
+
+	const bool done = resize(op, output, shape) && qp_op_emit(op, layer, input, NULL, output);
+	op->folds = folds;
+	return done ? output : NULL;
 }
 
 static bool movable(struct qp_op *op, const struct qp_tensor *input, const struct qp_tensor *output)

@@ -20,6 +20,8 @@ struct qp_lowering {
 	/* How many tensors both lists can hold. */
 	int room;
 	enum qp_scheme scheme;
+	/* Whether the ratios that TFLite Micro moved to double in October 2026 are taken so. */
+	bool newer_arithmetic;
 	double precomputed;
 };
 
@@ -28,7 +30,9 @@ struct qp_op {
 	struct qp_arena *memory;
 	int index;
 	const char *name;
+	int variant;
 	struct qp_table options;
+	struct qp_vector custom_options;
 	/* Absent optional inputs are NULL, up to QP_FIXED_INPUTS. All have a known type. */
 	const struct qp_tensor **in;
 	struct qp_tensor **out;
@@ -37,7 +41,10 @@ struct qp_op {
 	bool folds;
 	/* It runs before the first sample, to give variables their first values. */
 	bool once;
+	enum qp_authority authority;
 	const char *refusal;
+	/* The refusal holds whatever the shapes are. */
+	bool refused_type;
 };
 
 #define QP_ANY_NUMBER INT_MAX
@@ -51,14 +58,18 @@ struct qp_operator_kind {
 	struct {
 		int min, max;
 	} inputs;
-	/* `fold` is for shape arithmetic, `lower` for all else. One of them may be NULL. */
-	qp_lower_function *lower, *fold;
+	/* Where there is one, `on_numbers` takes a first input that is not quantized. */
+	qp_lower_function *lower, *on_numbers;
+	/* Tells apart the operators that share a function, as that function defines. */
+	int variant;
 	/* Its table's number in the schema's union BuiltinOptions, or 0 if no option matters. */
 	int options_type;
 	/* Whether it may have more outputs than one, and whether it has none. */
 	bool splits, silent;
-	/* Whether its operands may be handles and variable tensors. */
-	bool has_state;
+	/* A bit for each input that may be a handle or a variable tensor. */
+	uint32_t state_inputs;
+	/* Whether TFLite Micro lacks it for integers. */
+	bool litert_only;
 	bool custom;
 };
 
@@ -81,10 +92,19 @@ const struct qp_tensor_details *qp_op_details(const struct qp_op *op,
 int32_t qp_option_byte(const struct qp_op *op, int field);
 int32_t qp_option_word(const struct qp_op *op, int field);
 
-/* Checks for a tensor of int8 or uint8 with one usable scale and zero point. */
+/* Whether its type is one that has a scale: int8, uint8 or int16. */
+bool qp_is_quantized(const struct qp_tensor *tensor);
+/* Whether it is int8 that stands for the model's uint8. */
+bool qp_op_is_legacy(const struct qp_op *op, const struct qp_tensor *tensor);
+bool qp_op_type(struct qp_op *op, const struct qp_tensor *tensor, enum qplug_type type);
+/* Checks for a tensor of that type with one usable scale and zero point. */
 bool qp_op_quantized(struct qp_op *op, const struct qp_tensor *tensor, enum qplug_type type);
 /* Checks that of the input and the first output, as int8. */
 bool qp_op_int8(struct qp_op *op, const struct qp_tensor *input);
+/* The same, but both may also be int16 with the zero point 0. */
+bool qp_op_int8_or_16(struct qp_op *op, const struct qp_tensor *input);
+/* Checks that the input, which is not empty, and the first output are float32. */
+bool qp_op_real(struct qp_op *op, const struct qp_tensor *input);
 /* Checks for a tensor of this rank, or of any if that is negative, which is not empty. */
 bool qp_op_rank(struct qp_op *op, const struct qp_tensor *tensor, int rank);
 /* Checks for a constant of `count` integers, or of up to QP_MAX_RANK if that is negative. */
@@ -105,6 +125,11 @@ int32_t qp_shape_product(struct qp_shape shape, int from_axis, int to_axis);
 /* As kernels take it: with leading ones. */
 void qp_shape_pad(struct qp_shape shape, int32_t padded[QP_MAX_RANK]);
 struct qp_view qp_dense_view(struct qp_shape shape);
+/* How a dense tensor is read when it is broadcast: with the stride 0 along axes of size 1. */
+struct qp_view qp_broadcast_view(struct qp_shape shape);
+/* Widens `shape` to take `other` too, as NumPy does, or fails if they do not fit. */
+bool qp_shape_broadcast(struct qp_shape *shape, struct qp_shape other);
+struct qp_lanes qp_lanes_along(struct qp_shape shape, int axis);
 /* Of a tensor of rank 4. */
 struct qp_extent qp_extent_of(const struct qp_tensor *tensor);
 
@@ -115,6 +140,9 @@ bool qp_op_result(struct qp_op *op, struct qp_tensor *output, struct qp_shape sh
  */
 struct qp_tensor *qp_op_temporary(struct qp_op *op, const struct qp_tensor *like,
                                   struct qp_shape shape);
+/* A constant that lowering makes, with the type and quantization of `like`. NULL if too large. */
+struct qp_tensor *qp_op_constant(struct qp_op *op, const struct qp_tensor *like,
+                                 struct qp_shape shape, const void *data);
 /* Room for values that lowering computes. NULL past the limit on those. */
 void *qp_op_table(struct qp_op *op, int64_t count, size_t size);
 
@@ -124,6 +152,13 @@ bool qp_op_emit(struct qp_op *op, struct qp_layer layer, const struct qp_tensor 
 /* The same, for a layer whose counts of inputs and outputs are set. */
 bool qp_op_emit_many(struct qp_op *op, struct qp_layer layer, const struct qp_tensor *const *inputs,
                      struct qp_tensor *const *outputs);
+/*
+ * Emits a layer from one input into a new tensor of that type and shape, which it returns. It folds
+ * if that input is constant. NULL after a refusal.
+ */
+struct qp_tensor *qp_op_emit_step(struct qp_op *op, struct qp_layer layer,
+                                  const struct qp_tensor *input, enum qplug_type type,
+                                  struct qp_shape shape);
 /* Makes the output another view of the input's bytes. */
 bool qp_op_alias(struct qp_op *op, const struct qp_tensor *input, struct qp_tensor *output);
 struct qp_layer qp_copy_layer(struct qp_shape box, const struct qp_tensor *input,

@@ -1,6 +1,7 @@
 #include "plugin/pack/ops/quantization.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "plugin/kernels/plain/convert.h"
 
@@ -25,30 +26,72 @@ int32_t qp_input_radius(int fraction_bits, struct qp_rescale rescale)
 	return rescale.exponent > 0 ? largest_whole >> rescale.exponent : largest_whole;
 }
 
-struct qp_range qp_full_range(const struct qp_tensor *tensor)
+struct qp_rescale qp_op_changed_ratio(struct qp_op *op, double older, double newer)
 {
-	return (struct qp_range){ tensor->zero_point, INT8_MIN, INT8_MAX };
+	const struct qp_rescale before = qp_rescale_of(older), after = qp_rescale_of(newer);
+
+	if (op->authority == QP_BY_LITERT)
+		return before;
+	op->lowering->graph->arithmetic_matters |=
+		before.multiplier != after.multiplier || before.exponent != after.exponent;
+	return op->lowering->newer_arithmetic ? after : before;
 }
 
-bool qp_op_activation(struct qp_op *op, int field, struct qp_range *range)
+struct qp_range qp_full_range(const struct qp_tensor *tensor)
 {
-	/* NONE, RELU, RELU_N1_TO_1 and RELU6. */
-	static const float bounds[][2] = {
-		{ -INFINITY, INFINITY }, { 0, INFINITY }, { -1, 1 }, { 0, 6 }
+	const struct qplug_type_traits *type = qplug_type_traits(tensor->type);
+
+	return (struct qp_range){ tensor->zero_point, (int32_t)type->least, (int32_t)type->most };
+}
+
+struct qp_range qp_range_between(const struct qp_tensor *tensor, struct qp_bounds bounds)
+{
+	const struct qp_range full = qp_full_range(tensor);
+
+	return (struct qp_range){
+		full.zero,
+		qp_clamp(full.zero + qp_round_steps(bounds.min / tensor->scale), full.min,
+		         full.max),
+		qp_clamp(full.zero + qp_round_steps(bounds.max / tensor->scale), full.min,
+		         full.max),
 	};
-	const struct qp_tensor *out = op->out[0];
+}
+
+struct qp_bounds qp_activation_bounds(enum qp_activation activation)
+{
+	static const struct qp_bounds bounds[] = {
+		[QP_NO_ACTIVATION] = { -INFINITY, INFINITY },
+		[QP_RELU] = { 0, INFINITY },
+		[QP_RELU_N1_TO_1] = { -1, 1 },
+		[QP_RELU6] = { 0, 6 },
+		[QP_RELU_0_TO_1] = { 0, 1 },
+	};
+
+	return bounds[activation];
+}
+
+bool qp_op_bounds(struct qp_op *op, int field, struct qp_bounds *bounds)
+{
 	uint8_t code = (uint8_t)qp_option_byte(op, field);
 
-	if (code >= sizeof(bounds) / sizeof(*bounds))
+	if (code > QP_RELU6)
 		return qp_refuse(
 			op,
 			"the fused activation %s is not supported; make it an operator of its own",
 			code == 4   ? "TANH"
 			: code == 5 ? "SIGN_BIT"
 				    : "in the file");
-	range->zero = out->zero_point;
-	range->min = (int32_t)qp_quantize_one(bounds[code][0], out->scale, out->zero_point);
-	range->max = (int32_t)qp_quantize_one(bounds[code][1], out->scale, out->zero_point);
+	*bounds = qp_activation_bounds(code);
+	return true;
+}
+
+bool qp_op_activation(struct qp_op *op, int field, struct qp_range *range)
+{
+	struct qp_bounds bounds;
+
+	if (!qp_op_bounds(op, field, &bounds))
+		return false;
+	*range = qp_range_between(op->out[0], bounds);
 	return true;
 }
 
@@ -56,6 +99,9 @@ bool qp_op_output_quantization(struct qp_op *op, int steps, int32_t zero)
 {
 	const struct qp_tensor *out = op->out[0];
 
+	/* LiteRT's kernels for uint8 write that quantization whatever the model says. */
+	if (qp_op_is_legacy(op, out))
+		return true;
 	/* Some converters work the scale out from a range, and land a little off. */
 	return (out->zero_point == zero && fabsf(out->scale * (float)steps - 1) <= 1e-3f) ||
 	       qp_refuse(op,
@@ -87,36 +133,63 @@ bool qp_op_lookup(struct qp_op *op, const uint8_t table[QP_BYTE_VALUES],
 	return qp_op_emit(op, layer, input, NULL, output);
 }
 
-static void read_operand(struct qp_operand *operand, const struct qp_tensor *tensor,
-                         const int32_t *padded)
+bool qp_op_emit_bytewise(struct qp_op *op, struct qp_layer layer, struct qp_layer on_all_bytes,
+                         int varying)
 {
-	struct qp_view view = qp_dense_view(qp_shape_of(tensor));
+	const void *sides[2] = { op->in[0]->data, op->in[1] ? op->in[1]->data : NULL };
+	uint8_t bytes[QP_BYTE_VALUES], table[QP_BYTE_VALUES];
 
-	operand->zero = tensor->zero_point;
-	for (int axis = 0; axis < QP_MAX_RANK; axis++)
-		operand->strides[axis] = padded[axis] == 1 ? 0 : view.strides[axis];
+	if (qplug_type_bytes(op->in[varying]->type) > 1 || qplug_type_bytes(op->out[0]->type) > 1)
+		return qp_op_emit(op, layer, op->in[0], op->in[1], op->out[0]);
+	for (int i = 0; i < QP_BYTE_VALUES; i++)
+		bytes[i] = (uint8_t)i;
+	sides[varying] = bytes;
+	qp_layer_evaluate(&on_all_bytes, sides, (void *[]){ table });
+	return qp_op_lookup(op, table, op->in[varying], op->out[0]);
 }
 
-bool qp_op_broadcast(struct qp_op *op, struct qp_binary *binary)
+bool qp_op_ramp(struct qp_op *op, struct qp_ramp ramp)
 {
-	const struct qp_tensor *a = op->in[0], *b = op->in[1];
-	struct qp_shape shape = { .rank = a->rank > b->rank ? a->rank : b->rank };
-	int32_t from_a[QP_MAX_RANK], from_b[QP_MAX_RANK];
+	const struct qp_tensor *in = op->in[0];
 
-	if (!qp_op_rank(op, a, -1) || !qp_op_rank(op, b, -1))
+	ramp.count = qp_tensor_elements(in);
+	ramp.in_type = qp_tensor_type(in);
+	ramp.out_type = qp_tensor_type(op->out[0]);
+	ramp.in_zero = in->zero_point;
+
+	struct qp_layer layer = { .kernel = QP_RAMP, .ramp = ramp }, on_all_bytes = layer;
+	on_all_bytes.ramp.count = QP_BYTE_VALUES;
+	return qp_op_result(op, op->out[0], qp_shape_of(in)) &&
+	       qp_op_emit_bytewise(op, layer, on_all_bytes, 0);
+}
+
+static struct qp_operand operand_of(const struct qp_tensor *tensor)
+{
+	struct qp_operand operand = { .zero = tensor->zero_point };
+	const struct qp_view view = qp_broadcast_view(qp_shape_of(tensor));
+
+	memcpy(operand.strides, view.strides, sizeof(view.strides));
+	return operand;
+}
+
+bool qp_op_broadcast_shape(struct qp_op *op, struct qp_shape *shape, const struct qp_tensor *input)
+{
+	return qp_op_rank(op, input, -1) &&
+	       (qp_shape_broadcast(shape, qp_shape_of(input)) ||
+	        qp_refuse(op, "the shapes %s and %s do not broadcast",
+	                  qp_shape_text(op->memory, op->in[0]), qp_shape_text(op->memory, input)));
+}
+
+bool qp_op_broadcast(struct qp_op *op, int32_t padded[QP_MAX_RANK], struct qp_operand *a,
+                     struct qp_operand *b)
+{
+	struct qp_shape shape = { 0 };
+
+	if (!qp_op_broadcast_shape(op, &shape, op->in[0]) ||
+	    !qp_op_broadcast_shape(op, &shape, op->in[1]))
 		return false;
-	qp_shape_pad(qp_shape_of(a), from_a);
-	qp_shape_pad(qp_shape_of(b), from_b);
-	for (int axis = 0, i = QP_MAX_RANK - shape.rank; axis < shape.rank; axis++, i++) {
-		if (from_a[i] != from_b[i] && from_a[i] != 1 && from_b[i] != 1)
-			return qp_refuse(op, "the shapes %s and %s do not broadcast",
-			                 qp_shape_text(op->memory, a),
-			                 qp_shape_text(op->memory, b));
-		shape.size[axis] = from_a[i] == 1 ? from_b[i] : from_a[i];
-	}
-	qp_shape_pad(shape, binary->shape);
-	read_operand(&binary->a, a, from_a);
-	read_operand(&binary->b, b, from_b);
-	binary->out = qp_full_range(op->out[0]);
+	qp_shape_pad(shape, padded);
+	*a = operand_of(op->in[0]);
+	*b = operand_of(op->in[1]);
 	return qp_op_result(op, op->out[0], shape);
 }

@@ -12,8 +12,28 @@ struct qp_rescale qp_rescale_of(double ratio);
 /* The largest input that the rescale keeps inside a number with that many fraction bits. */
 int32_t qp_input_radius(int fraction_bits, struct qp_rescale rescale);
 
-/* All of int8, around the tensor's zero point. */
+/* A ratio that newer TFLite Micro works out in double. LiteRT's is the older one. */
+struct qp_rescale qp_op_changed_ratio(struct qp_op *op, double older, double newer);
+
+/* All but the last are numbered as the schema's fused activations. */
+enum qp_activation {
+	QP_NO_ACTIVATION,
+	QP_RELU,
+	QP_RELU_N1_TO_1,
+	QP_RELU6,
+	QP_RELU_0_TO_1,
+};
+
+struct qp_bounds {
+	float min, max;
+};
+
+struct qp_bounds qp_activation_bounds(enum qp_activation activation);
+/* All of the tensor's type, around its zero point; and the part of that between two reals. */
 struct qp_range qp_full_range(const struct qp_tensor *tensor);
+struct qp_range qp_range_between(const struct qp_tensor *tensor, struct qp_bounds bounds);
+/* The bounds of the fused activation in that field of the options. */
+bool qp_op_bounds(struct qp_op *op, int field, struct qp_bounds *bounds);
 /* The first output's range under the fused activation in that field of the options. */
 bool qp_op_activation(struct qp_op *op, int field, struct qp_range *range);
 
@@ -26,7 +46,20 @@ bool qp_op_same_quantization(struct qp_op *op, const struct qp_tensor *input, fl
 bool qp_op_lookup(struct qp_op *op, const uint8_t table[QP_BYTE_VALUES],
                   const struct qp_tensor *input, struct qp_tensor *output);
 
+/*
+ * Emits a layer from the operator's one or two inputs, of which only one varies. Between bytes, it
+ * becomes a table of what the second layer gives for all 256.
+ */
+bool qp_op_emit_bytewise(struct qp_op *op, struct qp_layer layer, struct qp_layer on_all_bytes,
+                         int varying);
+
+/* Emits a ramp, which so far has its lines and its range, from the one input to the output. */
+bool qp_op_ramp(struct qp_op *op, struct qp_ramp ramp);
+
+/* Widens `shape` to take the input too. */
+bool qp_op_broadcast_shape(struct qp_op *op, struct qp_shape *shape, const struct qp_tensor *input);
 /* Gives the result of two inputs its shape, and fills in all but the rescales. */
-bool qp_op_broadcast(struct qp_op *op, struct qp_binary *binary);
+bool qp_op_broadcast(struct qp_op *op, int32_t padded[QP_MAX_RANK], struct qp_operand *a,
+                     struct qp_operand *b);
 
 #endif

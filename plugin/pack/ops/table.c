@@ -5,7 +5,13 @@
 extern const struct qp_operator_kind qp_activation_operators[];
 extern const struct qp_operator_kind qp_arrange_operators[];
 extern const struct qp_operator_kind qp_binary_operators[];
-extern const struct qp_operator_kind qp_integer_operators[];
+extern const struct qp_operator_kind qp_blocks_operators[];
+extern const struct qp_operator_kind qp_convert_operators[];
+extern const struct qp_operator_kind qp_detection_operators[];
+extern const struct qp_operator_kind qp_gather_operators[];
+extern const struct qp_operator_kind qp_normalize_operators[];
+extern const struct qp_operator_kind qp_product_operators[];
+extern const struct qp_operator_kind qp_recurrent_operators[];
 extern const struct qp_operator_kind qp_reduce_operators[];
 extern const struct qp_operator_kind qp_reshape_operators[];
 extern const struct qp_operator_kind qp_resize_operators[];
@@ -15,9 +21,12 @@ extern const struct qp_operator_kind qp_window_operators[];
 
 /* Each ends with an entry that has no name. */
 static const struct qp_operator_kind *const tables[] = {
-	qp_activation_operators, qp_arrange_operators, qp_binary_operators, qp_integer_operators,
-	qp_reduce_operators,     qp_reshape_operators, qp_resize_operators, qp_slice_operators,
-	qp_state_operators,      qp_window_operators,
+	qp_activation_operators, qp_arrange_operators,   qp_binary_operators,
+	qp_blocks_operators,     qp_convert_operators,   qp_detection_operators,
+	qp_gather_operators,     qp_normalize_operators, qp_product_operators,
+	qp_recurrent_operators,  qp_reduce_operators,    qp_reshape_operators,
+	qp_resize_operators,     qp_slice_operators,     qp_state_operators,
+	qp_window_operators,
 };
 
 const struct qp_operator_kind *qp_operator_at(int index)

@@ -57,7 +57,7 @@ static int find_head(const struct qp_graph *graph, const struct qp_use *uses, in
 {
 	int32_t rest = INT32_MAX;
 
-	for (int i = uses[window].writer, left = uses[window].writer_count; left > 0; i--) {
+	for (int i = uses[window].writer, left = uses[window].writer_count; i >= 0 && left; i--) {
 		const struct qp_layer *layer = &graph->layers[i];
 
 		if (layer->outputs[0] != window)

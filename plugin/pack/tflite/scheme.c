@@ -8,8 +8,6 @@
 
 static const char weights_only[] = "only the weights are quantized (dynamic range or float16), and "
 				   "activations are float32; " CONVERT_TO_INT8;
-static const char streaming_state[] = "streaming state (variables) is not supported yet; export "
-				      "the model with its state as explicit inputs and outputs";
 
 /* A set of stored types, with a bit for each. */
 #define TYPE(type) (UINT32_C(1) << ((type) & 31))
@@ -89,14 +87,6 @@ const char *qp_type_advice(enum qp_scheme scheme, int stored_type)
 		return "this part of the model computes in float32; " CONVERT_TO_INT8;
 	case QP_STORED_FLOAT16:
 		return weights_only;
-	case QP_STORED_UINT8:
-		return "legacy all-uint8 quantization is not supported yet; from the original "
-		       "model, " CONVERT_TO_INT8;
-	case QP_STORED_INT16:
-		return "16-bit activations (int16, the 16x8 scheme) are not supported "
-		       "yet; " CONVERT_TO_INT8;
-	case QP_STORED_RESOURCE:
-		return streaming_state;
 	default:
 		return NULL;
 	}
@@ -104,35 +94,30 @@ const char *qp_type_advice(enum qp_scheme scheme, int stored_type)
 
 const char *qp_operator_advice(const struct qp_operator *stored)
 {
-	static const char recurrent[] = "a fused LSTM or RNN is not supported yet; build the layer "
-					"with unroll=True and convert again";
+	static const char recurrent[] =
+		"of the recurrent operators, only UNIDIRECTIONAL_SEQUENCE_LSTM and SVDF are "
+	        "supported; build the layer with unroll=True and convert again";
 	static const char control_flow[] =
 		"control flow is not supported; give loops a fixed length and unroll them "
 		"(unroll=True for a recurrent layer)";
-	static const char dilation[] =
-		"not supported; the converter writes a dilated convolution this way when the batch "
-		"size is open, so convert with batch_size=1";
 	static const struct {
 		bool custom;
 		const char *part_of_name, *advice;
 	} kinds[] = {
 		{ false, "LSTM", recurrent },
 		{ false, "RNN", recurrent },
-		{ false, "SVDF", streaming_state },
 		{ false, "WHILE", control_flow },
-		{ false, "SPACE_TO_BATCH", dilation },
-		{ false, "BATCH_TO_SPACE", dilation },
 		{ true, "ethos-u",
 		  "this custom operator is code that Vela compiled for an Ethos-U NPU; pack the "
 		  "model from before Vela" },
 		{ true, "edgetpu",
 		  "this custom operator is code compiled for an Edge TPU; pack the model from "
 		  "before edgetpu_compiler" },
+		{ true, "Neutron",
+		  "this custom operator is code compiled for NXP's Neutron NPU; pack the model "
+		  "from before neutron-converter" },
 		{ true, "Flex",
 		  "TensorFlow (Flex) operators are not supported; convert without SELECT_TF_OPS" },
-		{ true, "PostProcess",
-		  "this custom operator is not supported; export the detector without its "
-		  "post-processing, and decode the boxes in the host" },
 		{ true, "", "custom operators are not supported; export the model without them" },
 	};
 

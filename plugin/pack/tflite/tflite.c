@@ -46,7 +46,8 @@ enum {
 	OPERATOR_INPUTS,
 	OPERATOR_OUTPUTS,
 	OPERATOR_OPTIONS_TYPE,
-	OPERATOR_OPTIONS
+	OPERATOR_OPTIONS,
+	OPERATOR_CUSTOM_OPTIONS
 };
 enum {
 	CODE_SHORT_BUILTIN = 0,
@@ -246,6 +247,7 @@ static void read_operator(const struct model_reader *r, struct qp_table table,
 	stored->input_count = (int)inputs.count;
 	stored->output_count = (int)outputs.count;
 	stored->options_type = (uint8_t)qp_table_integer(table, OPERATOR_OPTIONS_TYPE, 1, 0);
+	stored->custom_options = qp_table_vector(table, OPERATOR_CUSTOM_OPTIONS, 1);
 	if (stored->options_type)
 		stored->options = qp_table_child(table, OPERATOR_OPTIONS);
 }

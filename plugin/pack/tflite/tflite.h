@@ -44,6 +44,7 @@ struct qp_operator {
 	int input_count, output_count;
 	int options_type;
 	struct qp_table options;
+	struct qp_vector custom_options;
 };
 
 struct qp_tflite {

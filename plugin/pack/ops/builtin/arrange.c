@@ -1,12 +1,12 @@
 /* Operators that rearrange, repeat, surround or join whole tensors. */
-#include "plugin/pack/ops/op.h"
+#include "plugin/pack/ops/moves.h"
 #include "plugin/pack/ops/quantization.h"
 
 static bool lower_transpose(struct qp_op *op)
 {
 	const struct qp_tensor *input = op->in[0];
 	struct qp_shape shape = { .rank = input->rank };
-	struct qp_view from = { 0 };
+	int order[QP_MAX_RANK];
 	uint32_t seen = 0;
 
 	if (!qp_op_rank(op, input, -1) ||
@@ -19,9 +19,11 @@ static bool lower_transpose(struct qp_op *op)
 			return qp_refuse(op, "the permutation names axis %d twice", axis);
 		seen |= 1U << axis;
 		shape.size[i] = input->shape[axis];
-		from.strides[QP_MAX_RANK - shape.rank + i] =
-			qp_shape_product(qp_shape_of(input), axis + 1, input->rank);
+		order[i] = axis;
 	}
+
+	const struct qp_view from =
+		qp_permutation_layer(input, qp_shape_of(input), order).copy.from;
 	return qp_op_result(op, op->out[0], shape) &&
 	       qp_op_copy(op, shape, input, from, op->out[0], qp_dense_view(shape));
 }
@@ -71,31 +73,97 @@ static bool lower_fill(struct qp_op *op)
 	                  qp_dense_view(shape));
 }
 
+static bool lower_broadcast_to(struct qp_op *op)
+{
+	const struct qp_tensor *input = op->in[0];
+
+	if (!qp_op_integers(op, op->in[1], "shape", -1) || !qp_op_rank(op, input, -1))
+		return false;
+
+	struct qp_shape shape = qp_shape_from(op->in[1]);
+	return qp_op_broadcast_shape(op, &shape, input) && qp_op_result(op, op->out[0], shape) &&
+	       qp_op_copy(op, shape, input, qp_broadcast_view(qp_shape_of(input)), op->out[0],
+	                  qp_dense_view(shape));
+}
+
+static bool lower_reverse(struct qp_op *op)
+{
+	const struct qp_tensor *input = op->in[0], *axes = op->in[1];
+	const struct qp_shape shape = qp_shape_of(input);
+	struct qp_view from = qp_dense_view(shape);
+
+	if (!qp_op_integers(op, axes, "axis list", -1) || !qp_op_result(op, op->out[0], shape))
+		return false;
+	for (int i = 0, axis; i < qp_tensor_elements(axes); i++) {
+		if (!qp_op_axis(op, qp_integer_at(axes, i), input->rank, &axis))
+			return false;
+		int32_t *stride = &from.strides[QP_MAX_RANK - input->rank + axis];
+
+		if (*stride > 0) {
+			from.offset += (input->shape[axis] - 1) * *stride;
+			*stride = -*stride;
+		}
+	}
+	return qp_op_copy(op, shape, input, from, op->out[0], qp_dense_view(shape));
+}
+
+/* Reads the amounts before and after each axis, and gives the result its shape. */
+static bool start_padding(struct qp_op *op, int32_t amounts[2 * QP_MAX_RANK])
+{
+	const struct qp_tensor *input = op->in[0];
+	struct qp_shape shape;
+
+	if (!qp_op_integers(op, op->in[1], "padding", 2 * input->rank))
+		return false;
+	for (int i = 0; i < 2 * input->rank; i++)
+		amounts[i] = qp_integer_at(op->in[1], i);
+	return qp_op_padded_shape(op, input, amounts, &shape) &&
+	       qp_op_result(op, op->out[0], shape);
+}
+
 static bool lower_pad(struct qp_op *op)
 {
-	const struct qp_tensor *input = op->in[0], *paddings = op->in[1], *value = op->in[2];
-	struct qp_layer layer = { .kernel = QP_PAD, .pad.value = op->out[0]->zero_point };
-	struct qp_shape shape = qp_shape_of(input);
+	const struct qp_tensor *input = op->in[0], *value = op->in[2];
+	int32_t amounts[2 * QP_MAX_RANK];
 
-	if (!qp_op_int8(op, input) || !qp_op_integers(op, paddings, "padding", 2 * input->rank))
+	if (qp_is_quantized(input) && !qp_op_quantized(op, op->out[0], input->type))
 		return false;
-	if (value) {
-		if (value->type != QPLUG_INT8 || value->bytes != 1 || !value->data)
-			return qp_refuse(op, "the value to pad with must be one constant int8");
-		if (!qp_op_same_quantization(op, value, 0))
-			return false;
-		layer.pad.value = (int32_t)*(const int8_t *)value->data;
+	if (value && (value->type != input->type || qp_tensor_elements(value) != 1 || !value->data))
+		return qp_refuse(op, "the value to pad with must be one constant %s",
+		                 qp_stored_type_name(qp_op_details(op, input)->stored_type));
+	return (!value || qp_op_same_quantization(op, value, 0)) && start_padding(op, amounts) &&
+	       qp_op_pad(op, input, amounts, value, op->out[0]);
+}
+
+static bool lower_mirror_pad(struct qp_op *op)
+{
+	enum {
+		REPEATS_EDGE
+	};
+	const int32_t repeat = qp_option_byte(op, REPEATS_EDGE) != 0;
+	const struct qp_tensor *source = op->in[0];
+	int32_t amounts[2 * QP_MAX_RANK];
+
+	if (!start_padding(op, amounts))
+		return false;
+	for (int axis = source->rank - 1; source && axis >= 0; axis--) {
+		const int32_t size = source->shape[axis], before = amounts[2 * axis],
+			      after = amounts[2 * axis + 1];
+
+		if (before >= size + repeat || after >= size + repeat)
+			return qp_refuse(
+				op, "it pads axis %d with more than the axis has to mirror", axis);
+		if (!before && !after)
+			continue;
+		int32_t *indices = qp_op_table(op, before + size + after, sizeof(*indices));
+
+		for (int32_t i = -before; indices && i < size + after; i++)
+			indices[before + i] = i < 0      ? -i - repeat
+			                      : i < size ? i
+			                                 : 2 * (size - 1) + repeat - i;
+		source = qp_op_pick(op, source, axis, indices, before + size + after);
 	}
-	qp_shape_pad(shape, layer.pad.shape);
-	for (int axis = 0, i = QP_MAX_RANK - shape.rank; axis < shape.rank; axis++, i++) {
-		layer.pad.before[i] = qp_integer_at(paddings, 2 * axis);
-		layer.pad.after[i] = qp_integer_at(paddings, 2 * axis + 1);
-		if (layer.pad.before[i] < 0 || layer.pad.after[i] < 0)
-			return qp_refuse(op, "negative padding is not supported; use a slice");
-		shape.size[axis] += (int64_t)layer.pad.before[i] + layer.pad.after[i];
-	}
-	return qp_op_result(op, op->out[0], shape) &&
-	       qp_op_emit(op, layer, input, NULL, op->out[0]);
+	return source && qp_op_alias(op, source, op->out[0]);
 }
 
 /* Lays the inputs, which have these shapes, side by side along an axis. */
@@ -126,6 +194,37 @@ static bool join(struct qp_op *op, const struct qp_shape *parts, int axis)
 	return true;
 }
 
+/* The input on the output's scale, by LiteRT's formula for uint8. NULL after a refusal. */
+static const struct qp_tensor *rescale_part(struct qp_op *op, const struct qp_tensor *input)
+{
+	const struct qp_tensor *out = op->out[0];
+
+	if (!qp_is_quantized(out) || !input->bytes || qp_op_same_quantization(op, input, 0))
+		return input;
+	if (out->type != QPLUG_INT8 || !qp_op_int8(op, input))
+		return NULL;
+	op->refusal = NULL;
+	op->authority = QP_BY_LITERT;
+
+	const float ratio = input->scale * (1 / out->scale),
+		    bias = (float)(INT8_MIN - input->zero_point) * ratio;
+	uint8_t *table = qp_allocate(op->memory, QP_BYTE_VALUES, 1);
+	const struct qp_layer layer = { .kernel = QP_LOOKUP,
+		                        .lookup = { qp_tensor_elements(input), table } };
+
+	for (int32_t x = 0; x < QP_BYTE_VALUES; x++)
+		table[x ^ 0x80] =
+			(uint8_t)qp_clamp(out->zero_point + qp_round_steps((float)x * ratio + bias),
+		                          INT8_MIN, INT8_MAX);
+
+	struct qp_tensor *part = qp_op_emit_step(op, layer, input, QPLUG_INT8, qp_shape_of(input));
+	if (part) {
+		part->scale = out->scale;
+		part->zero_point = out->zero_point;
+	}
+	return part;
+}
+
 static bool lower_concatenation(struct qp_op *op)
 {
 	enum {
@@ -133,7 +232,6 @@ static bool lower_concatenation(struct qp_op *op)
 		ACTIVATION
 	};
 	struct qp_shape *parts = qp_allocate(op->memory, (size_t)op->in_count, sizeof(*parts));
-	bool quantized = qplug_type_bytes(op->out[0]->type) == 1;
 	int axis;
 
 	if (qp_option_byte(op, ACTIVATION))
@@ -142,7 +240,8 @@ static bool lower_concatenation(struct qp_op *op)
 			"a fused activation is not supported here; make it an operator of its own");
 	for (int i = 0; i < op->in_count; i++) {
 		parts[i] = qp_shape_of(op->in[i]);
-		if (quantized && !qp_op_same_quantization(op, op->in[i], 0))
+		op->in[i] = rescale_part(op, op->in[i]);
+		if (!op->in[i])
 			return false;
 	}
 	return qp_op_axis(op, qp_option_word(op, AXIS), parts[0].rank, &axis) &&
@@ -173,12 +272,15 @@ static bool lower_pack(struct qp_op *op)
 }
 
 const struct qp_operator_kind qp_arrange_operators[] = {
+	{ "BROADCAST_TO", { 2, 2 }, .lower = lower_broadcast_to },
 	{ "CONCATENATION", { 1, QP_ANY_NUMBER }, .lower = lower_concatenation, .options_type = 10 },
 	{ "FILL", { 2, 2 }, .lower = lower_fill },
+	{ "MIRROR_PAD", { 2, 2 }, .lower = lower_mirror_pad, .options_type = 77 },
 	{ "PACK", { 1, QP_ANY_NUMBER }, .lower = lower_pack, .options_type = 59 },
 	{ "PAD", { 2, 3 }, .lower = lower_pad },
 	{ "PADV2", { 2, 3 }, .lower = lower_pad },
-	{ "TILE", { 2, 2 }, .lower = lower_tile },
+	{ "REVERSE_V2", { 2, 2 }, .lower = lower_reverse },
+	{ "TILE", { 2, 2 }, .lower = lower_tile, .litert_only = true },
 	{ "TRANSPOSE", { 2, 2 }, .lower = lower_transpose },
 	{ 0 },
 };

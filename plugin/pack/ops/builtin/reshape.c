@@ -1,4 +1,6 @@
-/* Operators that give the same bytes another shape. */
+/* Operators that give the same bytes another shape, or depend on a shape alone. */
+#include <string.h>
+
 #include "plugin/pack/ops/op.h"
 
 static bool alias(struct qp_op *op, struct qp_shape shape)
@@ -79,9 +81,63 @@ static bool lower_expand_dims(struct qp_op *op)
 	       qp_shape_insert(op, &shape, axis, 1) && alias(op, shape);
 }
 
+/* Makes the result a constant, and returns its bytes, which are zero. NULL after a refusal. */
+static void *start_constant(struct qp_op *op, struct qp_shape shape)
+{
+	struct qp_tensor *out = op->out[0];
+	void *data = qp_op_result(op, out, shape)
+	                     ? qp_op_table(op, qp_tensor_elements(out), qplug_type_bytes(out->type))
+	                     : NULL;
+
+	out->data = data;
+	return data;
+}
+
+static bool spell(struct qp_op *op, struct qp_shape shape)
+{
+	const struct qp_tensor *out = op->out[0];
+	void *data = out->type == QPLUG_INT64 || qp_op_type(op, out, QPLUG_INT32)
+	                     ? start_constant(op, (struct qp_shape){ 1, { shape.rank } })
+	                     : NULL;
+
+	for (int axis = 0; data && axis < shape.rank; axis++)
+		qplug_integer_store(out->type, data, (size_t)axis, shape.size[axis]);
+	return data != NULL;
+}
+
+static bool lower_shape(struct qp_op *op)
+{
+	return spell(op, qp_shape_of(op->in[0]));
+}
+
+static bool lower_broadcast_args(struct qp_op *op)
+{
+	if (!qp_op_integers(op, op->in[0], "shape", -1) ||
+	    !qp_op_integers(op, op->in[1], "shape", -1))
+		return false;
+
+	struct qp_shape shape = qp_shape_from(op->in[0]);
+	return qp_shape_broadcast(&shape, qp_shape_from(op->in[1]))
+	               ? spell(op, shape)
+	               : qp_refuse(op, "its two shapes do not broadcast");
+}
+
+/* Its zeros are raw, whatever the zero point. */
+static bool lower_zeros_like(struct qp_op *op)
+{
+	void *data = start_constant(op, qp_shape_of(op->in[0]));
+
+	if (data && qp_op_is_legacy(op, op->out[0]))
+		memset(data, INT8_MIN, op->out[0]->bytes);
+	return data != NULL;
+}
+
 const struct qp_operator_kind qp_reshape_operators[] = {
+	{ "BROADCAST_ARGS", { 2, 2 }, .lower = lower_broadcast_args },
 	{ "EXPAND_DIMS", { 2, 2 }, .lower = lower_expand_dims },
 	{ "RESHAPE", { 1, 2 }, .lower = lower_reshape, .options_type = 17 },
+	{ "SHAPE", { 1, 1 }, .lower = lower_shape },
 	{ "SQUEEZE", { 1, 1 }, .lower = lower_squeeze, .options_type = 30 },
+	{ "ZEROS_LIKE", { 1, 1 }, .lower = lower_zeros_like },
 	{ 0 },
 };

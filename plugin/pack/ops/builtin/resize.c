@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "plugin/kernels/plain/fixed_point.h"
-#include "plugin/pack/ops/op.h"
+#include "plugin/pack/ops/moves.h"
 
 struct mode {
 	enum qp_kernel_id kernel;
@@ -60,11 +60,64 @@ static const struct qp_resize_tap *sample_axis(struct qp_op *op, struct mode mod
 	return samples;
 }
 
+/* NULL after a refusal. */
+static const struct qp_real_tap *sample_axis_in_float(struct qp_op *op, struct mode mode,
+                                                      int32_t in, int32_t out)
+{
+	struct qp_real_tap *taps = qp_op_table(op, out, sizeof(*taps));
+	const int32_t corner = mode.align_corners && out > 1;
+	const float scale = (float)(in - corner) / (float)(out - corner);
+
+	for (int32_t i = 0; taps && i < out; i++) {
+		const float position = mode.half_pixel_centers ? ((float)i + 0.5f) * scale - 0.5f
+		                                               : (float)i * scale;
+		const int32_t low = qp_clamp((int64_t)floorf(position), 0, in - 1);
+
+		taps[i] = (struct qp_real_tap){ low, qp_clamp((int64_t)ceilf(position), 0, in - 1),
+			                        position - (float)low };
+	}
+	return taps;
+}
+
+static bool mix_in_float(struct qp_op *op, struct mode mode, const struct qp_resizing *sizes)
+{
+	const struct qp_real_resizing p = {
+		sizes->batch,
+		sizes->in,
+		sizes->out,
+		qp_tensor_type(op->in[0]),
+		sample_axis_in_float(op, mode, sizes->in.height, sizes->out.height),
+		sample_axis_in_float(op, mode, sizes->in.width, sizes->out.width),
+	};
+
+	return p.rows && p.columns &&
+	       qp_op_emit(op, (struct qp_layer){ .kernel = QP_RESIZE_REAL, .real_resizing = p },
+	                  op->in[0], NULL, op->out[0]);
+}
+
+/* The nearest neighbours along one axis, for elements wider than a byte. NULL after a refusal. */
+static const struct qp_tensor *pick(struct qp_op *op, const struct qp_tensor *input, int axis,
+                                    const struct qp_resize_tap *taps, int32_t count)
+{
+	int32_t *indices = input ? qp_op_table(op, count, sizeof(*indices)) : NULL;
+
+	for (int32_t i = 0; indices && i < count; i++)
+		indices[i] = taps[i].low;
+	return indices ? qp_op_pick(op, input, axis, indices, count) : NULL;
+}
+
+static bool check_types(struct qp_op *op, struct mode mode)
+{
+	if (op->in[0]->type == QPLUG_FLOAT32)
+		return qp_op_real(op, op->in[0]);
+	return (mode.kernel == QP_RESIZE_NEAREST ? qp_op_int8_or_16 : qp_op_int8)(op, op->in[0]);
+}
+
 static bool resize(struct qp_op *op, struct mode mode)
 {
 	const struct qp_tensor *input = op->in[0], *size = op->in[1];
 
-	if (!qp_op_int8(op, input) || !qp_op_rank(op, input, 4) ||
+	if (!check_types(op, mode) || !qp_op_rank(op, input, 4) ||
 	    !qp_op_integers(op, size, "size", 2))
 		return false;
 
@@ -79,9 +132,14 @@ static bool resize(struct qp_op *op, struct mode mode)
 	                  (struct qp_shape){
 				  4, { p->batch, p->out.height, p->out.width, p->out.channels } }))
 		return false;
+	if (mode.kernel == QP_RESIZE_BILINEAR && op->authority != QP_BY_TFLITE_MICRO)
+		return mix_in_float(op, mode, p);
 	p->rows = sample_axis(op, mode, p->in.height, p->out.height);
 	p->columns = p->rows ? sample_axis(op, mode, p->in.width, p->out.width) : NULL;
-	return p->columns && qp_op_emit(op, layer, input, NULL, op->out[0]);
+	if (!p->columns || input->type == QPLUG_INT8)
+		return p->columns && qp_op_emit(op, layer, input, NULL, op->out[0]);
+	input = pick(op, pick(op, input, 2, p->columns, p->out.width), 1, p->rows, p->out.height);
+	return input && qp_op_alias(op, input, op->out[0]);
 }
 
 static bool lower_resize_nearest(struct qp_op *op)

@@ -59,9 +59,9 @@ static bool lower_assign(struct qp_op *op)
 }
 
 const struct qp_operator_kind qp_state_operators[] = {
-	{ "ASSIGN_VARIABLE", { 2, 2 }, .lower = lower_assign, .silent = true, .has_state = true },
+	{ "ASSIGN_VARIABLE", { 2, 2 }, .lower = lower_assign, .silent = true, .state_inputs = 1 },
 	{ "CALL_ONCE", { 0, 0 }, .lower = lower_nothing, .options_type = 103, .silent = true },
-	{ "READ_VARIABLE", { 1, 1 }, .lower = lower_read, .has_state = true },
-	{ "VAR_HANDLE", { 0, 0 }, .lower = lower_nothing, .options_type = 111, .has_state = true },
+	{ "READ_VARIABLE", { 1, 1 }, .lower = lower_read, .state_inputs = 1 },
+	{ "VAR_HANDLE", { 0, 0 }, .lower = lower_nothing, .options_type = 111, .state_inputs = 1 },
 	{ 0 },
 };
