@@ -9,9 +9,9 @@ static size_t row_of(size_t class)
 	return QP_PER_CLASS + class * QP_CLASS_COUNTS;
 }
 
-static size_t off_by(int side, int shift)
+static int off_by(int side, int shift)
 {
-	return (size_t)(QP_OFF_BY + side * QP_SHIFTS + QP_MAX_SHIFT + shift);
+	return QP_OFF_BY + side * QP_SHIFTS + QP_MAX_SHIFT + shift;
 }
 
 /* The class that this side numbers `shift` after the given one, or QPLUG_NO_CLASS. */

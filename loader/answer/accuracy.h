@@ -12,13 +12,13 @@ enum {
 
 /* Positions in the counts of a pair of classes. */
 enum {
-	QP_NEITHER_RIGHT, /* Plus 1 if A is right and 2 if B is, which gives the next three. */
-	QP_ONLY_A_RIGHT,
-	QP_ONLY_B_RIGHT,
-	QP_BOTH_RIGHT,
-	QP_TIES,                   /* A's, then B's */
+	QP_NEITHER_RIGHT = 0, /* Plus 1 if A is right and 2 if B is, which gives the next three. */
+	QP_ONLY_A_RIGHT = 1,
+	QP_ONLY_B_RIGHT = 2,
+	QP_BOTH_RIGHT = 3,
+	QP_TIES = 4,               /* A's, then B's */
 	QP_RANKED = QP_TIES + 2,   /* the labelled samples that the next two cover */
-	QP_IN_TOP,                 /* A's, then B's */
+	QP_IN_TOP = QP_RANKED + 1, /* A's, then B's */
 	QP_OFF_BY = QP_IN_TOP + 2, /* For each side, by the answer's index less the truth's. */
 	QP_PER_CLASS = QP_OFF_BY + 2 * QP_SHIFTS, /* QP_CLASS_COUNTS for each class. */
 };

@@ -100,6 +100,7 @@ enum qplug_status qp_pairing_open(struct qp_pairing *pairing, struct qplug_error
 {
 	const struct qplug_model_info *a = pairing->models[0], *b = pairing->models[1];
 	size_t partners[QPLUG_ABI_MAX_BINDINGS];
+	bool has_known_kind = false;
 	struct qplug_error refusal = { QPLUG_OK }; /* of a pair of values */
 
 	if (pairing->threshold.set && !isfinite(pairing->threshold.score))
@@ -124,9 +125,10 @@ enum qplug_status qp_pairing_open(struct qp_pairing *pairing, struct qplug_error
 		                       prominence(&pairing->list[pairing->main]))
 			pairing->main = pairing->count;
 		pairing->count += !status;
+		has_known_kind |= kind->precedence > 0;
 	}
 	/* Beside an answer of a known kind, values that have no counterpart are left out. */
-	if (pairing->count && pairing->list[pairing->main].kind->precedence)
+	if (has_known_kind)
 		return QPLUG_OK;
 	if (a->output_count != b->output_count)
 		return QP_FAIL(error, QPLUG_ERROR_INCOMPATIBLE, NULL,

@@ -16,9 +16,9 @@ const struct qp_output_kind *qp_kind_of(const struct qplug_tensor *output)
 
 enum qplug_kind qp_kind_number(const struct qp_output_kind *kind)
 {
-	enum qplug_kind number = 0;
+	enum qplug_kind number = QPLUG_KIND_VALUES;
 
-	while (kinds[number] != kind)
+	while (qplug_kind_traits(number) != &kind->traits)
 		number++;
 	return number;
 }

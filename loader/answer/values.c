@@ -13,8 +13,8 @@ enum {
 };
 
 enum {
-	MEASURED,
-	SQUARED_ERRORS,                            /* the sum of each sample's mean */
+	MEASURED = 0,
+	SQUARED_ERRORS = 1,                        /* the sum of each sample's mean */
 	COSINE_GAPS = SQUARED_ERRORS + SUM_LENGTH, /* the sum of 1 - cosine */
 	COUNT_LENGTH = COSINE_GAPS + SUM_LENGTH,
 };

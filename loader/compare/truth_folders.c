@@ -197,9 +197,11 @@ enum qplug_status qplug_truth_from_folders(struct qplug_truth **truth, struct qp
 	static const struct qp_truth_form form = { "rename them, or pass --no-labels", find, survey,
 		                                   warn, close_truth };
 
-	*truth = calloc(1, sizeof(struct folder_truth));
-	if (!*truth)
+	struct folder_truth *opened = calloc(1, sizeof *opened);
+
+	*truth = (struct qplug_truth *)opened;
+	if (!opened)
 		return QP_NO_MEMORY(error, NULL);
-	(*truth)->form = &form;
+	opened->base.form = &form;
 	return QPLUG_OK;
 }

@@ -5,7 +5,6 @@
 
 #include <sys/stat.h>
 #include <uninorm.h>
-#include <unistd.h>
 
 struct entry {
 	size_t class;
@@ -261,30 +260,30 @@ static void close_truth(struct qplug_truth *base)
 }
 
 enum qplug_status qplug_truth_from_table(const char *name, const void *bytes, size_t size,
-                                         struct qplug_truth **result, struct qplug_error *error)
+                                         struct qplug_truth **truth, struct qplug_error *error)
 {
 	static const struct qp_truth_form form = { "correct them in the table", find, survey, warn,
 		                                   close_truth };
-	struct table_truth *truth = calloc(1, sizeof *truth);
+	struct table_truth *opened = calloc(1, sizeof *opened);
 
-	*result = NULL;
-	if (!truth)
+	*truth = NULL;
+	if (!opened)
 		return QP_NO_MEMORY(error, name);
-	truth->base.form = &form;
+	opened->base.form = &form;
 
-	enum qplug_status status = qp_sheet_read(&truth->sheet, name, bytes, size, error);
-	char *working_folder = getcwd(NULL, 0);
+	enum qplug_status status = qp_sheet_read(&opened->sheet, name, bytes, size, error);
+	char *working_folder = realpath(".", NULL);
 
-	truth->name = strdup(name);
-	truth->working_folder = working_folder ? working_folder : strdup("");
-	truth->entries = calloc(truth->sheet.row_count + 1, sizeof *truth->entries);
-	truth->rows = json_object();
-	if (!status && !(truth->name && truth->working_folder && truth->entries && truth->rows))
+	opened->name = strdup(name);
+	opened->working_folder = working_folder ? working_folder : strdup("");
+	opened->entries = calloc(opened->sheet.row_count + 1, sizeof *opened->entries);
+	opened->rows = json_object();
+	if (!status && !(opened->name && opened->working_folder && opened->entries && opened->rows))
 		status = QP_NO_MEMORY(error, name);
 	if (status)
-		close_truth(&truth->base);
+		close_truth(&opened->base);
 	else
-		*result = &truth->base;
+		*truth = &opened->base;
 	return status;
 }
 

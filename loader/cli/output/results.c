@@ -36,6 +36,7 @@ struct qp_result_texts {
 	struct qplug_threshold threshold;
 	const char *sha256;
 	size_t main_output, output_count;
+	struct qplug_buffer sample[QPLUG_ABI_MAX_BINDINGS]; /* the one being printed */
 	struct output_texts outputs[];
 };
 
@@ -282,7 +283,6 @@ static void put_for_people(struct qp_result_texts *texts, const struct qplug_buf
 static void put_lines(struct qp_result_texts *texts, const struct qplug_sample *samples,
                       size_t count, const struct qplug_buffer *outputs)
 {
-	struct qplug_buffer sample[QPLUG_ABI_MAX_BINDINGS];
 	char *path = NULL;
 
 	flockfile(stdout);
@@ -300,8 +300,9 @@ static void put_lines(struct qp_result_texts *texts, const struct qplug_sample *
 			put_integer((int64_t)samples[i].number);
 			putchar_unlocked(']');
 		}
-		qp_select_sample(sample, outputs, texts->info->outputs, texts->output_count, i);
-		(texts->json ? put_json : put_for_people)(texts, sample);
+		qp_select_sample(texts->sample, outputs, texts->info->outputs, texts->output_count,
+		                 i);
+		(texts->json ? put_json : put_for_people)(texts, texts->sample);
 	}
 	funlockfile(stdout);
 	free(path);
