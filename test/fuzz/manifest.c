@@ -1,6 +1,7 @@
 /* The manifest's parser, and what trusts it, on buffers of exactly the sizes that it gives. */
 #include "loader/library/manifest.h"
 
+#include <qplug/qplug.h>
 #include <stdlib.h>
 #include <string.h>
 
