@@ -60,6 +60,13 @@ struct qplug_stage {
 	uint64_t reserved[2];
 };
 
+/* The options of `qplug pack` that decide what the plugin computes. Each text may be NULL. */
+struct qplug_packing {
+	const char *arithmetic, *signature, *until;
+	size_t shape_count;
+	const char *const *shapes;
+};
+
 struct qplug_model_info {
 	const char *name;
 	const char *manifest; /* the JSON text */
@@ -84,6 +91,7 @@ struct qplug_model_info {
 	size_t state_bytes;
 	/* After this many samples, a fresh state answers as an old one does, or nearly so. */
 	uint32_t warm_up_samples;
+	struct qplug_packing packing;
 };
 
 QPLUG_END

@@ -22,9 +22,9 @@ static void add_ports(struct qp_text_table *table, const char *kind,
 
 static void print_layers(const struct qp_summary *model)
 {
-	struct qp_text_table table = { .columns = "rllr" };
+	struct qp_text_table table = { .columns = "rllrr" };
 
-	qp_text_table_headings(&table, "#|operator|result|MACs");
+	qp_text_table_headings(&table, "#|operator|result|MACs|tensor");
 	for (int i = 0; i < model->operator_count; i++) {
 		const struct qp_summary_operator *layer = &model->operators[i];
 
@@ -35,8 +35,21 @@ static void print_layers(const struct qp_summary *model)
 		else
 			qp_text_table_cell(&table, "-");
 		qp_text_table_cell(&table, layer->macs ? "%" PRIu64 : "-", layer->macs);
+		qp_text_table_cell(&table, layer->result ? "%d" : "-", layer->result_index);
 	}
 	qp_text_table_print(&table);
+}
+
+static void add_results(struct qp_text_table *table, const struct qp_summary *model)
+{
+	for (int i = 0; i < model->reference_count; i++)
+		QP_FACT(table, "reference", "%s", model->references[i]);
+	QP_FACT(table, "arithmetic",
+	        model->arithmetic_matters ? "%s and %s can give different bytes"
+	                                  : "%s and %s give the same bytes",
+	        QP_OLDER_ARITHMETIC, QP_NEWER_ARITHMETIC);
+	if (model->warm_up_samples)
+		QP_FACT(table, "state", "warms up in %" PRIu32 " samples", model->warm_up_samples);
 }
 
 /* Last, so that a long list of layers does not push it off the screen. */
@@ -49,6 +62,14 @@ static void print_verdict(const char *path, const struct qp_summary *model)
 	QP_FACT(&table, "quantization", model->weight_scales ? "%s, weights scaled %s" : "%s",
 	        model->scheme, model->weight_scales);
 	QP_FACT(&table, "MACs", "%" PRIu64, model->macs);
+	for (int i = 0; model->signature_count > 1 && i < model->signature_count; i++)
+		QP_FACT(&table, "signature",
+		        model->signatures[i] == model->signature
+		                ? "%s (described here, and packed by default)"
+		                : "%s",
+		        model->signatures[i]);
+	if (!model->problems.count)
+		add_results(&table, model);
 	QP_FACT(&table, "packs", model->problems.count ? "no" : "yes");
 	for (int i = 0; i < model->problems.count; i++)
 		QP_FACT(&table, "blocker", "%s", model->problems.lines[i]);

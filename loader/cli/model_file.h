@@ -5,6 +5,6 @@
 #include "plugin/pack/pack.h"
 
 /* Returns NULL after printing every blocker. */
-struct qp_graph *qp_open_model_file(const char *path);
+struct qp_graph *qp_open_model_file(const char *path, struct qplug_packing packing);
 
 #endif

@@ -20,6 +20,10 @@ enum {
 	OPTION_PAD,
 	OPTION_BGR,
 	OPTION_OUTPUT,
+	OPTION_SIGNATURE,
+	OPTION_UNTIL,
+	OPTION_SHAPE,
+	OPTION_ARITHMETIC,
 	OPTION_CC,
 	OPTION_ISA,
 	OPTION_STAGES,
@@ -33,6 +37,9 @@ enum {
 struct pack_arguments {
 	const char *model, *output;
 	struct qp_pack_options pack;
+	struct qplug_packing packing;
+	const char *shapes[QPLUG_ABI_MAX_BINDINGS];
+	int shape_count;
 };
 
 static int parse_values(const struct argp_state *state, const char *option, char *text,
@@ -58,7 +65,7 @@ static const char *parse_text(const struct argp_state *state, const char *option
 static void append(const struct argp_state *state, const char *text, const char **list, int *count)
 {
 	if (*count == QPLUG_ABI_MAX_BINDINGS)
-		qp_usage_error(state, "'%s' is one too many: no model has so many outputs", text);
+		qp_usage_error(state, "'%s' is one too many: no model has so many ports", text);
 	list[(*count)++] = text;
 }
 
@@ -130,6 +137,23 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 			qp_usage_error(state, "--resize takes crop, squash or pad, not '%s'", text);
 		pack->resize = text;
 		break;
+	case OPTION_SIGNATURE:
+		arguments->packing.signature = parse_text(state, "--signature", text);
+		break;
+	case OPTION_UNTIL:
+		arguments->packing.until = parse_text(state, "--until", text);
+		break;
+	case OPTION_SHAPE:
+		append(state, text, arguments->shapes, &arguments->shape_count);
+		arguments->packing.shapes = arguments->shapes;
+		arguments->packing.shape_count++;
+		break;
+	case OPTION_ARITHMETIC:
+		if (strcmp(text, QP_OLDER_ARITHMETIC) && strcmp(text, QP_NEWER_ARITHMETIC))
+			qp_usage_error(state, "--arithmetic takes %s or %s, not '%s'",
+			               QP_OLDER_ARITHMETIC, QP_NEWER_ARITHMETIC, text);
+		arguments->packing.arithmetic = text;
+		break;
 	case OPTION_CC:
 		pack->compiler = parse_text(state, "--cc", text);
 		break;
@@ -172,6 +196,13 @@ static const struct argp_option options[] = {
 	{ "mean", OPTION_MEAN, "M", .doc = "With --std: pixel p stands for (p - M) / S" },
 	{ "std", OPTION_STD, "S", .doc = "Both are in 0..255 units: one value, or three" },
 	{ "resize", OPTION_RESIZE, "HOW", .doc = "crop, squash or pad (default: by the outputs)" },
+	{ "signature", OPTION_SIGNATURE, "NAME",
+	  .doc = "Which to pack (default: serving_default)" },
+	{ "until", OPTION_UNTIL, "TENSOR,...", .doc = "Cut the model: these become its outputs" },
+	{ "shape", OPTION_SHAPE, "[NAME=]SHAPE",
+	  .doc = "Fix an input's open axes, as in 1x96x96x3" },
+	{ "arithmetic", OPTION_ARITHMETIC, "NAME",
+	  .doc = QP_OLDER_ARITHMETIC " (the default) or " QP_NEWER_ARITHMETIC },
 	{ "cc", OPTION_CC, "COMPILER", .doc = "gcc or clang, with any arguments (default: cc)" },
 	{ "isa", OPTION_ISA, "NAME,...", .doc = "Hold only these CPU paths" },
 	{ "stages", OPTION_STAGES, .doc = "The staged form: slow, with every tensor visible" },
@@ -240,6 +271,8 @@ static int pack(const struct qp_graph *graph, struct pack_arguments *arguments)
 		fputs("\r\033[K", stderr);
 	for (int i = 0; i < problems.count; i++)
 		qp_fail("%s", problems.lines[i]);
+	if (!status && qp_graph_signature_note(graph) && !arguments->packing.signature)
+		qp_note("%s: %s", arguments->model, qp_graph_signature_note(graph));
 	for (int i = 0; !status && i < packed.notes.count; i++)
 		qp_note("%s: %s", arguments->model, packed.notes.lines[i]);
 
@@ -262,7 +295,7 @@ int qp_command_pack(int argc, char **argv)
 		.options = options,
 		.parser = parse_option,
 		.args_doc = "MODEL.tflite -o PLUGIN.so",
-		.doc = QP_HELP("Pack an int8 model into a plugin.",
+		.doc = QP_HELP("Pack an integer model into a plugin.",
 		               "qplug pack model.tflite -o model.so --labels labels.txt"),
 	};
 	struct pack_arguments arguments = { .pack = { .compiler = "cc", .abi = 6 } };
@@ -275,7 +308,7 @@ int qp_command_pack(int argc, char **argv)
 			if (at == path || at[-1] == '=')
 				qp_protect_input(at);
 
-	struct qp_graph *graph = qp_open_model_file(arguments.model);
+	struct qp_graph *graph = qp_open_model_file(arguments.model, arguments.packing);
 
 	if (!graph)
 		return EXIT_FAILURE;

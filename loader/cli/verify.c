@@ -27,7 +27,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static int read_reference(struct qp_reference *reference, const struct verify_arguments *arguments,
                           const struct qplug_model_info *info)
 {
-	struct qp_graph *graph = qp_open_model_file(arguments->model);
+	struct qplug_packing packing = info->packing;
+
+	/* A plugin that names no signature was packed from the first subgraph. */
+	packing.signature = packing.signature ? packing.signature : "";
+
+	struct qp_graph *graph = qp_open_model_file(arguments->model, packing);
 	struct qp_problems problems = { 0 };
 	int status = graph ? EXIT_SUCCESS : EXIT_FAILURE;
 

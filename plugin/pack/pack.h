@@ -17,8 +17,19 @@ void qp_problems_release(struct qp_problems *problems);
 /* A model, checked and lowered to calls of the plain kernels. */
 struct qp_graph;
 
-/* Returns NULL after adding every blocker to `problems`. The lines do not name the file. */
-struct qp_graph *qp_graph_open(const char *path, struct qp_problems *problems);
+/* The first is the default. */
+#define QP_OLDER_ARITHMETIC "tflm-2026-09"
+#define QP_NEWER_ARITHMETIC "tflm-2026-10"
+
+/*
+ * Returns NULL after adding every blocker to `problems`. The lines do not start with the file's
+ * name. The empty signature stands for the first subgraph. The texts in `packing` must outlast the
+ * graph.
+ */
+struct qp_graph *qp_graph_open(const char *path, struct qplug_packing packing,
+                               struct qp_problems *problems);
+/* What to tell the user of a model with several signatures, or NULL. */
+const char *qp_graph_signature_note(const struct qp_graph *graph);
 void qp_graph_close(struct qp_graph *graph);
 
 /* One sample: all the model's inputs back to back, in order, and its outputs likewise. */
@@ -106,6 +117,7 @@ struct qp_summary_operator {
 	const char *name;
 	/* Its first result, or NULL if it has none. */
 	const struct qplug_tensor *result;
+	int result_index;
 	uint64_t macs;
 };
 
@@ -119,6 +131,17 @@ struct qp_summary {
 	struct qp_summary_operator *operators;
 	int input_count, output_count, operator_count;
 	uint64_t macs;
+	/* The names of all signatures, and of the one that is described, which may be NULL. */
+	const char *const *signatures, *signature;
+	int signature_count;
+	/* The rest but `problems` holds only for a model that packs. Whose results its operators
+	 * give: */
+	const char *references[3];
+	int reference_count;
+	/* Whether the choice of arithmetic can change its bytes. */
+	bool arithmetic_matters;
+	/* 0 for a model without state. */
+	uint32_t warm_up_samples;
 	/* The model packs if there are none. */
 	struct qp_problems problems;
 	struct qp_arena memory;

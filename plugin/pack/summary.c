@@ -71,6 +71,7 @@ static void describe_operators(const struct qp_tflite *model, struct qp_graph *g
 			const struct qplug_tensor result =
 				qp_describe_tensor(&graph->tensors[stored->outputs[0]], "");
 
+			entry->result_index = stored->outputs[0];
 			entry->result = qp_duplicate(&graph->memory, &result, sizeof(result));
 		}
 		summary->macs += entry->macs;
@@ -83,13 +84,35 @@ static void describe_operators(const struct qp_tflite *model, struct qp_graph *g
 		summary->weight_scales = "per tensor";
 }
 
+static void describe_results(const struct qp_graph *graph, struct qp_summary *summary)
+{
+	static const char *const names[QP_AUTHORITY_COUNT] = {
+		[QP_BY_TFLITE_MICRO] = "TFLite Micro",
+		[QP_BY_LITERT] = "LiteRT",
+		[QP_BY_FLOAT_ORDER] = "float32",
+	};
+
+	_Static_assert(sizeof(names) == sizeof(summary->references), "a reference has no room");
+	for (int i = 0; i < QP_AUTHORITY_COUNT; i++)
+		if (graph->authorities >> i & 1)
+			summary->references[summary->reference_count++] = names[i];
+	summary->arithmetic_matters = graph->arithmetic_matters;
+	summary->warm_up_samples = graph->warm_up_samples;
+}
+
 bool qp_summary_open(const char *path, struct qp_summary *summary)
 {
 	struct qp_graph graph = { 0 };
-	const struct qp_tflite *model = qp_tflite_open(path, &graph.memory, &summary->problems);
+	const struct qp_tflite *model = qp_tflite_open(path, (struct qplug_packing){ 0 },
+	                                               &graph.memory, &summary->problems);
 
 	if (model) {
-		qp_lower(model, &graph, &summary->problems);
+		if (qp_lower(model, &graph, &summary->problems))
+			describe_results(&graph, summary);
+		summary->signatures = model->signatures;
+		summary->signature_count = model->signature_count;
+		summary->signature = model->signature_count == 1 ? model->signatures[0]
+		                                                 : model->packing.signature;
 		summary->file_bytes = graph.file_bytes;
 		summary->sha256 = qp_format(&graph.memory, "%s",
 		                            qp_sha256_of(graph.file, graph.file_bytes).hex);
@@ -124,25 +147,46 @@ static json_t *operator_json(const struct qp_summary_operator *entry)
 
 	for (uint32_t axis = 0; entry->result && axis < entry->result->rank; axis++)
 		json_array_append_new(shape, json_integer(entry->result->shape[axis]));
-	return json_pack("{s:o, s:o, s:I}", "operator", qp_text_json(entry->name, QP_MEND_ESCAPE),
-	                 "shape", shape, "macs", (json_int_t)entry->macs);
+	return json_pack("{s:o, s:o, s:o, s:I}", "operator",
+	                 qp_text_json(entry->name, QP_MEND_ESCAPE), "tensor",
+	                 entry->result ? json_integer(entry->result_index) : json_null(), "shape",
+	                 shape, "macs", (json_int_t)entry->macs);
+}
+
+static json_t *texts_json(const char *const *texts, int count)
+{
+	json_t *list = json_array();
+
+	for (int i = 0; i < count; i++)
+		json_array_append_new(list, qp_text_json(texts[i], QP_MEND_ESCAPE));
+	return list;
 }
 
 json_t *qp_summary_json(const struct qp_summary *summary)
 {
-	json_t *layers = json_array(), *blockers = json_array();
+	json_t *layers = json_array();
 
 	for (int i = 0; i < summary->operator_count; i++)
 		json_array_append_new(layers, operator_json(&summary->operators[i]));
-	for (int i = 0; i < summary->problems.count; i++)
-		json_array_append_new(blockers,
-		                      qp_text_json(summary->problems.lines[i], QP_MEND_ESCAPE));
-	return json_pack(
-		"{s:s, s:s, s:s?, s:o, s:o, s:o, s:I, s:b, s:o}", "source_sha256", summary->sha256,
-		"scheme", summary->scheme, "weight_scales", summary->weight_scales, "inputs",
-		ports_json(summary->inputs, summary->input_count), "outputs",
+
+	json_t *json = json_pack(
+		"{s:s, s:s, s:s?, s:o, s:o, s:o, s:o, s:o, s:I, s:b, s:o}", "source_sha256",
+		summary->sha256, "scheme", summary->scheme, "weight_scales", summary->weight_scales,
+		"signatures", texts_json(summary->signatures, summary->signature_count),
+		"signature",
+		summary->signature ? qp_text_json(summary->signature, QP_MEND_ESCAPE) : json_null(),
+		"inputs", ports_json(summary->inputs, summary->input_count), "outputs",
 		ports_json(summary->outputs, summary->output_count), "layers", layers, "macs",
-		(json_int_t)summary->macs, "packs", !summary->problems.count, "blockers", blockers);
+		(json_int_t)summary->macs, "packs", !summary->problems.count, "blockers",
+		texts_json(summary->problems.lines, summary->problems.count));
+
+	if (!summary->problems.count)
+		json_object_update_new(
+			json, json_pack("{s:o, s:b, s:I}", "references",
+		                        texts_json(summary->references, summary->reference_count),
+		                        "arithmetic_matters", summary->arithmetic_matters,
+		                        "warm_up_samples", (json_int_t)summary->warm_up_samples));
+	return json;
 }
 
 void qp_summary_release(struct qp_summary *summary)

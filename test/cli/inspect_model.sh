@@ -7,10 +7,12 @@ need_program jq
 model=$srcdir/plugin/models/fashion.tflite
 
 expect_status 0 qplug inspect "$model"
-expect_match '^ ?0  DEPTHWISE_CONV_2D +1x48x48x8 +165888$' stdout
+expect_match '^ ?0  DEPTHWISE_CONV_2D +1x48x48x8 +165888 +[0-9]+$' stdout
 expect_match '^input 0 +int8 +1x96x96x1 ' stdout
 expect_match '^quantization +int8, weights scaled per channel$' stdout
 expect_match '^packs +yes$' stdout
+expect_match '^reference +TFLite Micro$' stdout
+expect_match '^arithmetic +tflm-2026-09 and tflm-2026-10 give the same bytes$' stdout
 
 expect_status 0 qplug inspect "$model" --json
 expect_equal "$(jq -c '[.packs, .blockers, .scheme, .outputs[0].shape]' stdout)" '[true,[],"int8",[1,10]]'

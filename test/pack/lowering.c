@@ -145,6 +145,93 @@ Test(lowering, reports_every_blocker_with_one_line_for_each_reason)
 	cr_expect_null(strstr(blockers, "RELU"));
 }
 
+Test(lowering, says_where_to_cut_and_cuts_there)
+{
+	const struct test_tensor tensors[] = { TENSOR((2), (-1, 2)),
+		                               TENSOR((2), (0, 2), .name = "before"), SHAPED((2)),
+		                               SHAPED((2)), SHAPED((2)) };
+	const struct test_operator operators[] = {
+		{ "RELU", LIST(0), LIST(1) },
+		{ "SIGN", LIST(1), LIST(2) },
+		{ "RELU", LIST(2), LIST(3) },
+		{ "ADD", LIST(3, 0), LIST(4) },
+	};
+	struct test_model model = MODEL(LIST(0), LIST(4));
+
+	expect_blockers(&model, "run: qplug pack MODEL.tflite -o part.so --until 1\n");
+	model.packing.until = "1,before";
+
+	const struct qp_graph *graph = lower_model(&model, &blockers, &memory);
+	int8_t out[4];
+
+	cr_assert(graph, "%s", blockers);
+	qp_graph_evaluate(graph, (int8_t[]){ -1, 2 }, out);
+	cr_expect_arr_eq(out, ((int8_t[]){ 0, 2, 0, 2 }), sizeof(out));
+	cr_expect_str_eq(graph->outputs[0].name, "before");
+	model.packing.until = "after";
+	expect_blockers(&model, "no tensor has the name or index 'after'");
+}
+
+Test(lowering, fixes_only_open_axes)
+{
+	static const char *const refusals[][2] = {
+		{ "1x3x2", "fixes axis 2 of input 'x' at 1" },
+		{ "1x3", "has 3 axes" },
+		{ "1x0x1", "sizes of 1 or more" },
+		{ "y=1x3x1", "which input" },
+		{ "1x999999999x1", "larger than the limit" },
+	};
+	const struct test_tensor tensors[] = { TENSOR((1, 1, 1), (-1, 2, 3), OPEN(-1, -1, 1)),
+		                               TENSOR((1, 1, 1), (0, 2, 3), OPEN(-1, -1, 1)) };
+	const struct test_operator operators[] = { { "RELU", LIST(0), LIST(1) } };
+	struct test_model model = MODEL(LIST(0), LIST(1), "x");
+
+	expect_blockers(&model, "with --shape");
+	model.packing =
+		(struct qplug_packing){ .shape_count = 1, .shapes = (const char *[]){ "x=1x3x1" } };
+	expect_outputs(&model);
+	for (size_t i = 0; i < COUNT(refusals); i++) {
+		model.packing.shapes = refusals[i];
+		expect_blockers(&model, refusals[i][1]);
+	}
+}
+
+Test(lowering, packs_serving_default_or_the_signature_named)
+{
+	const struct test_tensor tensors[] = { SHAPED((2)), SHAPED((2)) };
+	const struct test_operator operators[] = { { "RELU", LIST(0), LIST(1) } };
+	const struct test_model second = MODEL(LIST(0), LIST(1), "of_second");
+	struct test_model model = MODEL(LIST(0), LIST(1), "of_first", &second);
+	static const char *const cases[][3] = {
+		{ NULL, "serving_default", "of_second" },
+		{ "first", "first", "of_first" },
+		{ "", "first", "of_first" },
+	};
+
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		model.packing.signature = cases[i][0];
+
+		const struct qp_graph *graph = lower_model(&model, &blockers, &memory);
+		cr_assert(graph, "%s", blockers);
+		cr_expect_str_eq(graph->packing.signature, cases[i][1]);
+		cr_expect_str_eq(graph->inputs[0].name, cases[i][2]);
+	}
+	model.packing.signature = "third";
+	expect_blockers(&model, "it has first, serving_default");
+}
+
+/* 19 * 0.42 / 0.12 lies next to a tie. */
+Test(lowering, the_newer_arithmetic_takes_a_ratio_in_double)
+{
+	const struct test_tensor tensors[] = { TENSOR((1), (19), SCALE(0.42)),
+		                               TENSOR((1), (66), SCALE(0.12)) };
+	const struct test_operator operators[] = { { "RELU", LIST(0), LIST(1) } };
+	const struct test_model model =
+		MODEL(LIST(0), LIST(1), .packing.arithmetic = QP_NEWER_ARITHMETIC);
+
+	cr_expect(expect_outputs(&model)->arithmetic_matters);
+}
+
 Test(lowering, refuses_a_graph_that_is_wired_wrongly)
 {
 	const struct test_tensor tensors[] = { SHAPED((2)), SHAPED((2)), SHAPED((2)) };

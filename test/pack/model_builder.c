@@ -297,7 +297,8 @@ const struct qp_graph *lower_model(const struct test_model *model, const char **
 	struct bytes file = build_model(model, memory);
 	struct qp_graph *graph = qp_allocate(memory, 1, sizeof(*graph));
 	struct qp_problems problems = { 0 };
-	const struct qp_tflite *stored = qp_tflite_read(file.data, file.size, memory, &problems);
+	const struct qp_tflite *stored =
+		qp_tflite_read(file.data, file.size, model->packing, memory, &problems);
 
 	graph->memory = *memory;
 	bool lowered = stored && qp_lower(stored, graph, &problems);

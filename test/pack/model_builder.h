@@ -67,6 +67,7 @@ struct test_model {
 	/* A second subgraph, or NULL. If it has an `input_name`, its signature is serving_default.
 	 */
 	const struct test_model *second;
+	struct qplug_packing packing;
 };
 
 struct bytes {

@@ -33,11 +33,12 @@ int main(int argc, char **argv)
 {
 	struct qp_problems problems = { 0 };
 
-	if (argc != 2) {
-		fputs("usage: evaluate MODEL.tflite <INPUTS >OUTPUTS\n", stderr);
+	if (argc != 2 && argc != 3) {
+		fputs("usage: evaluate MODEL.tflite [ARITHMETIC] <INPUTS >OUTPUTS\n", stderr);
 		return 2;
 	}
-	struct qp_graph *graph = qp_graph_open(argv[1], &problems);
+	struct qp_graph *graph =
+		qp_graph_open(argv[1], (struct qplug_packing){ .arithmetic = argv[2] }, &problems);
 	int status = graph && run(graph) ? EXIT_SUCCESS : EXIT_FAILURE;
 
 	for (int i = 0; i < problems.count; i++)

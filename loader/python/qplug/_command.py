@@ -39,6 +39,12 @@ def _texts(value: object) -> list[str]:
     return [] if value is None else [_text(value)]
 
 
+def _shapes(shape: Sequence[int] | Mapping[str, Sequence[int]] | None) -> object:
+    if isinstance(shape, Mapping):
+        return {name: _shapes(sizes) for name, sizes in shape.items()}
+    return None if shape is None else "x".join(map(str, shape))
+
+
 def pack(
     model: Path,
     output: Path,
@@ -51,6 +57,10 @@ def pack(
     resize: Literal["crop", "squash", "pad"] | None = None,
     pad: int | None = None,
     bgr: bool = False,
+    signature: str | None = None,
+    until: str | int | Sequence[str | int] | None = None,
+    shape: Sequence[int] | Mapping[str, Sequence[int]] | None = None,
+    arithmetic: Literal["tflm-2026-09", "tflm-2026-10"] | None = None,
     cc: Path | None = None,
     isa: str | Sequence[str] | None = None,
     stages: bool = False,
@@ -59,7 +69,8 @@ def pack(
 ) -> None:
     """Packs a .tflite model into the plugin `output`. The options are those of `qplug pack`.
 
-    `kind` is its --output. That and `labels` may map the names of outputs to values.
+    `kind` is its --output. That and `labels` may map the names of outputs to values,
+    and `shape` those of inputs.
     """
     values = {
         "name": name,
@@ -69,6 +80,10 @@ def pack(
         "std": std,
         "resize": resize,
         "pad": pad,
+        "signature": signature,
+        "until": until,
+        "shape": _shapes(shape),
+        "arithmetic": arithmetic,
         "cc": cc,
         "isa": isa,
         "abi": abi,

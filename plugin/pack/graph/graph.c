@@ -120,6 +120,11 @@ bool qp_layer_has_type(const struct qp_graph *graph, const struct qp_layer *laye
 	return all;
 }
 
+const char *qp_graph_signature_note(const struct qp_graph *graph)
+{
+	return graph->signature_note;
+}
+
 void qp_graph_close(struct qp_graph *graph)
 {
 	struct qp_arena memory = graph ? graph->memory : (struct qp_arena){ 0 };

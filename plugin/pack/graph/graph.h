@@ -64,6 +64,10 @@ struct qp_graph {
 	unsigned authorities;
 	/* Whether the other arithmetic gives any layer another multiplier. */
 	bool arithmetic_matters;
+	/* What was asked for, with the defaults filled in. */
+	struct qplug_packing packing;
+	/* Which of several signatures this is, or NULL. */
+	const char *signature_note;
 	const uint8_t *file;
 	size_t file_bytes;
 	struct qp_metadata *metadata;

@@ -44,6 +44,7 @@ bool qp_manifest_begin(struct qp_manifest *manifest, const struct qp_graph *grap
 		.input_count = graph->input_count,
 		.outputs = outputs,
 		.output_count = graph->output_count,
+		.packing = graph->packing,
 	};
 
 	const bool described = qp_outputs_describe(&manifest->info, outputs, &source);

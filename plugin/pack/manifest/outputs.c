@@ -155,7 +155,8 @@ static bool find_labels(struct qplug_tensor *outputs, const struct qp_manifest_s
 		for (int i = 0; i < options->label_file_count; i++)
 			if (!give_labels(options->label_files[i], named, outputs, source))
 				return false;
-	if (options->label_file_count)
+	/* The labels in a model are for its own outputs. */
+	if (options->label_file_count || source->graph->packing.until)
 		return true;
 	if (embedded->damaged)
 		qp_problem(source->notes, "the model's metadata is damaged, and was left out");

@@ -7,6 +7,7 @@
 #include "plugin/pack/graph/edit.h"
 #include "plugin/pack/ops/blockers.h"
 #include "plugin/pack/ops/chains.h"
+#include "plugin/pack/ops/cut.h"
 #include "plugin/pack/ops/legacy.h"
 #include "plugin/pack/ops/table.h"
 #include "plugin/pack/support/model_limits.h"
@@ -26,6 +27,9 @@ struct model_walk {
 	struct qp_problems *problems;
 	/* One for each of the model's tensors. */
 	enum state *states;
+	/* One for each of its operators. */
+	const bool *needed;
+	bool *refused;
 };
 
 /* Lowerings hold pointers to tensors, so there is room for all that they can add from the start. */
@@ -228,9 +232,10 @@ static void lower_operators(struct model_walk *walk)
 {
 	const struct qp_tflite *model = walk->model;
 	struct qp_arena *memory = &walk->lowering.graph->memory;
-	const bool *needed = find_needed_operators(model, memory);
 	const int count = model->operator_count + model->setup_count;
 
+	walk->needed = find_needed_operators(model, memory);
+	walk->refused = qp_allocate(memory, (size_t)count, sizeof(*walk->refused));
 	for (int turn = 0; turn < count; turn++) {
 		const int i = (model->operator_count + turn) % count;
 		const struct qp_operator *stored = &model->operators[i];
@@ -244,8 +249,9 @@ static void lower_operators(struct model_walk *walk)
 			.out_count = stored->output_count,
 		};
 
-		if (!needed[i] || lower_operator(walk, &op))
+		if (!walk->needed[i] || lower_operator(walk, &op))
 			continue;
+		walk->refused[i] = true;
 		if (op.refusal)
 			qp_blockers_add(&walk->blockers, i, stored->name, op.refusal);
 		for (int j = 0; j < stored->output_count; j++)
@@ -294,12 +300,13 @@ static void start_inputs(struct model_walk *walk)
 		for (int axis = 1; axis < tensor->rank; axis++) {
 			if (walk->model->details[port->tensor].open_axes >> axis & 1 &&
 			    tensor->shape[axis] == 1) {
-				qp_problem(
-					walk->problems,
-					"input '%s' leaves the size of axis %d open; convert with "
-					"a fixed shape, in which only the batch size may be open",
-					port->name, axis);
+				qp_problem(walk->problems,
+				           "input '%s' leaves the size of axis %d open; give its "
+				           "whole shape with --shape, as in --shape %s1x96x96x3",
+				           port->name, axis,
+				           walk->model->input_count > 1 ? "NAME=" : "");
 				walk->states[port->tensor] = UNKNOWN;
+				break;
 			}
 		}
 	}
@@ -345,6 +352,29 @@ static void check_totals(const struct qp_graph *graph, struct qp_problems *probl
 		           work, QP_MAX_WORK);
 }
 
+static bool record_packing(struct model_walk *walk)
+{
+	const struct qp_tflite *model = walk->model;
+	struct qp_graph *graph = walk->lowering.graph;
+	const char *arithmetic =
+		model->packing.arithmetic ? model->packing.arithmetic : QP_OLDER_ARITHMETIC;
+
+	graph->packing = model->packing;
+	graph->packing.arithmetic = arithmetic;
+	if (model->signature_count > 1)
+		graph->signature_note = qp_format(
+			&graph->memory,
+			"of its signatures (%s), %s is packed; --signature chooses another",
+			qp_tflite_signature_names(model, &graph->memory),
+			model->packing.signature ? model->packing.signature : "none");
+	walk->lowering.newer_arithmetic = strcmp(arithmetic, QP_NEWER_ARITHMETIC) == 0;
+	return walk->lowering.newer_arithmetic || strcmp(arithmetic, QP_OLDER_ARITHMETIC) == 0 ||
+	       qp_problem(walk->problems,
+	                  "the arithmetic '%s' is unknown; there are " QP_OLDER_ARITHMETIC
+	                  " and " QP_NEWER_ARITHMETIC,
+	                  arithmetic);
+}
+
 bool qp_lower(const struct qp_tflite *model, struct qp_graph *graph, struct qp_problems *problems)
 {
 	struct model_walk walk = {
@@ -366,6 +396,8 @@ bool qp_lower(const struct qp_tflite *model, struct qp_graph *graph, struct qp_p
 	                              (size_t)model->output_count * sizeof(*model->outputs));
 	graph->output_count = model->output_count;
 	copy_tensors(&walk);
+	if (!record_packing(&walk))
+		return false;
 	if (!model->input_count || !model->output_count)
 		return qp_problem(problems, "the model needs at least one input and one output");
 	/* One binding is the scratch. */
@@ -380,7 +412,11 @@ bool qp_lower(const struct qp_tflite *model, struct qp_graph *graph, struct qp_p
 	/* Options are read only now. */
 	if (model->file.damaged)
 		return qp_problem(problems, QP_DAMAGED_MODEL);
+	const bool only_operators = problems->count == earlier_problems;
+
 	qp_blockers_report(&walk.blockers, problems);
+	if (walk.blockers.count && only_operators)
+		qp_suggest_cut(model, graph, walk.needed, walk.refused, problems);
 	/* A port's fault is nearly always that of an operator next to it, and one line is enough.
 	 */
 	if (problems->count == earlier_problems) {
@@ -414,10 +450,11 @@ static struct qp_graph *adopt(const struct qp_tflite *model, struct qp_arena mem
 	return NULL;
 }
 
-struct qp_graph *qp_graph_open(const char *path, struct qp_problems *problems)
+struct qp_graph *qp_graph_open(const char *path, struct qplug_packing packing,
+                               struct qp_problems *problems)
 {
 	struct qp_arena memory = { 0 };
-	const struct qp_tflite *model = qp_tflite_open(path, &memory, problems);
+	const struct qp_tflite *model = qp_tflite_open(path, packing, &memory, problems);
 
 	return adopt(model, memory, problems);
 }
@@ -425,7 +462,8 @@ struct qp_graph *qp_graph_open(const char *path, struct qp_problems *problems)
 struct qp_graph *qp_graph_read(const void *bytes, size_t size, struct qp_problems *problems)
 {
 	struct qp_arena memory = { 0 };
-	const struct qp_tflite *model = qp_tflite_read(bytes, size, &memory, problems);
+	const struct qp_tflite *model =
+		qp_tflite_read(bytes, size, (struct qplug_packing){ 0 }, &memory, problems);
 
 	return adopt(model, memory, problems);
 }

@@ -62,6 +62,7 @@ enum {
 enum {
 	SIGNATURE_INPUTS = 0,
 	SIGNATURE_OUTPUTS = 1,
+	SIGNATURE_NAME = 2,
 	SIGNATURE_SUBGRAPH = 4
 };
 enum {
@@ -80,13 +81,14 @@ enum {
 enum {
 	SCHEMA_VERSION = 3,
 	MAX_NAME_BYTES = 1024,
-	MAX_METADATA = 256
+	MAX_METADATA = 256,
+	MAX_SIGNATURES = 256
 };
 
 struct model_reader {
 	struct qp_tflite *model;
 	struct qp_arena *memory;
-	struct qp_table root, subgraph;
+	struct qp_table root, signature, subgraph;
 	/* Where the tensors of the subgraph that is being read start among the model's. */
 	int first_tensor;
 };
@@ -252,14 +254,47 @@ static void read_operator(const struct model_reader *r, struct qp_table table,
 		stored->options = qp_table_child(table, OPERATOR_OPTIONS);
 }
 
-static struct qp_table find_signature(const struct model_reader *r)
+const char *qp_tflite_signature_names(const struct qp_tflite *model, struct qp_arena *memory)
 {
-	struct qp_vector signatures = qp_table_vector(r->root, MODEL_SIGNATURES, 4);
-	size_t i = 0;
+	const char *names = model->signature_count ? "" : "none";
 
-	while (qp_table_integer(qp_vector_table(signatures, i), SIGNATURE_SUBGRAPH, 4, 0))
-		i++;
-	return qp_vector_table(signatures, i);
+	for (int i = 0; i < model->signature_count; i++)
+		names = qp_format(memory, "%s%s%s", names, i ? ", " : "", model->signatures[i]);
+	return names;
+}
+
+/* The one named, or else serving_default, or else the first subgraph with its signature if any. */
+static bool choose_signature(struct model_reader *r, struct qp_problems *problems)
+{
+	struct qp_tflite *model = r->model;
+	const struct qp_vector list = qp_table_vector(r->root, MODEL_SIGNATURES, 4);
+	const char *asked = model->packing.signature, *wanted = asked ? asked : "serving_default";
+	int named = -1, first = -1;
+
+	model->signature_count = list.count < MAX_SIGNATURES ? (int)list.count : MAX_SIGNATURES;
+	model->signatures =
+		qp_allocate(r->memory, (size_t)model->signature_count, sizeof(const char *));
+	for (int i = model->signature_count - 1; i >= 0; i--) {
+		const struct qp_table signature = qp_vector_table(list, (size_t)i);
+
+		model->signatures[i] = read_name(r, signature, SIGNATURE_NAME);
+		if (*wanted && strcmp(model->signatures[i], wanted) == 0)
+			named = i;
+		if (!qp_table_integer(signature, SIGNATURE_SUBGRAPH, 4, 0))
+			first = i;
+	}
+	if (named < 0 && asked && *asked)
+		return qp_problem(problems,
+		                  "--signature %s: the model has no such signature; it has %s",
+		                  asked, qp_tflite_signature_names(model, r->memory));
+
+	const int chosen = named < 0 ? first : named;
+	r->signature = qp_vector_table(list, (size_t)chosen);
+	r->subgraph = read_reference(r, MODEL_SUBGRAPHS, r->signature, SIGNATURE_SUBGRAPH);
+	model->packing.signature = chosen >= 0 && (chosen != first || model->signature_count > 1)
+	                                   ? model->signatures[chosen]
+	                                   : NULL;
+	return true;
 }
 
 /* A port has the name that the signature gives it, or else its tensor's. */
@@ -267,7 +302,7 @@ static struct qp_port *read_ports(const struct model_reader *r, struct qp_vector
                                   int signature_field)
 {
 	const struct qp_tflite *model = r->model;
-	struct qp_vector entries = qp_table_vector(find_signature(r), signature_field, 4);
+	struct qp_vector entries = qp_table_vector(r->signature, signature_field, 4);
 	const char **names = qp_allocate(r->memory, (size_t)model->tensor_count, sizeof(*names));
 	struct qp_port *ports = qp_allocate(r->memory, list.count, sizeof(*ports));
 	const int *tensors = read_tensor_indices(r, list, 0);
@@ -354,11 +389,6 @@ static bool read_subgraph(struct model_reader *r, struct qp_table subgraph, int 
 	return true;
 }
 
-static struct qp_table subgraph_at(const struct model_reader *r, struct qp_table table, int field)
-{
-	return read_reference(r, MODEL_SUBGRAPHS, table, field);
-}
-
 static bool read_setup(struct model_reader *r, struct qp_problems *problems)
 {
 	struct qp_tflite *model = r->model;
@@ -370,7 +400,9 @@ static bool read_setup(struct model_reader *r, struct qp_problems *problems)
 			continue;
 		if (calls++)
 			return qp_problem(problems, "the model has several CALL_ONCE operators");
-		if (!read_subgraph(r, subgraph_at(r, model->operators[i].options, CALLED_SUBGRAPH),
+		if (!read_subgraph(r,
+		                   read_reference(r, MODEL_SUBGRAPHS, model->operators[i].options,
+		                                  CALLED_SUBGRAPH),
 		                   &model->setup_count, problems))
 			return false;
 	}
@@ -451,12 +483,13 @@ static const char *describe_stranger(const struct qp_flatbuffer *file)
 	                  : "the file is empty";
 }
 
-static struct qp_tflite *parse(const void *bytes, size_t size, struct qp_arena *memory,
-                               struct qp_problems *problems)
+static struct qp_tflite *parse(const void *bytes, size_t size, struct qplug_packing packing,
+                               struct qp_arena *memory, struct qp_problems *problems)
 {
 	struct qp_tflite *model = qp_allocate(memory, 1, sizeof(*model));
 	struct model_reader r = { .model = model, .memory = memory };
 
+	model->packing = packing;
 	model->file = (struct qp_flatbuffer){ .bytes = bytes, .size = size };
 	r.root = qp_flatbuffer_root(&model->file, "TFL3");
 	if (!r.root.position && !model->file.damaged) {
@@ -464,9 +497,8 @@ static struct qp_tflite *parse(const void *bytes, size_t size, struct qp_arena *
 		return NULL;
 	}
 	int64_t version = qp_table_integer(r.root, MODEL_VERSION, 4, 0);
-	r.subgraph = qp_vector_table(qp_table_vector(r.root, MODEL_SUBGRAPHS, 4), 0);
 	read_metadata(&r);
-	if (!read_graph(&r, problems))
+	if (!choose_signature(&r, problems) || !read_graph(&r, problems))
 		return NULL;
 	if (model->file.damaged || !r.subgraph.position)
 		qp_problem(problems, QP_DAMAGED_MODEL);
@@ -474,27 +506,32 @@ static struct qp_tflite *parse(const void *bytes, size_t size, struct qp_arena *
 		qp_problem(problems,
 		           "the model has schema version %d, expected %d; convert it again",
 		           (int)version, SCHEMA_VERSION);
-	else
+	else if (qp_tflite_choose_ports(model, memory, problems))
 		return model;
 	return NULL;
 }
 
-struct qp_tflite *qp_tflite_read(const void *bytes, size_t size, struct qp_arena *memory,
-                                 struct qp_problems *problems)
+struct qp_tflite *qp_tflite_read(const void *bytes, size_t size, struct qplug_packing packing,
+                                 struct qp_arena *memory, struct qp_problems *problems)
 {
 	if (!within(problems, size, QP_MAX_MODEL_BYTES, "bytes"))
 		return NULL;
-	return parse(qp_duplicate(memory, bytes, size), size, memory, problems);
+	return parse(qp_duplicate(memory, bytes, size), size, packing, memory, problems);
 }
 
-struct qp_tflite *qp_tflite_open(const char *path, struct qp_arena *memory,
-                                 struct qp_problems *problems)
+struct qp_tflite *qp_tflite_open(const char *path, struct qplug_packing packing,
+                                 struct qp_arena *memory, struct qp_problems *problems)
 {
 	size_t size;
 	const char *bytes = qp_read_whole(path, QP_MAX_MODEL_BYTES, &size, memory);
 
-	if (bytes)
-		return parse(bytes, size, memory, problems);
+	if (bytes) {
+		struct qp_tflite *model = parse(bytes, size, packing, memory, problems);
+
+		if (model)
+			model->path = path;
+		return model;
+	}
 	if (errno == EFBIG)
 		qp_problem(problems, "the file is larger than the limit of %d MiB",
 		           QP_MAX_MODEL_BYTES >> 20);

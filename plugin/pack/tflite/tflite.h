@@ -1,4 +1,4 @@
-/* The first subgraph of a .tflite file, as it is stored. Every tensor index in it is valid. */
+/* One subgraph of a .tflite file, as it is stored. Every tensor index in it is valid. */
 #ifndef QP_TFLITE_H
 #define QP_TFLITE_H
 
@@ -60,13 +60,26 @@ struct qp_tflite {
 	 * are the last of `tensor_count`. All operands that stand for one variable are one tensor.
 	 */
 	int setup_count, setup_tensor_count;
+	/* The file's signatures. Unless there is a choice, `packing` names none. */
+	const char **signatures;
+	int signature_count;
+	struct qplug_packing packing;
+	/* NULL for a model that was read from memory. */
+	const char *path;
 };
 
 /* Both return NULL after adding one problem. `memory` owns the model and a copy of the file. */
-struct qp_tflite *qp_tflite_open(const char *path, struct qp_arena *memory,
-                                 struct qp_problems *problems);
-struct qp_tflite *qp_tflite_read(const void *bytes, size_t size, struct qp_arena *memory,
-                                 struct qp_problems *problems);
+struct qp_tflite *qp_tflite_open(const char *path, struct qplug_packing packing,
+                                 struct qp_arena *memory, struct qp_problems *problems);
+struct qp_tflite *qp_tflite_read(const void *bytes, size_t size, struct qplug_packing packing,
+                                 struct qp_arena *memory, struct qp_problems *problems);
+
+/* Applies `shapes` and `until` of its packing (ports.c). Fails after adding one problem. */
+bool qp_tflite_choose_ports(struct qp_tflite *model, struct qp_arena *memory,
+                            struct qp_problems *problems);
+
+/* Such as "features, serving_default". */
+const char *qp_tflite_signature_names(const struct qp_tflite *model, struct qp_arena *memory);
 
 /* Whether this is the builtin operator of that name. */
 bool qp_operator_is(const struct qp_operator *stored, const char *name);
