@@ -10,7 +10,7 @@
 #include "test/kernels/differ.h"
 #include "test/kernels/random_graph.h"
 
-#define DEFAULT_COUNT 600
+#define DEFAULT_COUNT 900
 
 int main(int argc, char **argv)
 {

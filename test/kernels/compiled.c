@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <qplug/qplug.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "plugin/pack/support/files.h"
@@ -12,6 +13,30 @@
 #define MAX_WORK 3e5
 #define MAX_DILATION 3
 
+struct kernel_list {
+	int count;
+	const enum qp_kernel_id *kernels;
+};
+
+#define KERNELS(...)                                                                               \
+	{                                                                                          \
+		sizeof((enum qp_kernel_id[]){ __VA_ARGS__ }) / sizeof(enum qp_kernel_id),          \
+			(const enum qp_kernel_id[])                                                \
+		{                                                                                  \
+			__VA_ARGS__                                                                \
+		}                                                                                  \
+	}
+
+/* All that the generator knows, in as many lists as a plugin's bindings call for. */
+static const struct kernel_list lists[] = {
+	KERNELS(QP_CONV, QP_DEPTHWISE, QP_FULLY_CONNECTED, QP_TRANSPOSE_CONV, QP_AVERAGE_POOL,
+	        QP_MAX_POOL, QP_MEAN, QP_ADD, QP_SUB, QP_MUL, QP_MAXIMUM, QP_MINIMUM, QP_PRELU,
+	        QP_LOOKUP, QP_SOFTMAX, QP_QUANTIZE, QP_DEQUANTIZE, QP_ARG_MAX, QP_COPY, QP_PAD,
+	        QP_RESIZE_NEAREST, QP_RESIZE_BILINEAR),
+	KERNELS(QP_OFFSET_CONV, QP_OFFSET_DEPTHWISE, QP_OFFSET_TRANSPOSE_CONV,
+	        QP_UNSIGNED_AVERAGE_POOL, QP_RESIZE_REAL, QP_CAST, QP_LSTM_CELL, QP_MATMUL),
+};
+
 /* Notes its kernels in `seen`, if it is small and at least `wanted` of them are new. */
 static bool is_wanted(const struct qp_graph *graph, int wanted, bool *seen)
 {
@@ -21,7 +46,7 @@ static bool is_wanted(const struct qp_graph *graph, int wanted, bool *seen)
 	     layer < graph->layers + graph->layer_count; layer++) {
 		const struct qp_window *w = &layer->conv.window;
 
-		if (qp_layer_macs(layer) &&
+		if (qp_layer_weight_count(layer) &&
 		    (w->y.dilation > MAX_DILATION || w->x.dilation > MAX_DILATION))
 			return false;
 		fresh += !seen[layer->kernel];
@@ -33,14 +58,17 @@ static bool is_wanted(const struct qp_graph *graph, int wanted, bool *seen)
 	return true;
 }
 
-/* Chains side by side, which between them call each kernel that the generator knows. */
-static struct qp_graph *graph_of_every_kernel(uint64_t first_seed)
+/* Chains side by side, which between them call each of these kernels, and have state. */
+static struct qp_graph *graph_of_kernels(const struct kernel_list *list, uint64_t first_seed)
 {
 	struct qp_graph *graph = empty_graph();
-	bool seen[QP_KERNEL_COUNT] = { false };
+	bool seen[QP_KERNEL_COUNT];
 
+	memset(seen, true, sizeof(seen));
+	for (int i = 0; i < list->count; i++)
+		seen[list->kernels[i]] = false;
 	for (uint64_t seed = first_seed;
-	     seed < first_seed + SEEDS && graph->input_count < MAX_CHAINS; seed++) {
+	     seed < first_seed + SEEDS && graph->input_count < MAX_CHAINS - 1; seed++) {
 		const uint64_t state = seed * 0x9e3779b97f4a7c15U;
 		struct qp_graph *chain = random_graph(&(uint64_t){ state });
 
@@ -49,9 +77,15 @@ static struct qp_graph *graph_of_every_kernel(uint64_t first_seed)
 			add_random_chain(graph, &(uint64_t){ state });
 		qp_graph_close(chain);
 	}
-	for (enum qp_kernel_id kernel = QP_CONV; kernel <= QP_RESIZE_BILINEAR; kernel++)
+	for (enum qp_kernel_id kernel = 0; kernel < QP_KERNEL_COUNT; kernel++)
 		cr_assert(seen[kernel], "no chain has kernel %d", kernel);
-	cr_assert(graph->warm_up_samples, "no chain has state");
+	for (uint64_t seed = first_seed; !graph->warm_up_samples; seed++) {
+		struct qp_graph *chain = random_graph(&(uint64_t){ seed });
+
+		if (chain->warm_up_samples && is_wanted(chain, 0, seen))
+			add_random_chain(graph, &(uint64_t){ seed });
+		qp_graph_close(chain);
+	}
 	graph->file = (const uint8_t *)"";
 	graph->file_bytes = 1;
 	return graph;
@@ -97,12 +131,12 @@ static void expect_exact_on(const char *path, const char *isa, struct qp_graph *
 	qplug_model_close(model);
 }
 
-static void expect_exact(bool staged, uint64_t first_seed)
+static void expect_exact(bool staged, const struct kernel_list *list, uint64_t first_seed)
 {
 	const struct qp_pack_options options = {
 		.name = "seeded", .compiler = "cc", .abi = 6, .staged = staged, .jobs = 2
 	};
-	struct qp_graph *graph = graph_of_every_kernel(first_seed);
+	struct qp_graph *graph = graph_of_kernels(list, first_seed);
 	const char *path = qp_format(&graph->memory, "test/kernels/compiled-%d.so", getpid());
 	struct qp_problems problems = { 0 };
 	struct qp_packed packed = { 0 };
@@ -127,11 +161,13 @@ static void expect_exact(bool staged, uint64_t first_seed)
 
 Test(compiled, the_fused_form_equals_the_plain_kernels)
 {
-	expect_exact(false, 1);
+	expect_exact(false, &lists[0], 1);
+	expect_exact(false, &lists[1], 1);
 }
 
 Test(compiled, the_staged_form_equals_the_plain_kernels)
 {
-	expect_exact(true, 1);
-	expect_exact(true, 1 + SEEDS);
+	expect_exact(true, &lists[0], 1);
+	expect_exact(true, &lists[0], 1 + SEEDS);
+	expect_exact(true, &lists[1], 1);
 }

@@ -19,6 +19,8 @@ struct graph_builder {
 	int32_t shape[4];
 	/* While branches are built, windows keep the shape and the sum takes both. */
 	bool branching;
+	/* The type of a convolution's result. */
+	enum qplug_type wanted;
 };
 
 int32_t random_between(uint64_t *state, int32_t low, int32_t high)
@@ -102,6 +104,34 @@ static void add(struct graph_builder *b, struct qp_layer layer, int32_t batch, s
 	memcpy(b->shape, b->graph->tensors[b->current].shape, sizeof(b->shape));
 }
 
+static void retype(const struct graph_builder *b, int tensor, enum qplug_type type)
+{
+	b->graph->tensors[tensor].type = type;
+	b->graph->tensors[tensor].bytes *= qplug_type_bytes(type);
+}
+
+/* Keeps the low bytes, which show any difference. */
+static void add_narrowing(struct graph_builder *b)
+{
+	const struct qp_window w = input_window(b);
+	const struct qp_tensor *in = &b->graph->tensors[b->current];
+	const struct qp_cast p = { qp_tensor_elements(in), (enum qp_type)in->type, QP_INT8, 0 };
+
+	add(b, (struct qp_layer){ .kernel = QP_CAST, .cast = p }, w.batch, w.in);
+	b->earlier = b->current;
+}
+
+static int add_constant(const struct graph_builder *b, enum qplug_type type, int32_t batch,
+                        struct qp_extent extent)
+{
+	const int tensor = qp_graph_add_tensor(b->graph, type, batch, extent);
+	int8_t *data = qp_allocate(&b->graph->memory, b->graph->tensors[tensor].bytes, 1);
+
+	random_bytes(b->state, data, b->graph->tensors[tensor].bytes);
+	b->graph->tensors[tensor].data = data;
+	return tensor;
+}
+
 static struct qp_axis axis(const struct graph_builder *b, int32_t in, bool dilates, int32_t *out)
 {
 	struct qp_axis axis = { PICK(b, 1, 3, 3, 3, between(b, 1, 9)), PICK(b, 1, 1, 1, 2, 2, 3),
@@ -119,6 +149,33 @@ static struct qp_axis axis(const struct graph_builder *b, int32_t in, bool dilat
 	*out = (in + axis.stride - 1) / axis.stride;
 	axis.pad = qp_clamp((*out - 1) * axis.stride + span - in, 0, INT32_MAX) / 2;
 	return axis;
+}
+
+/* The same layer, from int8 or int16 to the type that the builder wants. */
+static void widen(struct graph_builder *b, struct qp_conv *p, struct qp_rescale *rescales)
+{
+	const int32_t channels = p->window.out.channels;
+	int64_t *bias = qp_allocate(&b->graph->memory, channels, sizeof(*bias));
+
+	p->in_type = (enum qp_type)b->graph->tensors[b->current].type;
+	p->out_type = (enum qp_type)b->wanted;
+	p->out = (struct qp_range){ 0, PICK(b, INT16_MIN, 0), PICK(b, INT16_MAX, INT16_MAX, 6000) };
+	if (p->out_type == QP_INT32)
+		p->out = (struct qp_range){ 0, INT32_MIN, INT32_MAX };
+	for (int32_t c = 0; c < channels; c++) {
+		bias[c] = (int64_t)p->bias[c] * 256;
+		if (p->out_type == QP_INT32)
+			rescales[c] = (struct qp_rescale){ 1 << 30, 1 };
+		else if (p->in_type == QP_INT8)
+			rescales[c].exponent = qp_clamp(rescales[c].exponent + 8, -31, 31);
+	}
+	if (p->in_type == QP_INT8)
+		return;
+	p->in_zero = p->weight_zero = 0;
+	if (between(b, 0, 3)) {
+		p->wide_bias = bias;
+		p->bias = NULL;
+	}
 }
 
 static void add_weights(struct graph_builder *b, struct qp_layer layer)
@@ -146,7 +203,15 @@ static void add_weights(struct graph_builder *b, struct qp_layer layer)
 	p->bias = bias;
 	p->rescales = rescales;
 	p->out = range(b);
+	p->weight_zero = between(b, 0, 3) ? 0 : zero_point(b);
+	if (b->wanted != QPLUG_INT8)
+		widen(b, p, rescales);
+	if (p->weight_zero)
+		layer.kernel = layer.kernel == QP_DEPTHWISE        ? QP_OFFSET_DEPTHWISE
+		               : layer.kernel == QP_TRANSPOSE_CONV ? QP_OFFSET_TRANSPOSE_CONV
+		                                                   : QP_OFFSET_CONV;
 	add(b, layer, p->window.batch, p->window.out);
+	retype(b, b->current, b->wanted);
 }
 
 static void add_pad(struct graph_builder *b, int32_t value)
@@ -164,8 +229,7 @@ static void add_pad(struct graph_builder *b, int32_t value)
 
 static void add_convolution(struct graph_builder *b, enum qp_kernel_id kernel, int32_t in_zero)
 {
-
-	if (!b->branching && !between(b, 0, 5))
+	if (!b->branching && b->wanted == QPLUG_INT8 && !between(b, 0, 5))
 		add_pad(b, PICK(b, in_zero, in_zero, 1));
 	struct qp_conv p = { input_window(b), .groups = 1, .in_zero = in_zero };
 	struct qp_window *w = &p.window;
@@ -206,6 +270,8 @@ static void add_pool(struct graph_builder *b, enum qp_kernel_id kernel)
 {
 	struct qp_pool p = { input_window(b), range(b) };
 
+	if (kernel == QP_AVERAGE_POOL && between(b, 0, 1))
+		kernel = QP_UNSIGNED_AVERAGE_POOL;
 	p.window.y = axis(b, p.window.in.height, false, &p.window.out.height);
 	p.window.x = axis(b, p.window.in.width, false, &p.window.out.width);
 	add(b, (struct qp_layer){ .kernel = kernel, .pool = p }, p.window.batch, p.window.out);
@@ -241,12 +307,8 @@ static int second_operand(struct graph_builder *b, const int32_t *shape, int32_t
 	    (!b->branching && !between(b, 0, 3))) {
 		for (int i = 2; i < QP_MAX_RANK; i++)
 			own[i] = between(b, 0, 1) ? own[i] : 1;
-		tensor = qp_graph_add_tensor(b->graph, QPLUG_INT8, own[2],
-		                             (struct qp_extent){ own[3], own[4], own[5] });
-		int8_t *data = qp_allocate(&b->graph->memory, b->graph->tensors[tensor].bytes, 1);
-
-		random_bytes(b->state, data, b->graph->tensors[tensor].bytes);
-		b->graph->tensors[tensor].data = data;
+		tensor = add_constant(b, QPLUG_INT8, own[2],
+		                      (struct qp_extent){ own[3], own[4], own[5] });
 	}
 	for (int i = 0; i < QP_MAX_RANK; i++)
 		strides[i] = own[i] > 1 ? qp_dense_box(own).strides[i] : 0;
@@ -299,16 +361,20 @@ static void add_table(struct graph_builder *b)
 	}
 }
 
+/* Along the channels of each pixel, or along longer runs. */
 static void add_arg_max(struct graph_builder *b)
 {
-	const struct qp_window w = input_window(b);
-	const struct qp_arg_max p = { { w.batch * w.in.height, w.in.width, w.in.channels },
-		                      .index_type = QP_INT32 };
+	const int32_t bytes = (int32_t)b->graph->tensors[b->current].bytes;
+	const int32_t outer = b->shape[0] * PICK(b, 1, b->shape[1], b->shape[1] * b->shape[2]);
+	const int32_t inner = PICK(b, 1, b->shape[3]);
+	const struct qp_arg_max p = { { outer, bytes / outer / inner, inner },
+		                      QP_INT8,
+		                      PICK(b, QP_INT32, QP_INT64),
+		                      between(b, 0, 1) };
 
-	add(b, (struct qp_layer){ .kernel = QP_ARG_MAX, .arg_max = p }, w.batch,
-	    (struct qp_extent){ w.in.height, 1, w.in.channels });
-	b->graph->tensors[b->current].type = QPLUG_INT32;
-	b->graph->tensors[b->current].bytes *= sizeof(int32_t);
+	add(b, (struct qp_layer){ .kernel = QP_ARG_MAX, .arg_max = p }, 1,
+	    (struct qp_extent){ outer, 1, inner });
+	retype(b, b->current, (enum qplug_type)p.index_type);
 }
 
 /* Out to floats and back, with a scale that makes many ties or with any other. */
@@ -320,8 +386,7 @@ static void add_floats(struct graph_builder *b)
 	const int earlier = b->earlier;
 
 	add(b, (struct qp_layer){ .kernel = QP_DEQUANTIZE, .convert = p }, w.batch, w.in);
-	b->graph->tensors[b->current].type = QPLUG_FLOAT32;
-	b->graph->tensors[b->current].bytes *= sizeof(float);
+	retype(b, b->current, QPLUG_FLOAT32);
 	p.scale *= between(b, 0, 1) ? 2 : (float)between(b, 1, 1000) / 499;
 	p.zero = zero_point(b);
 	add(b, (struct qp_layer){ .kernel = QP_QUANTIZE, .convert = p }, w.batch, w.in);
@@ -355,30 +420,54 @@ static struct qp_resize_tap *samples(const struct graph_builder *b, int32_t in, 
 	struct qp_resize_tap *all = qp_allocate(&b->graph->memory, out, sizeof(*all));
 
 	for (int32_t i = 0; i < out; i++)
-		all[i] = (struct qp_resize_tap){ i * in / out, between(b, 0, in - 1),
+		all[i] = (struct qp_resize_tap){ i * in / out,
+			                         between(b, 0, 3)
+			                                 ? qp_clamp(i * in / out + 1, 0, in - 1)
+			                                 : between(b, 0, in - 1),
 			                         PICK(b, 512, 256, between(b, 0, 1023)) };
+	return all;
+}
+
+static struct qp_real_tap *real_samples(const struct graph_builder *b,
+                                        const struct qp_resize_tap *taps, int32_t count)
+{
+	struct qp_real_tap *all = qp_allocate(&b->graph->memory, count, sizeof(*all));
+
+	for (int32_t i = 0; i < count; i++)
+		all[i] = (struct qp_real_tap){ taps[i].low, taps[i].high,
+			                       (float)taps[i].fraction /
+			                               (float)PICK(b, 1024, 1031) };
 	return all;
 }
 
 static void add_resize(struct graph_builder *b, enum qp_kernel_id kernel)
 {
 	const struct qp_window w = input_window(b);
-	const struct qp_extent out = { w.in.height * between(b, 1, 2),
+	const struct qp_extent out = { w.in.height * between(b, 1, 3),
 		                       PICK(b, w.in.width * 2, between(b, 1, 20)), w.in.channels };
 	const struct qp_resizing p = { w.batch, w.in, out, samples(b, w.in.height, out.height),
 		                       samples(b, w.in.width, out.width) };
+	struct qp_layer layer = { .kernel = kernel, .resizing = p };
 
-	add(b, (struct qp_layer){ .kernel = kernel, .resizing = p }, w.batch, out);
+	if (kernel == QP_RESIZE_BILINEAR && between(b, 0, 1))
+		layer = (struct qp_layer){ .kernel = QP_RESIZE_REAL,
+			                   .real_resizing = {
+						   w.batch, w.in, out, QP_INT8,
+						   real_samples(b, p.rows, out.height),
+						   real_samples(b, p.columns, out.width) } };
+	add(b, layer, w.batch, out);
 }
 
 static void add_softmax(struct graph_builder *b)
 {
 	const struct qp_window w = input_window(b);
 	const int32_t bytes = (int32_t)b->graph->tensors[b->current].bytes;
-	const int32_t depth = bytes % 2 ? w.in.channels : PICK(b, 2, w.in.channels);
+	const int32_t depth = bytes % 2 ? w.in.channels
+	                                : PICK(b, 2, w.in.channels, w.in.channels,
+	                                       w.in.width * w.in.channels, bytes);
 	int32_t *exponentials =
 		qp_allocate(&b->graph->memory, QP_BYTE_VALUES, sizeof(*exponentials));
-	const double rate = between(b, 1, 300) / 1000.0;
+	const double rate = PICK(b, 0, 2, between(b, 1, 300), between(b, 1, 300)) / 1000.0;
 
 	for (int i = 0; i < QP_BYTE_VALUES; i++)
 		exponentials[i] = (int32_t)(INT32_MAX * exp(-rate * i));
@@ -495,6 +584,118 @@ static void add_memory(struct graph_builder *b)
 	memcpy(b->shape, b->graph->tensors[b->current].shape, sizeof(b->shape));
 }
 
+/* Out to int16 or int32, perhaps through more layers of int16, and back. */
+static void add_wide(struct graph_builder *b)
+{
+	b->wanted = between(b, 0, 5) ? QPLUG_INT16 : QPLUG_INT32;
+	add_convolution(b, PICK(b, QP_FULLY_CONNECTED, QP_FULLY_CONNECTED, QP_CONV), zero_point(b));
+	for (int more = b->wanted == QPLUG_INT16 ? between(b, 0, 2) : 0; more > 0; more--)
+		add_convolution(b, between(b, QP_CONV, QP_FULLY_CONNECTED), 0);
+	b->wanted = QPLUG_INT8;
+	add_narrowing(b);
+}
+
+/* Every pixel of a row with every pixel of another or, as in SVDF, each with its own. */
+static void add_matmul(struct graph_builder *b)
+{
+	const bool pairs = !between(b, 0, 2);
+
+	if (pairs && between(b, 0, 1)) {
+		b->wanted = QPLUG_INT16;
+		add_convolution(b, QP_FULLY_CONNECTED, zero_point(b));
+		b->wanted = QPLUG_INT8;
+	}
+	const enum qplug_type type = b->graph->tensors[b->current].type;
+	const int32_t stacks = b->shape[0] * b->shape[1], rows = b->shape[2], depth = b->shape[3];
+	const bool by_itself = rows < 100 && between(b, 0, 1);
+	const int32_t columns = pairs || by_itself ? rows : channel_count(b);
+	struct qp_layer layer = { .kernel = QP_MATMUL };
+	int32_t *bias = qp_allocate(&b->graph->memory, columns, sizeof(*bias));
+
+	for (int32_t i = 0; i < columns; i++)
+		bias[i] = between(b, -50000, 50000);
+	layer.matmul = (struct qp_matmul){
+		.each = { { 1, 1, 1, stacks, pairs ? 1 : rows, columns },
+		          { { [3] = rows * depth, pairs ? 0 : depth, pairs ? depth : 0 },
+		            zero_point(b),
+		            { 0 } },
+		          { { [3] = by_itself ? rows * depth : 0, 0, depth },
+		            type == QPLUG_INT8 ? zero_point(b) : 0,
+		            { 0 } },
+		          rescale(b, (type == QPLUG_INT8 ? 0.01 : 1e-7) / sqrt(depth),
+		                  !between(b, 0, 5)),
+		          range(b),
+		          (enum qp_type)type },
+		.depth = depth,
+		.bias = between(b, 0, 1) ? bias : NULL,
+	};
+	layer.inputs[1] =
+		by_itself ? b->current
+			  : add_constant(b, type, 1, (struct qp_extent){ 1, columns, depth });
+	add(b, layer, 1, (struct qp_extent){ stacks, pairs ? 1 : rows, columns });
+	b->earlier = b->current;
+}
+
+static uint16_t *sigmoid_points(const struct graph_builder *b)
+{
+	uint16_t *points = qp_allocate(&b->graph->memory, QP_SIGMOID_POINTS, sizeof(*points));
+
+	for (int i = 0; i < QP_SIGMOID_POINTS; i++)
+		points[i] = (uint16_t)fmin(65536 / (1 + exp(-i / 24.0)), UINT16_MAX);
+	return points;
+}
+
+/* The steps of an LSTM whose recurrent products are noise. Each passes its cell to the next. */
+static void add_cells(struct graph_builder *b)
+{
+	const int32_t rows = b->shape[0] * b->shape[1] * b->shape[2], steps = rows % 2 ? 1 : 2;
+	const int32_t batch = rows / steps, units = channel_count(b), shift = between(b, -4, 14);
+	const struct qp_extent each = { 1, 1, units }, gates = { 1, 1, QP_GATE_COUNT * units };
+	const enum qplug_type type = PICK(b, QPLUG_INT8, QPLUG_INT16);
+	const int32_t clip = PICK(b, INT16_MAX, between(b, 1, INT16_MAX));
+	struct qp_layer product = { .kernel = QP_FULLY_CONNECTED,
+		                    .conv = { input_window(b), .groups = 1 } };
+	struct qp_layer layer = {
+		.kernel = QP_LSTM_CELL,
+		.operator_name = "RANDOM",
+		.input_count = 3,
+		.output_count = 3,
+		.lstm_cell = { batch,
+		               units,
+		               0,
+		               PICK(b, 1, steps),
+		               (enum qp_type)type,
+		               rescale(b, 0x1p-15, false),
+		               rescale(b, 0x1p-17, !between(b, 0, 5)),
+		               rescale(b, type == QPLUG_INT8 ? 0x1p-23 : 0x1p-15, false),
+		               { 3 << (shift > 0 ? shift : 0), shift < 0 ? -shift : 0 },
+		               { 0, -clip, clip },
+		               type == QPLUG_INT8 ? range(b) : qp_range_of(QP_INT16, 0),
+		               sigmoid_points(b) },
+	};
+
+	product.conv.window.out.channels = gates.channels;
+	b->wanted = QPLUG_INT16;
+	add_weights(b, product);
+	b->wanted = QPLUG_INT8;
+	layer.inputs[0] = b->current;
+	layer.outputs[1] = add_constant(b, QPLUG_INT16, batch, each);
+	layer.outputs[2] = qp_graph_add_tensor(b->graph, type, rows, each);
+	for (int32_t t = 0; t < steps; t++) {
+		layer.operator_index = b->graph->layer_count;
+		layer.lstm_cell.first_row = layer.lstm_cell.row_step == 1 ? t * batch : t;
+		layer.inputs[1] = add_constant(b, QPLUG_INT16, batch, gates);
+		layer.inputs[2] = layer.outputs[1];
+		layer.outputs[0] = qp_graph_add_tensor(b->graph, type, batch, each);
+		layer.outputs[1] = qp_graph_add_tensor(b->graph, QPLUG_INT16, batch, each);
+		qp_graph_append(b->graph, &layer);
+	}
+	b->earlier = b->current = layer.outputs[PICK(b, 0, 1, 2, 2)];
+	memcpy(b->shape, b->graph->tensors[b->current].shape, sizeof(b->shape));
+	if (b->graph->tensors[b->current].type != QPLUG_INT8)
+		add_narrowing(b);
+}
+
 static void add_layer(struct graph_builder *b)
 {
 	const enum qp_kernel_id kernel = PICK(
@@ -509,6 +710,9 @@ static void add_layer(struct graph_builder *b)
 		add_memory(b);
 	if (!between(b, 0, 9))
 		add_branches(b);
+	else if (b->graph->tensors[b->current].bytes < 100 * (size_t)b->shape[3] &&
+	         !between(b, 0, 5))
+		(!between(b, 0, 1) ? add_wide : between(b, 0, 2) ? add_matmul : add_cells)(b);
 	else if (kernel <= QP_FULLY_CONNECTED)
 		add_convolution(b, kernel, zero_point(b));
 	else if (kernel == QP_TRANSPOSE_CONV)
@@ -558,7 +762,7 @@ void add_random_chain(struct qp_graph *graph, uint64_t *state)
 		add_layer(&b);
 	if (b.current == input)
 		add_lookup(&b);
-	if (!between(&b, 0, 50))
+	if (!between(&b, 0, 15))
 		add_arg_max(&b);
 	graph->inputs[graph->input_count++] = (struct qp_port){ "in", input };
 	graph->outputs[graph->output_count++] = (struct qp_port){ "out", b.current };

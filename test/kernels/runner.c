@@ -24,32 +24,43 @@
 
 #include "plugin/kernels/tuned/conv.h"
 #include "plugin/kernels/tuned/depthwise.h"
+#include "plugin/kernels/tuned/lstm.h"
 #include "plugin/kernels/tuned/map.h"
+#include "plugin/kernels/tuned/matmul.h"
 #include "plugin/kernels/tuned/pool.h"
+#include "plugin/kernels/tuned/reduce.h"
 #include "plugin/kernels/tuned/resize.h"
 #include "plugin/kernels/tuned/slide.h"
+#include "plugin/kernels/tuned/softmax.h"
+#include "plugin/kernels/tuned/transpose.h"
 #include "plugin/kernels/tuned/tuned.h"
+#include "plugin/kernels/tuned/wide.h"
 #include "test/kernels/runner.h"
+
+/* clang-format off */
+#define TUNED_KERNELS(ENTRY) \
+	ENTRY(qp_tuned_border) ENTRY(qp_tuned_conv) ENTRY(qp_tuned_depthwise) ENTRY(qp_tuned_lstm) \
+	ENTRY(qp_tuned_map) ENTRY(qp_tuned_matmul) ENTRY(qp_tuned_pool) ENTRY(qp_tuned_reduce) \
+	ENTRY(qp_tuned_resize) ENTRY(qp_tuned_slide) ENTRY(qp_tuned_softmax) \
+	ENTRY(qp_tuned_transpose) ENTRY(qp_tuned_wide)
+/* clang-format on */
+
+#define DEFINE_BODY(function)                                                                      \
+	QP_BODY void call_##function(const void *parameters, const struct qp_operands *at)         \
+	{                                                                                          \
+		function(parameters, at);                                                          \
+	}
 
 #define RUN_IF_NAMED(function)                                                                     \
 	if (strcmp(kernel, #function) == 0)                                                        \
-	function(parameters, at), found++
+		call_##function(parameters, at), found++;
 
-QP_BODY void run(const char *kernel, const void *parameters, const struct qp_operands *at)
-{
-	int found = 0;
-
-	RUN_IF_NAMED(qp_tuned_border);
-	RUN_IF_NAMED(qp_tuned_conv);
-	RUN_IF_NAMED(qp_tuned_depthwise);
-	RUN_IF_NAMED(qp_tuned_map);
-	RUN_IF_NAMED(qp_tuned_pool);
-	RUN_IF_NAMED(qp_tuned_resize);
-	RUN_IF_NAMED(qp_tuned_slide);
-	assert(found == 1);
-}
+TUNED_KERNELS(DEFINE_BODY)
 
 void RUNNER(RUNNER_PATH)(const char *kernel, const void *parameters, const struct qp_operands *at)
 {
-	run(kernel, parameters, at);
+	int found = 0;
+
+	TUNED_KERNELS(RUN_IF_NAMED)
+	assert(found == 1);
 }

@@ -17,6 +17,8 @@ struct qp_panel {
 struct qp_tuned_conv {
 	struct qp_loop images, rows, columns, groups, tap_rows, tap_columns;
 	int32_t depth, split;
+	/* If not 0, a tile has one more vector, of these weights, to take off all the others. */
+	int32_t weight_zero;
 	/* Independent sums that take turns along the depth, to hide the multiplier's latency. */
 	int32_t chains;
 	/* A sum's words for each pixel, the stride between pixels, and a last partial column. */
@@ -40,7 +42,7 @@ struct qp_tuned_conv {
 	FIELD(images) FIELD(rows) FIELD(columns) FIELD(groups) FIELD(tap_rows) \
 	FIELD(tap_columns) FIELD(depth) FIELD(split) FIELD(chains) FIELD(pixel_words) \
 	FIELD(pixel_stride) FIELD(last_bytes) FIELD(packed_pixels) FIELD(full) FIELD(rest) \
-	FIELD(band_rows) FIELD(share_panels) FIELD(out)
+	FIELD(band_rows) FIELD(share_panels) FIELD(weight_zero) FIELD(out)
 /* clang-format on */
 
 #ifdef VEC_BYTES
@@ -56,7 +58,7 @@ struct qp_tile {
 };
 
 /* Indexed by chain * pixels + pixel, then by vector. */
-typedef vec_sum qp_tile_sums[QP_MAX_TILE_PIXELS][QP_MAX_TILE_VECTORS];
+typedef vec_sum qp_tile_sums[QP_MAX_TILE_PIXELS][QP_MAX_TILE_VECTORS + 1];
 
 QP_INLINE vec qp_conv_load(const struct qp_tuned_conv *p, const uint8_t *in)
 {
@@ -72,7 +74,7 @@ QP_INLINE vec qp_conv_load(const struct qp_tuned_conv *p, const uint8_t *in)
 /* Holds the weights or the inputs, whichever are fewer, and passes the others by. */
 QP_INLINE void qp_conv_iteration(const struct qp_tuned_conv *p, int pixels, int vectors,
                                  const uint8_t *in, const uint8_t *weights,
-                                 vec_sum (*sums)[QP_MAX_TILE_VECTORS])
+                                 vec_sum (*sums)[QP_MAX_TILE_VECTORS + 1])
 {
 	const bool holds_weights = vectors <= pixels;
 	vec_weight w[QP_MAX_TILE_VECTORS];
@@ -91,6 +93,9 @@ QP_INLINE void qp_conv_iteration(const struct qp_tuned_conv *p, int pixels, int 
 			if (i == 0)
 				w[v] = vec_weights(weights + v * VEC_WEIGHT_BYTES, true);
 			sums[i][v] = vec_dot(sums[i][v], x[i], w[v]);
+			if (v == 0 && p->weight_zero)
+				sums[i][vectors] = vec_dot(sums[i][vectors], x[i],
+				                           qp_equal_weights(p->weight_zero));
 		}
 	}
 }
@@ -196,13 +201,19 @@ QP_INLINE void qp_conv_tile(const struct qp_tuned_conv *p, int pixels, int vecto
 	QP_UNROLL
 	for (int i = 0; i < p->chains * pixels; i++) {
 		QP_UNROLL
-		for (int v = 0; v < vectors; v++)
+		for (int v = 0; v < vectors + !!p->weight_zero; v++)
 			sums[i][v] = vec_sum_start(
-				p->split == 1 && i < pixels
+				p->split == 1 && i < pixels && v < vectors
 					? qp_scale_field(&p->out, scales, QP_FIELD_BIAS, v)
 					: (vec){ 0 });
 	}
 	qp_conv_accumulate(p, pixels, vectors, tile, sums);
+	QP_UNROLL
+	for (int i = 0; i < (p->weight_zero ? p->chains * pixels : 0); i++) {
+		QP_UNROLL
+		for (int v = 0; v < vectors; v++)
+			sums[i][v] = vec_sum_start(qp_difference(sums[i][v], sums[i][vectors]));
+	}
 	if (tile->needs_integers)
 		qp_conv_store(p, pixels, vectors, bytes, tile, sums, QP_BY_INTEGERS);
 	else

@@ -22,6 +22,8 @@ struct qp_tuned_depthwise {
 	int32_t run_bytes;
 	/* Whether a span is one unit, and the taps of each half lie within two vectors. */
 	int32_t gathers;
+	/* To take off every weight. */
+	int32_t weight_zero;
 	struct qp_tuned_output out;
 };
 
@@ -29,7 +31,7 @@ struct qp_tuned_depthwise {
 #define QP_TUNED_DEPTHWISE_FIELDS(FIELD, TABLE) \
 	FIELD(images) FIELD(rows) FIELD(columns) FIELD(tap_rows) FIELD(tap_columns) \
 	FIELD(tile_rows) FIELD(span_pixels) FIELD(stride) FIELD(run_bytes) FIELD(gathers) \
-	FIELD(out)
+	FIELD(weight_zero) FIELD(out)
 /* clang-format on */
 
 #ifdef VEC_BYTES
@@ -101,18 +103,22 @@ QP_INLINE void qp_depthwise_dot(vec_sum sums[2], const vec_input x[2], const uin
 }
 
 QP_INLINE vec qp_depthwise_narrow(const struct qp_tuned_depthwise *p, enum qp_method method,
-                                  const struct qp_factors factors[2], const vec_sum sums[2])
+                                  const struct qp_factors factors[2], const vec_sum sums[2],
+                                  const vec_sum excess[2])
 {
 	return qp_narrow(&p->out, method,
-	                 qp_scale(&p->out, method, &factors[0], vec_sum_finish(sums[0])),
-	                 qp_scale(&p->out, method, &factors[1], vec_sum_finish(sums[1])));
+	                 qp_scale(&p->out, method, &factors[0], qp_difference(sums[0], excess[0])),
+	                 qp_scale(&p->out, method, &factors[1], qp_difference(sums[1], excess[1])));
 }
 
 QP_INLINE void qp_depthwise_start(const struct qp_tuned_depthwise *p, const uint8_t *scales,
-                                  bool half, vec_sum sums[2])
+                                  bool half, const vec_sum excess[2], vec_sum sums[2])
 {
-	sums[0] = vec_sum_start(qp_scale_field(&p->out, scales, QP_FIELD_BIAS, 2 * half));
-	sums[1] = vec_sum_start(qp_scale_field(&p->out, scales, QP_FIELD_BIAS, 2 * half + 1));
+	QP_UNROLL
+	for (int v = 0; v < 2; v++)
+		sums[v] = vec_sum_start(
+			vec_add(qp_scale_field(&p->out, scales, QP_FIELD_BIAS, 2 * half + v),
+		                vec_sum_finish(excess[v])));
 }
 
 /* Half a unit at a time, because then its weights and scales fit the registers. */
@@ -127,12 +133,13 @@ QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_met
 	const struct qp_factors factors[] = { qp_load_factors(&p->out, scales, 2 * half),
 		                              qp_load_factors(&p->out, scales, 2 * half + 1) };
 	vec_sum sums[QP_MAX_TILE_ROWS][2];
+	/* What the weights' zero point has added over all rows so far. */
+	vec_sum excess[] = { vec_sum_start((vec){ 0 }), vec_sum_start((vec){ 0 }) };
 
 	QP_UNROLL
-	for (int y = 0; y < p->tile_rows; y++)
-		qp_depthwise_start(p, scales, half, sums[y]);
-	QP_UNROLL
 	for (int32_t row = 0; row <= (p->tile_rows - 1) * p->stride + last_tap; row++) {
+		if (row % p->stride == 0 && row / p->stride < p->tile_rows)
+			qp_depthwise_start(p, scales, half, excess, sums[row / p->stride]);
 		QP_UNROLL
 		for (int32_t word = 0; word < words; word++) {
 			vec_input x[2];
@@ -143,6 +150,10 @@ QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_met
 			else
 				qp_depthwise_zip(p, in + row * p->tap_rows.in_stride, 4 * word,
 				                 half, x);
+			QP_UNROLL
+			for (int v = 0; v < (p->weight_zero ? 2 : 0); v++)
+				excess[v] =
+					vec_dot(excess[v], x[v], qp_equal_weights(p->weight_zero));
 			QP_UNROLL
 			for (int y = 0; y < p->tile_rows; y++) {
 				int32_t tap = row - y * p->stride;
@@ -156,7 +167,7 @@ QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_met
 		if (row >= last_tap && (row - last_tap) % p->stride == 0) {
 			int y = (row - last_tap) / p->stride;
 
-			narrowed[y] = qp_depthwise_narrow(p, method, factors, sums[y]);
+			narrowed[y] = qp_depthwise_narrow(p, method, factors, sums[y], excess);
 		}
 	}
 }

@@ -54,7 +54,7 @@ struct qp_tuned_map {
 
 #ifdef VEC_BYTES
 
-#include "plugin/kernels/tuned/output.h"
+#include "plugin/kernels/tuned/words.h"
 
 /* Unsigned bytes. */
 QP_INLINE vec qp_map_load(const struct qp_map_input *input, const uint8_t *run, int32_t at,
@@ -64,15 +64,9 @@ QP_INLINE vec qp_map_load(const struct qp_map_input *input, const uint8_t *run, 
 	       vec_splat_byte(input->xor_mask);
 }
 
-QP_INLINE vec qp_map_rescale(vec x, struct qp_rescale rescale)
-{
-	return qp_rescale(x, vec_splat(rescale.multiplier), vec_splat(-rescale.exponent),
-	                  rescale.exponent > 0, true);
-}
-
 QP_INLINE vec qp_map_addend(const struct qp_map_input *input, vec x)
 {
-	return qp_map_rescale((x - input->zero) * (1 << QP_ADD_SHIFT), input->rescale);
+	return qp_rescale_all((x - input->zero) * (1 << QP_ADD_SHIFT), input->rescale);
 }
 
 /* The result without its zero point or, for an operation with a table of scales, the sum. */
@@ -90,8 +84,8 @@ QP_INLINE vec qp_map_combine(const struct qp_tuned_map *p, vec a, vec b)
 		return qp_map_addend(&p->a, a) - qp_map_addend(&p->b, b);
 	case QP_MAP_PRELU:
 		a -= p->a.zero;
-		return vec_select(a < 0, qp_map_rescale(a * (b - p->b.zero), p->b.rescale),
-		                  qp_map_rescale(a, p->a.rescale));
+		return vec_select(a < 0, qp_rescale_all(a * (b - p->b.zero), p->b.rescale),
+		                  qp_rescale_all(a, p->a.rescale));
 	default:
 		return (a - p->a.zero) * (b - p->b.zero);
 	}

@@ -118,6 +118,20 @@ QP_INLINE vec qp_requantize_unit(const struct qp_tuned_output *out, const uint8_
 	return qp_pack(out, out->methods, scaled, QP_UNIT_VECTORS);
 }
 
+/* The same weight everywhere. Only a path with narrow weights is asked for any but 0. */
+QP_INLINE vec_weight qp_equal_weights(int32_t weight)
+{
+	const vec both[] = { vec_splat_byte(weight), vec_splat_byte(weight) };
+
+	return vec_weights((const uint8_t *)both, false);
+}
+
+/* Wraps, as accumulators do. */
+QP_INLINE vec qp_difference(vec_sum sum, vec_sum less)
+{
+	return (vec)((vec_u32)vec_sum_finish(sum) - (vec_u32)vec_sum_finish(less));
+}
+
 /* Vector `vector` of unsigned bytes as words, in the order that qp_pack() undoes. */
 QP_INLINE vec qp_widen(vec bytes, int vector)
 {

@@ -74,7 +74,7 @@ struct qp_loop {
 };
 
 #define QP_MAX_TUNED_INPUTS 4
-#define QP_MAX_TUNED_OUTPUTS 2
+#define QP_MAX_TUNED_OUTPUTS 3
 
 /* The addresses of one call. */
 struct qp_operands {

@@ -10,6 +10,8 @@
 enum qp_pool_operation {
 	QP_POOL_MAXIMUM,
 	QP_POOL_AVERAGE,
+	/* As if of uint8, so that ties round up. */
+	QP_POOL_UNSIGNED_AVERAGE,
 	/* The sum, through the table of scales. */
 	QP_POOL_MEAN,
 };
@@ -110,7 +112,8 @@ QP_INLINE vec qp_pool_divide(const struct qp_tuned_pool *p, vec *sums, int32_t c
 {
 	QP_UNROLL
 	for (int v = 0; v < QP_UNIT_VECTORS; v++) {
-		vec sum = sums[v] + cells * INT8_MIN, half = vec_splat(cells / 2);
+		vec sum = sums[v] + (p->operation == QP_POOL_AVERAGE ? cells * INT8_MIN : 0);
+		vec half = vec_splat(cells / 2);
 		vec_f32 rounded =
 			__builtin_convertvector(sum + vec_select(sum < 0, -half, half), vec_f32);
 
@@ -127,7 +130,7 @@ QP_INLINE vec qp_pool_unit(const struct qp_tuned_pool *p, const uint8_t *scales,
 	if (p->operation == QP_POOL_MAXIMUM)
 		return qp_pool_largest(p, patch);
 	qp_pool_add(p, patch, sums);
-	if (p->operation == QP_POOL_AVERAGE)
+	if (p->operation != QP_POOL_MEAN)
 		return qp_pool_divide(p, sums, patch.rows * patch.columns);
 	return qp_requantize_unit(&p->out, scales, sums);
 }

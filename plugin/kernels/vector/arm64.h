@@ -64,6 +64,12 @@ QP_INLINE vec vec_narrow_bytes(vec a, vec b)
 	return (vec)vqmovn_high_s16(vqmovn_s16((int16x8_t)a), (int16x8_t)b);
 }
 
+#define vec_multiply_even vec_multiply_even
+QP_INLINE vec_u64 vec_multiply_even(vec a, vec b)
+{
+	return (vec_u64)vmull_s32(vmovn_s64((int64x2_t)a), vmovn_s64((int64x2_t)b));
+}
+
 #define vec_rescale vec_rescale
 QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift, bool negatives)
 {

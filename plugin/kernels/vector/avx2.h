@@ -28,7 +28,8 @@ QP_INLINE vec_weight vec_weights(const uint8_t *from, bool hold)
 }
 
 /* In assembly, or compilers put off the additions and spill the products. */
-QP_INLINE vec vec_add_products(vec sum, vec x, vec w)
+#define vec_dot_halves vec_dot_halves
+QP_INLINE vec vec_dot_halves(vec sum, vec x, vec w)
 {
 	vec products;
 
@@ -41,7 +42,7 @@ QP_INLINE vec vec_add_products(vec sum, vec x, vec w)
 #define vec_dot vec_dot
 QP_INLINE vec_sum vec_dot(vec_sum sum, vec_input x, vec_weight w)
 {
-	return vec_add_products(vec_add_products(sum, x.even, w.even), x.odd, w.odd);
+	return vec_dot_halves(vec_dot_halves(sum, x.even, w.even), x.odd, w.odd);
 }
 
 #include "plugin/kernels/vector/defaults.h"

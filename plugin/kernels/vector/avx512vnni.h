@@ -8,13 +8,9 @@
 #define VEC_REGISTER __m512i
 #define VEC_INTRINSIC(name) _mm512_##name
 #define VEC_DOT_INSTRUCTION "vpdpbusd"
+#define VEC_DOT_HALVES_INSTRUCTION "vpdpwssd"
 
 #include "plugin/kernels/vector/x86.h"
-
-QP_INLINE vec_u8 vec_byte_numbers(void)
-{
-	return (vec_u8)(VEC_WORD_NUMBERS * 0x04040404 + 0x03020100);
-}
 
 QP_INLINE vec vec_permute_bytes(vec a, vec b, vec_u8 index)
 {
@@ -48,10 +44,12 @@ QP_INLINE void vec_store_part(uint8_t *to, vec x, int bytes)
 		_mm512_mask_storeu_epi8(to, (UINT64_C(1) << bytes) - 1, (__m512i)x);
 }
 
+#define vec_widen_halves(x) ((vec)_mm512_cvtepi16_epi32((__m256i)(x)))
+
 #define vec_low_halves vec_low_halves
 QP_INLINE vec vec_low_halves(vec a, vec b)
 {
-	vec_u8 at = vec_byte_numbers();
+	vec_u8 at = VEC_BYTE_NUMBERS;
 
 	return vec_permute_bytes(a, b, (at & 0x31) + (at & 6) * 2 + (at & 8) * 8);
 }
@@ -63,8 +61,8 @@ QP_INLINE vec vec_low_halves(vec a, vec b)
 QP_INLINE vec vec_compact(vec x, int lane_bytes, int pixel_bytes)
 {
 	const uint8_t kept = (uint8_t)lane_bytes;
-	const vec_u8 pixel = vec_byte_numbers() / (uint8_t)pixel_bytes,
-		     at = vec_byte_numbers() % (uint8_t)pixel_bytes;
+	const vec_u8 pixel = VEC_BYTE_NUMBERS / (uint8_t)pixel_bytes,
+		     at = VEC_BYTE_NUMBERS % (uint8_t)pixel_bytes;
 
 	return VEC_BINARY(permutexvar_epi8, at / kept * VEC_LANE_BYTES + pixel * kept + at % kept,
 	                  x);
@@ -95,7 +93,7 @@ QP_INLINE vec vec_pick_bytes(vec a, vec b, vec index, bool from_both)
 
 QP_INLINE vec vec_transpose_lanes(vec x)
 {
-	vec_u8 at = vec_byte_numbers();
+	vec_u8 at = VEC_BYTE_NUMBERS;
 
 	return VEC_BINARY(shuffle_epi8, x, (at & 3) * 4 + (at & 12) / 4);
 }
@@ -114,6 +112,46 @@ QP_INLINE vec vec_lookup(const uint8_t *table, vec x)
 
 	return (vec)_mm512_mask_blend_epi8(_mm512_movepi8_mask((__m512i)x), (__m512i)low,
 	                                   (__m512i)high);
+}
+
+/* Permutations, since a gather takes several times as long on AMD's CPUs. */
+#define vec_lookup_words vec_lookup_words
+QP_INLINE vec vec_lookup_words(const uint8_t *table, vec x)
+{
+	__m512i found[8];
+
+	QP_UNROLL
+	for (int i = 0; i < 8; i++)
+		found[i] = _mm512_permutex2var_epi32((__m512i)vec_load(table + 128 * i), (__m512i)x,
+		                                     (__m512i)vec_load(table + 128 * i + 64));
+	QP_UNROLL
+	for (int i = 0; i < 7; i++) {
+		const int half = i < 4 ? 4 : i < 6 ? 2 : 1, low = i % half;
+
+		found[low] = _mm512_mask_blend_epi32(
+			_mm512_test_epi32_mask((__m512i)x, (__m512i)vec_splat(32 * half)),
+			found[low], found[low + half]);
+	}
+	return (vec)found[0];
+}
+
+#define vec_join_lanes vec_join_lanes
+QP_INLINE vec vec_join_lanes(const vec_lane *lanes)
+{
+	__m512i x = _mm512_broadcast_i32x4((__m128i)lanes[0]);
+
+	QP_UNROLL
+	for (int i = 1; i < 4; i++)
+		x = _mm512_mask_broadcast_i32x4(x, (__mmask16)(0xf << 4 * i), (__m128i)lanes[i]);
+	return (vec)x;
+}
+
+QP_INLINE vec_lane vec_take_lane(vec x, int lane)
+{
+	return (vec_lane)(lane == 0   ? _mm512_castsi512_si128((__m512i)x)
+	                  : lane == 1 ? _mm512_extracti32x4_epi32((__m512i)x, 1)
+	                  : lane == 2 ? _mm512_extracti32x4_epi32((__m512i)x, 2)
+	                              : _mm512_extracti32x4_epi32((__m512i)x, 3));
 }
 
 #define vec_order_words vec_order_words

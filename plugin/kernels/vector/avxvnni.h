@@ -2,9 +2,10 @@
 #ifndef QP_VECTOR_AVXVNNI_H
 #define QP_VECTOR_AVXVNNI_H
 
-/* The target stays AVX2, so that the one newer instruction is the one written here. */
+/* The target stays AVX2, so that the two newer instructions are those written here. */
 #define VEC_ATTRIBUTES __attribute__((target("avx2,fma")))
 #define VEC_DOT_INSTRUCTION "%{vex%} vpdpbusd"
+#define VEC_DOT_HALVES_INSTRUCTION "%{vex%} vpdpwssd"
 
 #include "plugin/kernels/vector/x86_256.h"
 

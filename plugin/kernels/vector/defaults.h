@@ -101,6 +101,34 @@ QP_INLINE vec vec_sum_finish(vec_sum sum)
 }
 #endif
 
+/* Adds to each word of a sum the two products of its signed halves. */
+#ifndef vec_dot_halves
+QP_INLINE vec_sum vec_dot_halves(vec_sum sum, vec x, vec w)
+{
+	const vec low = ((vec)((vec_u32)x << 16) >> 16) * ((vec)((vec_u32)w << 16) >> 16);
+
+	return vec_add(sum, vec_add(low, (x >> 16) * (w >> 16)));
+}
+#endif
+
+/* Signed halves to words, in order. */
+#ifndef vec_widen_halves
+#define vec_widen_halves(x) __builtin_convertvector(x, vec)
+#endif
+
+/* The signed products of the even words, in 64 bits. */
+#ifndef vec_multiply_even
+QP_INLINE vec_u64 vec_multiply_even(vec a, vec b)
+{
+	vec_u64 products = { 0 };
+
+	QP_UNROLL
+	for (int i = 0; i < VEC_WORDS / 2; i++)
+		products[i] = (uint64_t)((int64_t)a[2 * i] * b[2 * i]);
+	return products;
+}
+#endif
+
 /* Alternates the elements of a and b, from the low or the high half of each lane. */
 #ifndef vec_zip_bytes
 QP_INLINE vec vec_zip_bytes(vec a, vec b, bool high)
@@ -264,6 +292,46 @@ QP_INLINE vec vec_lookup(const uint8_t *table, vec x)
 	return (vec)words;
 }
 #endif
+
+/* table[x] for every word, from a table of 256 words. */
+#ifndef vec_lookup_words
+QP_INLINE vec vec_lookup_words(const uint8_t *table, vec x)
+{
+	QP_UNROLL
+	for (int i = 0; i < VEC_WORDS; i++) {
+		int32_t word;
+
+		__builtin_memcpy(&word, table + sizeof(word) * x[i], sizeof(word));
+		x[i] = word;
+	}
+	return x;
+}
+#endif
+
+/* One lane from each of several places, and back. */
+#ifndef vec_join_lanes
+QP_INLINE vec vec_join_lanes(const vec_lane *lanes)
+{
+	return (vec)lanes[0];
+}
+
+QP_INLINE vec_lane vec_take_lane(vec x, int lane)
+{
+	(void)lane;
+	return (vec_lane)x;
+}
+#endif
+
+/* Word i changes places with word i ^ distance. */
+QP_INLINE vec vec_swap_words(vec x, int distance)
+{
+	vec swapped = x;
+
+	QP_UNROLL
+	for (int i = 0; i < VEC_WORDS; i++)
+		swapped[i] = x[i ^ distance];
+	return swapped;
+}
 
 /*
  * Narrowing four vectors of consecutive words leaves their bytes interleaved by lane. This puts

@@ -30,6 +30,14 @@ QP_INLINE vec_sum vec_dot(vec_sum sum, vec_input x, vec_weight w)
 		          vpadalq_s16(sum.high, vmull_high_s8(x, w)) };
 }
 
+#define vec_dot_halves vec_dot_halves
+QP_INLINE vec_sum vec_dot_halves(vec_sum sum, vec x, vec w)
+{
+	return (vec_sum){ vmlal_s16(sum.low, vget_low_s16((int16x8_t)x),
+		                    vget_low_s16((int16x8_t)w)),
+		          vmlal_high_s16(sum.high, (int16x8_t)x, (int16x8_t)w) };
+}
+
 #include "plugin/kernels/vector/defaults.h"
 
 #endif

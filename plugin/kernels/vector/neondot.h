@@ -20,6 +20,14 @@ QP_INLINE vec_sum vec_dot(vec_sum sum, vec_input x, vec_weight w)
 	return sum;
 }
 
+#define vec_dot_halves vec_dot_halves
+QP_INLINE vec_sum vec_dot_halves(vec_sum sum, vec x, vec w)
+{
+	return vec_add(sum, (vec)vpaddq_s32(vmull_s16(vget_low_s16((int16x8_t)x),
+	                                              vget_low_s16((int16x8_t)w)),
+	                                    vmull_high_s16((int16x8_t)x, (int16x8_t)w)));
+}
+
 #include "plugin/kernels/vector/defaults.h"
 
 #endif

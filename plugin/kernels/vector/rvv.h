@@ -64,6 +64,14 @@ QP_INLINE vec_sum vec_dot(vec_sum sum, vec_input x, vec_weight w)
 	return sum;
 }
 
+#define vec_dot_halves vec_dot_halves
+QP_INLINE vec_sum vec_dot_halves(vec_sum sum, vec x, vec w)
+{
+	sum.pairs += __builtin_convertvector((vec_i16)x, vec_pairs) *
+	             __builtin_convertvector((vec_i16)w, vec_pairs);
+	return sum;
+}
+
 /* Volatile keeps it a vector load: at an odd address, a scalar one goes byte by byte. */
 #define vec_load_word vec_load_word
 QP_INLINE vec vec_load_word(const uint8_t *from)

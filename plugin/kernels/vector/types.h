@@ -39,6 +39,8 @@ typedef uint16_t vec_u16 __attribute__((vector_size(VEC_BYTES)));
 typedef int8_t vec_i8 __attribute__((vector_size(VEC_BYTES)));
 typedef uint8_t vec_u8 __attribute__((vector_size(VEC_BYTES)));
 typedef float vec_f32 __attribute__((vector_size(VEC_BYTES)));
+typedef int16_t vec_halves __attribute__((vector_size(VEC_BYTES / 2)));
+typedef int32_t vec_lane __attribute__((vector_size(VEC_LANE_BYTES)));
 
 /* Shuffle indices are computed from this. With constant shapes, the compiler folds them. */
 #if VEC_BYTES == 64
@@ -48,6 +50,8 @@ typedef float vec_f32 __attribute__((vector_size(VEC_BYTES)));
 #else
 #define VEC_WORD_NUMBERS ((vec){ 0, 1, 2, 3 })
 #endif
+
+#define VEC_BYTE_NUMBERS ((vec_u8)(VEC_WORD_NUMBERS * 0x04040404 + 0x03020100))
 
 QP_INLINE vec vec_load(const uint8_t *from)
 {

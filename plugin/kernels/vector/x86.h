@@ -63,12 +63,18 @@ QP_INLINE vec vec_narrow_bytes(vec a, vec b)
 	return VEC_BINARY(packus_epi16, a, b);
 }
 
+#define vec_multiply_even vec_multiply_even
+QP_INLINE vec_u64 vec_multiply_even(vec a, vec b)
+{
+	return (vec_u64)VEC_BINARY(mul_epi32, a, b);
+}
+
 #define vec_rescale vec_rescale
 QP_INLINE vec vec_rescale(vec x, vec multiplier, vec shift, bool negatives)
 {
 	(void)negatives;
-	vec_u64 even = (vec_u64)VEC_BINARY(mul_epi32, x, multiplier) + (1 << 30);
-	vec_u64 odd = (vec_u64)VEC_BINARY(mul_epi32, (vec_u64)x >> 32, (vec_u64)multiplier >> 32) +
+	vec_u64 even = vec_multiply_even(x, multiplier) + (1 << 30);
+	vec_u64 odd = vec_multiply_even((vec)((vec_u64)x >> 32), (vec)((vec_u64)multiplier >> 32)) +
 	              (1 << 30);
 	vec once =
 		vec_select((vec)((vec_u64){ 0 } + UINT32_MAX), (vec)(even >> 31), (vec)(odd << 1));
@@ -106,6 +112,13 @@ QP_INLINE vec_weight vec_weights(const uint8_t *from, bool hold)
 QP_INLINE vec_sum vec_dot(vec_sum sum, vec_input x, vec_weight w)
 {
 	__asm__(VEC_DOT_INSTRUCTION " %2, %1, %0" : "+v"(sum) : "v"(x), "v"(w));
+	return sum;
+}
+
+#define vec_dot_halves vec_dot_halves
+QP_INLINE vec_sum vec_dot_halves(vec_sum sum, vec x, vec w)
+{
+	__asm__(VEC_DOT_HALVES_INSTRUCTION " %2, %1, %0" : "+v"(sum) : "v"(x), "v"(w));
 	return sum;
 }
 #endif

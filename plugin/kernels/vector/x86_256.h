@@ -8,6 +8,8 @@
 
 #include "plugin/kernels/vector/x86.h"
 
+#define vec_widen_halves(x) ((vec)_mm256_cvtepi16_epi32((__m128i)(x)))
+
 #define vec_low_halves vec_low_halves
 QP_INLINE vec vec_low_halves(vec a, vec b)
 {
@@ -31,6 +33,41 @@ QP_INLINE vec vec_compact(vec x, int lane_bytes, int pixel_bytes)
 	const vec at = VEC_WORD_NUMBERS % (pixel_bytes / 4);
 
 	return VEC_BINARY(permutevar8x32_epi32, x, at / kept * 4 + pixel * kept + at % kept);
+}
+
+/* Sixteen entries at a time. An index past them saturates to one that gives zero. */
+#define vec_lookup vec_lookup
+QP_INLINE vec vec_lookup(const uint8_t *table, vec x)
+{
+	vec found = { 0 };
+
+	QP_UNROLL
+	for (int first = 0; first < 256; first += VEC_LANE_BYTES) {
+		const __m128i entries = _mm_loadu_si128((const __m128i *)(table + first));
+
+		found |= VEC_BINARY(shuffle_epi8, _mm256_broadcastsi128_si256(entries),
+		                    VEC_BINARY(adds_epu8, x, vec_splat_byte(0x70)));
+		x = vec_held((vec)((vec_u8)x - VEC_LANE_BYTES));
+	}
+	return found;
+}
+
+#define vec_lookup_words vec_lookup_words
+QP_INLINE vec vec_lookup_words(const uint8_t *table, vec x)
+{
+	return (vec)_mm256_i32gather_epi32((const int *)table, (__m256i)x, 4);
+}
+
+#define vec_join_lanes vec_join_lanes
+QP_INLINE vec vec_join_lanes(const vec_lane *lanes)
+{
+	return (vec)_mm256_set_m128i((__m128i)lanes[1], (__m128i)lanes[0]);
+}
+
+QP_INLINE vec_lane vec_take_lane(vec x, int lane)
+{
+	return (vec_lane)(lane ? _mm256_extracti128_si256((__m256i)x, 1)
+	                       : _mm256_castsi256_si128((__m256i)x));
 }
 
 #define vec_order_words vec_order_words

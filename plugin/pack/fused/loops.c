@@ -14,6 +14,10 @@ struct qp_window qp_layer_window(const struct qp_layer *layer)
 		return (struct qp_window){ .batch = layer->resizing.batch,
 			                   layer->resizing.in,
 			                   layer->resizing.out };
+	if (layer->kernel == QP_RESIZE_REAL)
+		return (struct qp_window){ .batch = layer->real_resizing.batch,
+			                   layer->real_resizing.in,
+			                   layer->real_resizing.out };
 	return qp_layer_weight_count(layer) ? layer->conv.window : layer->pool.window;
 }
 

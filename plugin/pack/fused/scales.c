@@ -3,8 +3,9 @@
 #include <assert.h>
 #include <string.h>
 
-/* Any sum but 0 saturates after a longer shift too, and the kernels' clamp needs the room. */
-#define MAX_LEFT_SHIFT 12
+/* Any sum but 0 saturates even int16 after a longer shift too, and the kernels' clamp needs the
+ * room. */
+#define MAX_LEFT_SHIFT 18
 
 struct qp_channels {
 	qp_channel_function *describe;

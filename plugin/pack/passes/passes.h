@@ -21,6 +21,12 @@ void qp_fold_layers(struct qp_graph *graph);
  */
 void qp_simplify_layers(struct qp_graph *graph);
 
+/* Whether a mean is long enough, for its few channels, to sum several pixels in each vector. */
+static inline bool qp_mean_is_narrow(int32_t summed, int32_t channels)
+{
+	return channels <= 8 && summed >= 64;
+}
+
 /* Removes channels that hold one value whatever the input, or that nothing depends on. */
 void qp_prune_channels(struct qp_graph *graph);
 

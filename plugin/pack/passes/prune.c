@@ -21,15 +21,10 @@ struct pruner {
 	struct interval **values;
 };
 
-static bool is_pool(const struct qp_layer *layer)
-{
-	return layer->kernel == QP_AVERAGE_POOL || layer->kernel == QP_MAX_POOL;
-}
-
 static struct qp_window *window_of(struct qp_layer *layer)
 {
 	return qp_is_convolution(layer) ? &layer->conv.window
-	       : is_pool(layer)         ? &layer->pool.window
+	       : qp_is_pool(layer)      ? &layer->pool.window
 	                                : NULL;
 }
 
@@ -88,7 +83,7 @@ static struct interval convolved_values(const struct qp_layer *layer, const stru
 	in += c / (w->out.channels / p->groups) * depth;
 	for (int32_t tap = 0; tap < w->y.kernel * w->x.kernel; tap++) {
 		for (int32_t k = 0; k < depth; k++) {
-			int32_t weight = qp_conv_weight(layer, c, tap, k);
+			int32_t weight = qp_conv_weight(layer, c, tap, k) - p->weight_zero;
 
 			low += weight * ((weight < 0 ? in[k].high : in[k].low) - p->in_zero);
 			high += weight * ((weight < 0 ? in[k].low : in[k].high) - p->in_zero);
@@ -103,7 +98,7 @@ static struct interval convolved_values(const struct qp_layer *layer, const stru
 /* A pool stays within its input's values, unless an activation moves them. */
 static struct interval *output_values(const struct pruner *pruner, struct qp_layer *layer)
 {
-	if (is_pool(layer))
+	if (qp_is_pool(layer))
 		return layer->pool.out.min == INT8_MIN && layer->pool.out.max == INT8_MAX
 		               ? source_values(pruner, layer)
 		               : NULL;
@@ -171,8 +166,9 @@ static void keep_inputs(struct qp_graph *graph, struct qp_layer *layer,
 		size_t k = i % w->in.channels;
 
 		if (!keep[k])
-			bias[i / each] = qp_wrapping_add(
-				bias[i / each], p->weights[i] * (values[k].low - p->in_zero));
+			bias[i / each] = qp_wrapping_add(bias[i / each],
+			                                 (p->weights[i] - p->weight_zero) *
+			                                         (values[k].low - p->in_zero));
 	}
 	p->bias = bias;
 	p->weights =
@@ -205,7 +201,7 @@ static int32_t choose_kept(const struct qp_layer *layer, const struct interval *
 	int32_t channels = layer->conv.window.in.channels, count = 0;
 
 	for (size_t i = 0, weights = qp_layer_weight_count(layer); i < weights; i++)
-		keep[i % channels] |= layer->conv.weights[i] != 0;
+		keep[i % channels] |= layer->conv.weights[i] != layer->conv.weight_zero;
 	for (int32_t k = 0; k < channels; k++) {
 		keep[k] &= values[k].low < values[k].high;
 		count += keep[k];

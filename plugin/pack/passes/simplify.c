@@ -8,6 +8,9 @@
 
 /* With fewer values side by side, moving them one by one costs less than a nearly empty vector. */
 #define MIN_MEAN_RUN 4
+/* A run of this many bytes fills any vector, and a constant may grow to this size to make one. */
+#define FULL_RUN 64
+#define MAX_REPEATED_BYTES 16384
 
 static bool repeats_evenly(const struct qp_resize_tap *samples, int32_t in, int32_t out)
 {
@@ -58,7 +61,8 @@ static void append_mean(struct qp_graph *graph, struct qp_layer layer)
 		in_order &= !reduced || inner == 1 || mean.shape[axis] == 1;
 		*(reduced ? &summed : summed > 1 ? &inner : &outer) *= mean.shape[axis];
 	}
-	if (!in_order || (summed > 1 && outer > 1 && inner < MIN_MEAN_RUN)) {
+	if (!in_order || (summed > 1 && outer > 1 && inner < MIN_MEAN_RUN &&
+	                  !qp_mean_is_narrow(summed, inner))) {
 		for (int i = 0, next = 0; i < 2 * QP_MAX_RANK; i++) {
 			const int axis = i % QP_MAX_RANK;
 
@@ -85,6 +89,35 @@ static void append_mean(struct qp_graph *graph, struct qp_layer layer)
 	qp_graph_append(graph, &layer);
 }
 
+/* A constant for each of a few channels is repeated along the row, which is then one run. */
+static void repeat_constant(struct qp_graph *graph, struct qp_layer *layer, int side)
+{
+	struct qp_operand *operand = side ? &layer->binary.b : &layer->binary.a;
+	const void *values = graph->tensors[layer->inputs[side]].data;
+	struct qp_copy copy = { .element_bytes = 1 };
+	int32_t count = 1;
+
+	if (!values || !operand->strides[QP_LAST_AXIS] ||
+	    layer->binary.shape[QP_LAST_AXIS] >= FULL_RUN)
+		return;
+	for (int axis = QP_LAST_AXIS; axis >= 0; count *= copy.shape[axis--]) {
+		const bool varies = operand->strides[axis] || count < FULL_RUN;
+
+		copy.shape[axis] = varies ? layer->binary.shape[axis] : 1;
+		copy.from.strides[axis] = operand->strides[axis];
+		copy.to.strides[axis] = varies ? count : 0;
+	}
+	if (count > MAX_REPEATED_BYTES)
+		return;
+	void *repeated = qp_allocate(&graph->memory, count, 1);
+
+	qp_plain_copy(&copy, values, repeated);
+	memcpy(operand->strides, copy.to.strides, sizeof(operand->strides));
+	layer->inputs[side] =
+		qp_graph_add_tensor(graph, QPLUG_INT8, 1, (struct qp_extent){ 1, 1, count });
+	graph->tensors[layer->inputs[side]].data = repeated;
+}
+
 void qp_simplify_layers(struct qp_graph *graph)
 {
 	int count;
@@ -97,8 +130,10 @@ void qp_simplify_layers(struct qp_graph *graph)
 		}
 		if (layer->kernel == QP_FULLY_CONNECTED)
 			layer->kernel = QP_CONV;
-		if (layer->kernel == QP_AVERAGE_POOL || layer->kernel == QP_MAX_POOL)
+		if (qp_is_pool(layer))
 			qp_lay_flat(&layer->pool.window);
+		for (int side = 0; side < 2 && qp_is_binary(layer); side++)
+			repeat_constant(graph, layer, side);
 		if (layer->kernel == QP_RESIZE_NEAREST)
 			*layer = enlarge_by_copy(graph, layer);
 

@@ -1,4 +1,6 @@
 /* A transposed convolution as an ordinary one with more channels, and a copy. */
+#include <string.h>
+
 #include "plugin/pack/graph/edit.h"
 #include "plugin/pack/passes/convolution.h"
 #include "plugin/pack/passes/window.h"
@@ -30,6 +32,7 @@ static void split_into_phases(struct qp_graph *graph, const struct qp_layer *lay
 	struct qp_rescale *rescales =
 		qp_allocate(&graph->memory, to->out.channels, sizeof(*rescales));
 
+	memset(weights, layer->conv.weight_zero, (size_t)to->out.channels * taps * depth);
 	for (int32_t i = 0; i < to->out.channels; i++) {
 		int32_t c = i % w->out.channels, phase = i / w->out.channels;
 

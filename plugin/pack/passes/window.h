@@ -1,4 +1,4 @@
-/* Questions about convolutions and their padding. */
+/* Questions about layers, and the padding of convolutions. */
 #ifndef QP_PASSES_WINDOW_H
 #define QP_PASSES_WINDOW_H
 
@@ -7,6 +7,21 @@
 static inline bool qp_is_convolution(const struct qp_layer *layer)
 {
 	return layer->kernel == QP_CONV || layer->kernel == QP_DEPTHWISE;
+}
+
+/* Those of two inputs that have a tuned kernel. */
+static inline bool qp_is_binary(const struct qp_layer *layer)
+{
+	const enum qp_kernel_id kernel = layer->kernel;
+
+	return kernel == QP_ADD || kernel == QP_SUB || kernel == QP_MUL || kernel == QP_MAXIMUM ||
+	       kernel == QP_MINIMUM || kernel == QP_PRELU;
+}
+
+static inline bool qp_is_pool(const struct qp_layer *layer)
+{
+	return layer->kernel == QP_AVERAGE_POOL || layer->kernel == QP_UNSIGNED_AVERAGE_POOL ||
+	       layer->kernel == QP_MAX_POOL;
 }
 
 /* The cells that a window reads before the first of the input, and after the last. */
@@ -29,7 +44,7 @@ static inline bool qp_window_pads(const struct qp_window *w)
 	       qp_pad_before(w->x) || qp_pad_after(w->x, w->in.width, w->out.width);
 }
 
-/* The weight of output channel c at tap `tap`, for channel k of its group. */
+/* The weight of output channel c at tap `tap`, for channel k of its group, as stored. */
 static inline int8_t qp_conv_weight(const struct qp_layer *layer, int32_t c, int32_t tap, int32_t k)
 {
 	const struct qp_window *w = &layer->conv.window;

@@ -1,4 +1,6 @@
 /* Plans a convolution, and packs its weights to suit its tiles. */
+#include <string.h>
+
 #include "plugin/pack/fused/loops.h"
 #include "plugin/pack/fused/strategies/conv_tiles.h"
 #include "plugin/pack/fused/strategies/weights.h"
@@ -12,12 +14,6 @@ static int32_t panel_count(const struct qp_tuned_conv *p)
 	return p->groups.count * (p->full.count + p->rest.count);
 }
 
-/* Taps that follow on in memory are one run. */
-static bool joins_taps(const struct qp_conv *conv)
-{
-	return conv->groups == 1 && conv->window.x.dilation == 1;
-}
-
 static struct qp_conv_problem problem_of(const struct qp_layer *layer,
                                          const struct qp_traits *traits)
 {
@@ -27,7 +23,8 @@ static struct qp_conv_problem problem_of(const struct qp_layer *layer,
 	return (struct qp_conv_problem){
 		.traits = traits,
 		.channels = w->out.channels / conv->groups,
-		.run = w->in.channels / conv->groups * (joins_taps(conv) ? w->x.kernel : 1),
+		.run = w->in.channels / conv->groups * (qp_joins_taps(conv) ? w->x.kernel : 1),
+		.weight_zero = conv->weight_zero,
 		.shared = qp_layer_macs(layer) >= MIN_SHARED_MACS,
 	};
 }
@@ -81,7 +78,7 @@ static void pack_word(const struct qp_conv_problem *problem, struct qp_call *cal
 
 		for (int byte = 0; byte < 4 && k + byte < problem->run; byte++)
 			qp_weights_set(&call->weights, problem->traits, first + iteration * stride,
-			               4 * word + byte, tap[k + byte]);
+			               4 * word + byte, tap[k + byte], problem->weight_zero);
 	}
 }
 
@@ -121,6 +118,7 @@ static void pack(struct qp_step *step, const struct qp_traits *traits, struct qp
 	int32_t *channels = qp_allocate(&step->memory, units * unit_words, sizeof(*channels));
 	size_t next = 0;
 
+	memset(call->weights.data, p->weight_zero, call->weights.bytes);
 	for (size_t i = 0; i < units * unit_words; i++)
 		channels[i] = -1;
 	for (int32_t unit = 0; unit < units; unit++) {
@@ -150,9 +148,10 @@ static double choose_tiles(const struct qp_step *step, const struct qp_traits *t
 		.columns = outer.columns,
 		.groups = { conv->groups, conv->window.in.channels / conv->groups,
 		            problem.channels },
+		.weight_zero = qp_weight_zero(traits, conv),
 		.tap_rows = outer.tap_rows,
 		.tap_columns =
-			joins_taps(conv) ? (struct qp_loop){ .count = 1 } : outer.tap_columns,
+			qp_joins_taps(conv) ? (struct qp_loop){ .count = 1 } : outer.tap_columns,
 	};
 	return qp_choose_conv_tiles(&problem, p);
 }
@@ -181,8 +180,8 @@ static int match(const struct qp_graph *graph, const struct qp_layer *layers, in
 {
 	(void)count;
 	(void)traits;
-	return layers->kernel == QP_CONV &&
-	       qp_suits_tiles(graph, layers, 64.0 * layers->conv.groups);
+	return layers->kernel == QP_CONV && qp_layer_has_type(graph, layers, QPLUG_INT8) &&
+	       qp_suits_tiles(layers, 64.0 * layers->conv.groups);
 }
 
 QP_DEFINE_PARAMETER_TYPE(parameters, qp_tuned_conv, QP_TUNED_CONV_FIELDS);

@@ -24,7 +24,8 @@ static int input_loads(const struct qp_traits *traits, const struct qp_tuned_con
 static double tile_cycles(const struct qp_traits *traits, const struct qp_tuned_conv *p, int pixels,
                           int vectors)
 {
-	const double iterations = (double)qp_conv_iterations(p), sums = pixels * vectors;
+	const double iterations = (double)qp_conv_iterations(p);
+	const double sums = pixels * (vectors + !!p->weight_zero);
 	const double weight_loads = vectors * (traits->wide_weights ? 2 : 1);
 	const double weight_bytes = weight_loads * traits->vector_bytes;
 	const double loads = pixels * input_loads(traits, p) + weight_loads;
@@ -51,8 +52,9 @@ static double choose_pixels(const struct qp_traits *traits, const struct qp_tune
 	for (int pixels = 1; pixels <= columns && pixels * p->chains <= QP_MAX_TILE_PIXELS;
 	     pixels++) {
 		int held = qp_min(pixels, panel->vectors);
-		int registers = panel->vectors * pixels * p->chains * traits->sum_registers +
-		                held * traits->operand_registers;
+		int registers = (panel->vectors + !!p->weight_zero) * pixels * p->chains *
+		                        traits->sum_registers +
+		                (held + !!p->weight_zero) * traits->operand_registers;
 		int32_t tiles = columns / pixels;
 		double cycles = tiles * tile_cycles(traits, p, pixels, panel->vectors);
 

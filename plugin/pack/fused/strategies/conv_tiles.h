@@ -9,6 +9,7 @@ struct qp_conv_problem {
 	const struct qp_traits *traits;
 	/* Output channels of a group, and input bytes that a tap reads in one run. */
 	int32_t channels, run;
+	int32_t weight_zero;
 	/* Whether the layer is large enough for threads to share. */
 	bool shared;
 };

@@ -1,5 +1,6 @@
 /* Chooses how a depthwise convolution's rows are cut into units, and packs its weights to suit. */
 #include <math.h>
+#include <string.h>
 
 #include "plugin/kernels/tuned/depthwise.h"
 #include "plugin/pack/fused/loops.h"
@@ -124,6 +125,7 @@ static void pack(struct qp_step *step, const struct qp_traits *traits, struct qp
 	const size_t half_iterations = (size_t)p->tap_rows.count * words;
 	int32_t *channels = qp_allocate(&step->memory, (size_t)units * bytes, sizeof(*channels));
 
+	memset(call->weights.data, p->weight_zero, call->weights.bytes);
 	for (int32_t unit = 0; unit < units; unit++) {
 		const int32_t start = qp_piece_start(unit, bytes, span);
 
@@ -141,7 +143,8 @@ static void pack(struct qp_step *step, const struct qp_traits *traits, struct qp
 
 				qp_weights_set(&call->weights, traits, 2 * iteration + vector % 2,
 				               4 * word + x % 4,
-				               qp_conv_weight(step->layer, channel, tap, 0));
+				               qp_conv_weight(step->layer, channel, tap, 0),
+				               step->layer->conv.weight_zero);
 			}
 		}
 	}
@@ -163,6 +166,7 @@ static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp
 		.tap_columns = outer.tap_columns,
 		.tile_rows = 1,
 		.stride = 1,
+		.weight_zero = qp_weight_zero(traits, &step->layer->conv),
 	};
 	choose_columns(traits, w, p);
 	if (w->y.kernel == 1 && p->rows.count == 1)
@@ -185,7 +189,8 @@ static int match(const struct qp_graph *graph, const struct qp_layer *layers, in
 {
 	(void)count;
 	(void)traits;
-	return layers->kernel == QP_DEPTHWISE && qp_suits_tiles(graph, layers, MAX_SPAN_BYTES);
+	return layers->kernel == QP_DEPTHWISE && qp_layer_has_type(graph, layers, QPLUG_INT8) &&
+	       qp_suits_tiles(layers, MAX_SPAN_BYTES);
 }
 
 QP_DEFINE_PARAMETER_TYPE(parameters, qp_tuned_depthwise, QP_TUNED_DEPTHWISE_FIELDS);

@@ -4,6 +4,7 @@
 #include "plugin/kernels/tuned/map.h"
 #include "plugin/pack/fused/scales.h"
 #include "plugin/pack/fused/strategies/box.h"
+#include "plugin/pack/passes/window.h"
 
 struct map_axis {
 	int32_t count, strides[QP_ROLE_COUNT];
@@ -238,11 +239,7 @@ static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp
 
 static bool is_binary(const struct qp_graph *graph, const struct qp_layer *layer)
 {
-	const enum qp_kernel_id kernel = layer->kernel;
-
-	return (kernel == QP_ADD || kernel == QP_SUB || kernel == QP_MUL || kernel == QP_MAXIMUM ||
-	        kernel == QP_MINIMUM || kernel == QP_PRELU) &&
-	       qp_layer_has_type(graph, layer, QPLUG_INT8);
+	return qp_is_binary(layer) && qp_layer_has_type(graph, layer, QPLUG_INT8);
 }
 
 static int match(const struct qp_graph *graph, const struct qp_layer *layers, int count,

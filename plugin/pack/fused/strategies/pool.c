@@ -1,7 +1,12 @@
-/* Pooling layers and means. */
+/* Pooling layers, means and ARG_MAX. */
 #include "plugin/kernels/tuned/pool.h"
+#include "plugin/kernels/tuned/reduce.h"
 #include "plugin/pack/fused/loops.h"
 #include "plugin/pack/fused/scales.h"
+#include "plugin/pack/passes/passes.h"
+
+/* With fewer results, most of every vector would be empty. */
+#define MIN_ARG_MAX_LANES 4
 
 /* The kernel sums the bytes as x + 128. */
 static struct qp_channel mean_channel(const struct qp_layer *layer, int32_t channel)
@@ -46,10 +51,15 @@ static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp
 		p->operation = QP_POOL_MEAN;
 		p->out = qp_plan_one_scale(step, traits, mean_channel, &call->scales);
 	} else {
-		p->operation = layer->kernel == QP_MAX_POOL ? QP_POOL_MAXIMUM : QP_POOL_AVERAGE;
-		p->out = qp_plan_output(
-			step, traits,
-			(struct qp_range){ 0, layer->pool.out.min, layer->pool.out.max });
+		const bool is_unsigned = layer->kernel == QP_UNSIGNED_AVERAGE_POOL;
+
+		p->operation = layer->kernel == QP_MAX_POOL ? QP_POOL_MAXIMUM
+		               : is_unsigned                ? QP_POOL_UNSIGNED_AVERAGE
+		                                            : QP_POOL_AVERAGE;
+		p->out = qp_plan_output(step, traits,
+		                        (struct qp_range){ is_unsigned ? INT8_MIN : 0,
+		                                           layer->pool.out.min,
+		                                           layer->pool.out.max });
 	}
 }
 
@@ -60,20 +70,73 @@ static int match(const struct qp_graph *graph, const struct qp_layer *layers, in
 	(void)traits;
 	if (!qp_layer_has_type(graph, layers, QPLUG_INT8))
 		return 0;
-	if (layers->kernel == QP_AVERAGE_POOL)
+	if (layers->kernel == QP_AVERAGE_POOL || layers->kernel == QP_UNSIGNED_AVERAGE_POOL)
 		return (int64_t)layers->pool.window.y.kernel * layers->pool.window.x.kernel <=
 		       QP_MAX_DIVISOR;
 	return layers->kernel == QP_MAX_POOL || layers->kernel == QP_MEAN;
 }
 
-QP_DEFINE_PARAMETER_TYPE(parameters, qp_tuned_pool, QP_TUNED_POOL_FIELDS);
+QP_DEFINE_PARAMETER_TYPE(pool_parameters, qp_tuned_pool, QP_TUNED_POOL_FIELDS);
 
 const struct qp_strategy qp_pool_strategy = {
 	.name = "pool",
 	.header = "pool.h",
-	.parameters = &parameters,
+	.parameters = &pool_parameters,
 	.match = match,
 	.cycles = qp_vector_cycles,
 	.plan = plan,
 	.allows_gaps = qp_window_allows_gaps,
+};
+
+static int match_reduce(const struct qp_graph *graph, const struct qp_layer *layers, int count,
+                        const struct qp_traits *traits)
+{
+	const struct qp_lanes lanes = layers->arg_max.lanes;
+
+	(void)count;
+	(void)traits;
+	if (graph->tensors[layers->inputs[0]].type != QPLUG_INT8)
+		return 0;
+	if (layers->kernel == QP_MEAN)
+		return qp_mean_is_narrow(layers->mean.shape[4], layers->mean.shape[5]);
+	return layers->kernel == QP_ARG_MAX &&
+	       (lanes.inner > 1 || lanes.outer >= MIN_ARG_MAX_LANES);
+}
+
+static void plan_reduce(struct qp_step *step, const struct qp_traits *traits, struct qp_call *call)
+{
+	const int32_t *shape = step->layer->mean.shape + 3,
+		      encoding = qp_encoding(step, traits, QP_FIRST);
+	const struct qp_arg_max *arg_max = &step->layer->arg_max;
+	struct qp_tuned_reduce *p = call->parameters;
+
+	if (step->layer->kernel == QP_MEAN)
+		*p = (struct qp_tuned_reduce){ QP_REDUCE_MEAN,
+			                       shape[0],
+			                       shape[1],
+			                       shape[2],
+			                       encoding ^ QP_TO_UNSIGNED,
+			                       .out = qp_plan_one_scale(step, traits, mean_channel,
+			                                                &call->scales) };
+	else
+		*p = (struct qp_tuned_reduce){ QP_REDUCE_ARG_MAX,
+			                       arg_max->lanes.outer,
+			                       arg_max->lanes.depth,
+			                       arg_max->lanes.inner,
+			                       encoding ^ traits->xor_mask ^
+			                               (arg_max->smallest ? UINT8_MAX : 0),
+			                       .index_bytes = (int32_t)qplug_type_bytes(
+						       qp_step_tensor(step, QP_RESULT)->type) };
+	call->shares = qp_divide_up(p->outer * p->inner, traits->vector_bytes);
+}
+
+QP_DEFINE_PARAMETER_TYPE(reduce_parameters, qp_tuned_reduce, QP_TUNED_REDUCE_FIELDS);
+
+const struct qp_strategy qp_reduce_strategy = {
+	.name = "reduce",
+	.header = "reduce.h",
+	.parameters = &reduce_parameters,
+	.match = match_reduce,
+	.cycles = qp_vector_cycles,
+	.plan = plan_reduce,
 };

@@ -5,28 +5,40 @@
 #include "plugin/pack/fused/loops.h"
 #include "plugin/pack/fused/scales.h"
 
+_Static_assert(sizeof(struct qp_real_tap) == sizeof(struct qp_resize_tap),
+               "one table holds either");
+
 static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp_call *call)
 {
-	const struct qp_resizing *resize = &step->layer->resizing;
+	const struct qp_layer *layer = step->layer;
+	const struct qp_window w = qp_layer_window(layer);
+	const bool floats = layer->kernel == QP_RESIZE_REAL;
 	const struct qp_window_loops outer = qp_plan_window_loops(step, call);
-	const size_t rows = resize->out.height, count = rows + resize->out.width;
+	const size_t rows = w.out.height, count = rows + w.out.width;
 	struct qp_resize_tap *samples = qp_allocate(&step->memory, count, sizeof(*samples));
 
-	memcpy(samples, resize->rows, rows * sizeof(*samples));
-	memcpy(samples + rows, resize->columns, (count - rows) * sizeof(*samples));
+	memcpy(samples, floats ? (const void *)layer->real_resizing.rows : layer->resizing.rows,
+	       rows * sizeof(*samples));
+	memcpy(samples + rows,
+	       floats ? (const void *)layer->real_resizing.columns : layer->resizing.columns,
+	       (count - rows) * sizeof(*samples));
 	call->weights = (struct qp_blob){ (uint8_t *)samples, count * sizeof(*samples) };
-	call->shares = resize->out.height;
+	call->shares = w.out.height;
 	*(struct qp_tuned_resize *)call->parameters = (struct qp_tuned_resize){
 		.images = outer.images,
-		.rows = { resize->out.height,
+		.rows = { w.out.height,
 		          qp_placement_pitch(step->placements[QP_FIRST],
-		                             resize->in.width * resize->in.channels),
+		                             w.in.width * w.in.channels),
 		          outer.rows.out_stride },
-		.columns = resize->out.width,
-		.channels = resize->out.channels,
-		.mixes = step->layer->kernel == QP_RESIZE_BILINEAR,
+		.columns = w.out.width,
+		.channels = w.out.channels,
+		.mixing = floats                                ? QP_MIX_FLOATS
+		          : layer->kernel == QP_RESIZE_BILINEAR ? QP_MIX_INTEGERS
+		                                                : QP_MIX_NOTHING,
 		.in_xor = qp_encoding(step, traits, QP_FIRST) ^ QP_TO_UNSIGNED,
-		.out = qp_plan_output(step, traits, (struct qp_range){ 0, INT8_MIN, INT8_MAX }),
+		.out = qp_plan_output(
+			step, traits,
+			(struct qp_range){ floats ? INT8_MIN : 0, INT8_MIN, INT8_MAX }),
 	};
 }
 
@@ -35,7 +47,8 @@ static int match(const struct qp_graph *graph, const struct qp_layer *layers, in
 {
 	(void)count;
 	(void)traits;
-	return (layers->kernel == QP_RESIZE_NEAREST || layers->kernel == QP_RESIZE_BILINEAR) &&
+	return (layers->kernel == QP_RESIZE_NEAREST || layers->kernel == QP_RESIZE_BILINEAR ||
+	        layers->kernel == QP_RESIZE_REAL) &&
 	       qp_layer_has_type(graph, layers, QPLUG_INT8);
 }
 

@@ -3,8 +3,15 @@
 extern const struct qp_strategy qp_slide_strategy;
 extern const struct qp_strategy qp_conv_strategy;
 extern const struct qp_strategy qp_depthwise_strategy;
+extern const struct qp_strategy qp_wide_strategy;
+extern const struct qp_strategy qp_panels_strategy;
+extern const struct qp_strategy qp_dots_strategy;
+extern const struct qp_strategy qp_lstm_strategy;
+extern const struct qp_strategy qp_reduce_strategy;
 extern const struct qp_strategy qp_pool_strategy;
 extern const struct qp_strategy qp_resize_strategy;
+extern const struct qp_strategy qp_softmax_strategy;
+extern const struct qp_strategy qp_transpose_strategy;
 extern const struct qp_strategy qp_map_strategy;
 extern const struct qp_strategy qp_gate_strategy;
 
@@ -32,8 +39,15 @@ const struct qp_strategy *const qp_strategies[] = {
 	&qp_slide_strategy,
 	&qp_conv_strategy,
 	&qp_depthwise_strategy,
+	&qp_wide_strategy,
+	&qp_panels_strategy,
+	&qp_dots_strategy,
+	&qp_lstm_strategy,
+	&qp_reduce_strategy,
 	&qp_pool_strategy,
 	&qp_resize_strategy,
+	&qp_softmax_strategy,
+	&qp_transpose_strategy,
 	&qp_map_strategy,
 	&qp_gate_strategy,
 	/* Last, since it takes any layer. */

@@ -2,17 +2,18 @@
 
 #include "plugin/pack/passes/window.h"
 
-bool qp_suits_tiles(const struct qp_graph *graph, const struct qp_layer *layer,
-                    double empty_channels)
+bool qp_suits_tiles(const struct qp_layer *layer, double empty_channels)
 {
 	const struct qp_window *w = &layer->conv.window;
 	const int32_t depth = w->in.channels / layer->conv.groups;
 	const double channel_bytes = 2.0 * w->y.kernel * w->x.kernel * (depth + 16) + 16;
+	struct qp_window bytes = *w;
 
 	/* A border surrounds one picture. */
-	if (!qp_layer_has_type(graph, layer, QPLUG_INT8) || (w->batch > 1 && qp_window_pads(w)))
+	if (w->batch > 1 && qp_window_pads(w))
 		return false;
-	return qp_window_suits_border(w) &&
+	bytes.in.channels *= layer->conv.in_type == QP_INT16 ? 2 : 1;
+	return qp_window_suits_border(&bytes) &&
 	       (w->out.channels + empty_channels) * channel_bytes < INT32_MAX;
 }
 
@@ -30,7 +31,7 @@ struct qp_channel qp_convolved_channel(const struct qp_layer *layer, int32_t c)
 
 	for (int32_t tap = 0; tap < taps; tap++) {
 		for (int32_t k = 0; k < depth; k++) {
-			int8_t weight = qp_conv_weight(layer, c, tap, k);
+			const int32_t weight = qp_conv_weight(layer, c, tap, k) - p->weight_zero;
 
 			*(weight < 0 ? &negative : &positive) += weight;
 		}
