@@ -36,6 +36,8 @@ const struct example operator_results[] = {
 	{ "TRANSPOSE_CONV", { INTEGERS(1, 1, 5, 1), TENSOR((1, 1, 3, 1), (1, 2, 3), CONSTANT),
 	                      TENSOR((1, 1, 2, 1), (1, 10)), INTEGERS(1) },
 	  { TENSOR((1, 1, 5, 1), (2, 3, 14, 21, 31)) }, .options = LIST(VALID, 2, 1) },
+	{ "TRANSPOSE_CONV", { SIZES(1, 1, 2, 1), TENSOR((1, 1, 2, 1), (1, 2), CONSTANT), ONE(3, 1) },
+	  { TENSOR((1, 1, 2, 1), (3, 6)) }, .options = LIST(VALID, 1, 1) },
 	/* Rounding twice turns 5 / 4 into 2. */
 	{ "FULLY_CONNECTED", { TENSOR((2, 2), (1, 2, -1, -2)), TENSOR((1, 2), (1, 2), CONSTANT) },
 	  { TENSOR((2, 1), (2, -1), SCALE(4)) } },

@@ -1,4 +1,4 @@
-"""Compares qplug with TFLite Micro on seeded random models."""
+"""Compares qplug with the reference kernels on seeded random models."""
 
 import argparse
 import shutil
@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 
 from command import Qplug
@@ -16,6 +17,8 @@ from random_models import Case, generate
 PACKED = {"fused": [], "staged": ["--stages"]} | {
     isa: ["--isa", isa] for isa in ("portable", "avx2", "avxvnni", "avx512vnni", "neon", "neondot")
 }
+# That of the installed wheel.
+ARITHMETIC = "tflm-2026-10" if version("tflite-micro") >= "0.dev20261013214400" else "tflm-2026-09"
 FORMS = ("evaluator", *PACKED)
 
 
@@ -23,7 +26,7 @@ def results(build: Path, model: Path, inputs: bytes, form: str) -> Iterator[tupl
     """What the form gives on each CPU path of this machine."""
     if form == "evaluator":
         done = subprocess.run(
-            [build / "test/peers/evaluate", model],
+            [build / "test/peers/evaluate", model, ARITHMETIC],
             input=inputs,
             stdout=subprocess.PIPE,
             check=False,
@@ -31,7 +34,7 @@ def results(build: Path, model: Path, inputs: bytes, form: str) -> Iterator[tupl
         yield "plain", done.stdout
         return
     qplug, plugin = Qplug(build), model.with_suffix(f".{form}.so")
-    qplug("pack", model, "-o", plugin, *PACKED[form])
+    qplug("pack", model, "-o", plugin, "--arithmetic", ARITHMETIC, *PACKED[form])
     for isa in qplug.isas(plugin):
         yield isa, qplug.run(plugin, inputs, "--isa", isa)
 
@@ -77,7 +80,9 @@ def main() -> int:
         if not found:
             shutil.rmtree(folder)
     print(", ".join(f"{name} {count}" for name, count in sorted(operators.items())))
-    print(f"{options.count} models, {operators.total()} operators, {failures} models differ")
+    print(
+        f"{options.count} models, {operators.total()} operators, {failures} differ in {ARITHMETIC}"
+    )
     return 1 if failures else 0
 
 

@@ -4,8 +4,9 @@
  *   guarded_host PLUGIN VERSION HOST_BITS
  *       prints the CPU path that the query picks, then every path that it grants
  *   guarded_host PLUGIN VERSION HOST_BITS PATH INPUT_COUNT BYTES,...
- * ORDINAL,WORKGROUPS[,CONSTANT...]... makes those calls for each sample on standard input, and
- * writes the outputs
+ *                RESET ORDINAL,WORKGROUPS[,CONSTANT...]...
+ *       makes those calls for each sample on standard input, and writes the outputs. RESET is the
+ *       call that starts the state, which is then the last binding, or "-" for a plugin without any.
  *
  * Bindings lie between guard pages: against one, against the other, or at an odd address. Outputs
  * and scratch start as garbage, the stack is 32 KiB, and the rounding mode is not the usual one.
@@ -34,7 +35,7 @@ struct plugin {
 };
 
 struct bindings {
-	size_t count, input_count;
+	size_t count, input_count, state_count;
 	size_t lengths[QPLUG_ABI_MAX_BINDINGS], area_bytes[QPLUG_ABI_MAX_BINDINGS];
 	uint8_t *areas[QPLUG_ABI_MAX_BINDINGS];
 	void *pointers[QPLUG_ABI_MAX_BINDINGS];
@@ -113,6 +114,9 @@ static int prepare(struct bindings *b, size_t sample)
 	for (size_t i = 0; i < b->count; i++) {
 		const size_t offsets[] = { b->area_bytes[i] - b->lengths[i], 0,
 			                   (sample + i) * 2 % 64 + 1 };
+
+		if (sample && i >= b->count - b->state_count)
+			continue;
 		uint8_t *data = b->pointers[i] = b->areas[i] + offsets[sample % 3];
 
 		mprotect(b->areas[i], b->area_bytes[i], PROT_READ | PROT_WRITE);
@@ -161,7 +165,7 @@ static void finish(const struct bindings *b)
 			if ((at < data || at >= data + b->lengths[i]) && *at != CANARY)
 				errx(EXIT_FAILURE, "byte %td of binding %zu was written", at - data,
 				     i);
-		if (i + 1 < b->count)
+		if (i + 1 + b->state_count < b->count)
 			fwrite(data, 1, b->lengths[i], stdout);
 	}
 }
@@ -170,13 +174,15 @@ static void finish(const struct bindings *b)
 static struct {
 	const qplug_abi_export *exports;
 	struct bindings bindings;
-	char **calls;
+	char *reset, **calls;
 } job;
 
 static void run_samples(void)
 {
 	fesetround(FE_UPWARD);
 	for (size_t sample = 0; prepare(&job.bindings, sample); sample++) {
+		if (!sample && job.bindings.state_count)
+			call(job.exports, &job.bindings, job.reset);
 		for (char **text = job.calls; *text; text++)
 			call(job.exports, &job.bindings, *text);
 		finish(&job.bindings);
@@ -185,7 +191,7 @@ static void run_samples(void)
 
 int main(int argc, char **argv)
 {
-	if (argc != 4 && argc < 8)
+	if (argc != 4 && argc < 9)
 		errx(EXIT_FAILURE, "see the top of guarded_host.c for its arguments");
 
 	void *handle = dlopen(argv[1], RTLD_NOW);
@@ -207,7 +213,9 @@ int main(int argc, char **argv)
 	job.exports = find_exports(&plugin, argv[4]);
 	job.bindings.input_count = next_number(&argv[5]);
 	map_bindings(&job.bindings, argv[6]);
-	job.calls = argv + 7;
+	job.reset = argv[7];
+	job.bindings.state_count = strcmp(job.reset, "-") != 0;
+	job.calls = argv + 8;
 	getcontext(&small_stack);
 	small_stack.uc_stack =
 		(stack_t){ .ss_sp = map_guarded(STACK_BYTES), .ss_size = STACK_BYTES };

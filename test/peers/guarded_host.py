@@ -74,13 +74,15 @@ class Host:
         in_bytes, out_bytes = (
             [tensor_bytes(t) for t in manifest[k]] for k in ("inputs", "outputs")
         )
-        sizes = ",".join(map(str, [*in_bytes, *out_bytes, manifest["scratch_bytes"]]))
+        state = [manifest["state_bytes"]] if "state_bytes" in manifest else []
+        reset = f"{manifest['exports'].index('reset')},1" if state else "-"
+        sizes = ",".join(map(str, [*in_bytes, *out_bytes, manifest["scratch_bytes"], *state]))
         inputs, expected = (inputs * 3)[: 3 * sum(in_bytes)], (expected * 3)[: 3 * sum(out_bytes)]
         paths = self.paths(plugin, cpu)[1:]
         assert paths
         for path in paths:
             for calls in schedules(manifest):
-                words = [*self.start(plugin, cpu), path, str(len(in_bytes)), sizes]
+                words = [*self.start(plugin, cpu), path, str(len(in_bytes)), sizes, reset]
                 words += [",".join(map(str, call)) for call in calls]
                 actual = subprocess.check_output(words, input=inputs)
                 assert actual == expected, f"{path}, in {len(calls)} calls"

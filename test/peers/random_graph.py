@@ -6,12 +6,25 @@ vanishes, so that a mistake deep in a graph still reaches an output.
 
 import math
 import random
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from tflite_model import Array, Operator, Tensor, run_reference, serialize
+from tflite_model import Array, Operator, Tensor, run_litert, run_reference, serialize
 
 SAMPLES = 6
+# TFLite Micro lacks these for integers, or for SPACE_TO_BATCH_ND has no defined answer.
+LITERT_OPERATORS = {
+    "EXP",
+    "GELU",
+    "REDUCE_ANY",
+    "REDUCE_PROD",
+    "RELU_0_TO_1",
+    "RELU_N1_TO_1",
+    "SELECT",
+    "SPACE_TO_BATCH_ND",
+    "TILE",
+}
 # Around the width of every vector and tile.
 CHANNELS = [
     1,
@@ -47,13 +60,21 @@ def f32(value: float) -> float:
     return float(np.float32(value))
 
 
+def needs_litert(operator: Operator) -> bool:
+    return operator.name in LITERT_OPERATORS and operator.outputs[0].dtype != "float32"
+
+
 class Graph(random.Random):
     def __init__(self, seed: int) -> None:
         super().__init__(seed)
         self.numbers = np.random.default_rng(seed)
         self.inputs: list[Tensor] = []
         self.operators: list[Operator] = []
+        self.setup: list[Operator] = []
         self.values: dict[Tensor, Array] = {}
+        # The type that the finished int8 model will be converted to, and the operators it has.
+        self.dtype = "int8"
+        self.allowed: set[str] | None = None
 
     def chance(self, probability: float) -> bool:
         return self.random() < probability
@@ -116,10 +137,22 @@ class Graph(random.Random):
         return output
 
     def add(self, operator: Operator, values: list[Array] | None = None) -> None:
-        """`values` stands in for TFLite Micro, for an operator that it lacks."""
-        varying = list(dict.fromkeys(t for t in operator.inputs if t and t.data is None))
+        """`values` stands in for the reference, for an operator that cannot run alone."""
+        varying = list(
+            dict.fromkeys(t for t in operator.inputs if t and t.data is None and not t.variable)
+        )
         if values is None:
             model = serialize(varying, [operator], operator.outputs)
-            values = run_reference(model, [self.values[t] for t in varying], len(operator.outputs))
+            run = run_litert if needs_litert(operator) else run_reference
+            values = run(model, [self.values[t] for t in varying], len(operator.outputs))
         self.operators.append(operator)
         self.values.update(zip(operator.outputs, values, strict=True))
+
+    def attempt(self, layer: Callable[["Graph", Tensor], Tensor], x: Tensor) -> Tensor:
+        """Adds the layer, unless it has an operator that the model's final type lacks."""
+        count, values = len(self.operators), dict(self.values)
+        y = layer(self, x)
+        if self.allowed is None or {op.name for op in self.operators[count:]} <= self.allowed:
+            return y
+        self.operators, self.values = self.operators[:count], values
+        return x

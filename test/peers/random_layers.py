@@ -83,7 +83,7 @@ def weighted(
     steps = g.spread(x) * max(math.sqrt(np.sum(data.astype(float) ** 2) / channels), 1)
     scale = g.around(g.around(0.04, 3) * 50 / steps / x.scale, 1.5)
     scales = [scale]
-    if g.chance(0.7):
+    if g.chance(0.7) and g.dtype != "uint8":
         scales = [g.choice([scale, scale / 2, g.around(scale, 2)]) for _ in range(channels)]
         if channels > 2 and g.chance(0.2):
             scales[g.randrange(channels)] = g.around(scale * 1e-5, 1e4)
@@ -220,6 +220,9 @@ def mean(g: Graph, x: Tensor, spatial: bool = False) -> Tensor:
         1 if i in reduced else n for i, n in enumerate(x.shape) if keep or i not in reduced
     )
     count = x.size // math.prod(shape)
+    if not spatial and g.chance(0.4):
+        out = g.result(shape, x.scale, g.spread(x) * math.sqrt(count) * g.choice([1, 4]))
+        return g.apply("SUM", [x, integers(axes)], out, "Reducer", keepDims=keep)
     out = g.result(shape, x.scale / count, g.spread(x) * count)
     if g.chance(0.3):
         out = reshaped(x, shape)
@@ -230,6 +233,9 @@ def combine(g: Graph, name: str, a: Tensor, b: Tensor) -> Tensor:
     shape = np.broadcast_shapes(a.shape, b.shape)
     if name in ("MAXIMUM", "MINIMUM"):
         return g.apply(name, [a, b], reshaped(a, shape))
+    if name == "SQUARED_DIFFERENCE":
+        steps = math.hypot(g.spread(a), g.spread(b) * b.scale / a.scale)
+        return g.apply(name, [a, b], g.result(shape, a.scale**2, steps**2))
     if name == "MUL":
         out = g.result(shape, a.scale * b.scale, g.spread(a) * g.spread(b))
     else:
@@ -257,7 +263,10 @@ def binary(g: Graph, x: Tensor) -> Tensor:
         other = broadcast_constant(
             g, x, x.scale * g.choice([1, 3, 1 / 3, 5 / 3, 0.7, g.around(1, 30)])
         )
-    name = g.choice(["ADD", "ADD", "SUB", "SUB", "MUL", "MUL", "MAXIMUM", "MINIMUM"])
+    name = g.choice(
+        ["ADD", "ADD", "SUB", "SUB", "MUL", "MUL", "MAXIMUM", "MINIMUM"]
+        + ["SQUARED_DIFFERENCE"] * (len(x.shape) < 5 and len(other.shape) < 5)
+    )
     return combine(g, name, *g.sample([x, other], 2))
 
 
@@ -280,7 +289,22 @@ def logistic(g: Graph, x: Tensor) -> Tensor:
 
 
 def unary(g: Graph, x: Tensor) -> Tensor:
-    name = g.choice(["RELU", "RELU6", "LEAKY_RELU", "HARD_SWISH", "QUANTIZE", "TANH", "LOGISTIC"])
+    name = g.choice(
+        [
+            "RELU",
+            "RELU6",
+            "LEAKY_RELU",
+            "HARD_SWISH",
+            "QUANTIZE",
+            "TANH",
+            "LOGISTIC",
+            "ABS",
+            "ELU",
+            "GELU",
+            "RELU_0_TO_1",
+            "RELU_N1_TO_1",
+        ]
+    )
     out = rescaled(g, x)
     if name == "LOGISTIC":
         return logistic(g, x)
@@ -288,6 +312,8 @@ def unary(g: Graph, x: Tensor) -> Tensor:
         out = Tensor(x.shape, scales=[1 / 128])
     if name == "HARD_SWISH":
         out.scales = [max(out.scale, f32(x.scale / 100))]
+    if name == "GELU":
+        return g.apply(name, [x], out, "Gelu", approximate=g.chance(0.5))
     if name == "LEAKY_RELU":
         alpha = g.choice([0, 0.1, 0.2, 0.3, 0.5, 1 / 3, -0.7, 1.5])
         if alpha and g.chance(0.6):

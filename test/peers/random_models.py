@@ -1,14 +1,18 @@
-"""Seeded models with many operators each, and the bytes that TFLite Micro gives for them."""
+"""Seeded models with many operators each, and the bytes that their reference gives for them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import random_arithmetic as arithmetic
 import random_layers as layers
 import random_moves as moves
-from random_graph import SAMPLES, Graph
+import random_state as state
+import random_types as types
+from random_detector import detector
+from random_graph import SAMPLES, Graph, needs_litert
 from random_layers import VALID, square
-from tflite_model import Tensor, integers, interleave, run_reference, serialize
+from tflite_model import Tensor, integers, interleave, run_litert, run_reference, serialize
 
 Layer = Callable[[Graph, Tensor], Tensor]
 MAX_OUTPUTS = 12
@@ -20,7 +24,7 @@ LAYERS: dict[Layer, int] = {
     layers.fully_connected: 3,
     layers.transpose_conv: 2,
     layers.binary: 5,
-    layers.unary: 4,
+    layers.unary: 6,
     layers.pool: 3,
     layers.mean: 2,
     layers.prelu: 1,
@@ -37,7 +41,24 @@ LAYERS: dict[Layer, int] = {
     moves.tile: 1,
     moves.fill: 1,
     moves.resize: 2,
-    moves.reduce_max: 1,
+    moves.reduce_extreme: 1,
+    moves.reverse: 1,
+    moves.mirror_pad: 1,
+    moves.broadcast: 1,
+    moves.depth_blocks: 1,
+    moves.batch_blocks: 1,
+    moves.gather: 1,
+    moves.update_slice: 1,
+    arithmetic.matmul: 1,
+    arithmetic.computed_weights: 1,
+    arithmetic.divide: 1,
+    arithmetic.reciprocal_root: 1,
+    arithmetic.exponential: 1,
+    arithmetic.normalize: 1,
+    arithmetic.running_sum: 1,
+    arithmetic.select: 1,
+    arithmetic.whole_numbers: 1,
+    arithmetic.real_numbers: 3,
 }
 
 
@@ -50,7 +71,7 @@ class Case:
 
 
 def any_layer(g: Graph, x: Tensor) -> Tensor:
-    return g.choices(list(LAYERS), list(LAYERS.values()))[0](g, x)
+    return g.attempt(g.choices(list(LAYERS), list(LAYERS.values()))[0], x)
 
 
 def picture_shape(g: Graph) -> tuple[int, ...]:
@@ -65,7 +86,7 @@ def picture_shape(g: Graph) -> tuple[int, ...]:
 def new_input(g: Graph, shape: tuple[int, ...]) -> Tensor:
     x = Tensor(shape, scales=[g.around(0.04, 100 if g.chance(0.1) else 3)], zero=g.zero_point())
     samples = g.int8_samples(shape)
-    if g.chance(0.8):
+    if g.chance(0.8) or g.dtype != "int8":
         return g.input(x, samples)
     if g.chance(0.4):
         edge = Tensor(shape, "uint8", [g.choice([x.scale, g.around(x.scale, 2)])], x.zero + 128)
@@ -142,43 +163,85 @@ def network(g: Graph) -> None:
     blocks += [*blocks, squeeze_and_excite, layers.pool, layers.prelu, moves.concatenate]
     x = new_input(g, picture_shape(g))
     for _ in range(g.randint(4, 8)):
-        x = g.choice(blocks)(g, x)
+        x = g.attempt(g.choice(blocks), x)
     if g.chance(0.3):
         layers.softmax(g, layers.fully_connected(g, layers.mean(g, x, spatial=True)))
+
+
+def stream(g: Graph) -> None:
+    """A few rows at a time, through layers with state and without."""
+    remembering: list[Layer] = [state.window, state.window, state.lstm, state.svdf]
+    x = new_input(g, (g.choice([1, 1, 1, 2]), g.randint(1, 3), 1, g.channels()))
+    for _ in range(g.randint(2, 5)):
+        x = g.attempt(g.choice(remembering), x)
+        x = g.attempt(
+            g.choice([layers.conv, layers.depthwise, layers.fully_connected, any_layer]), x
+        )
 
 
 def finish_output(g: Graph, x: Tensor) -> list[Tensor]:
     if g.chance(0.1):
         return [g.apply("DEQUANTIZE", [x], Tensor(x.shape, "float32"))]
-    if g.chance(0.05):
+    if g.dtype == "int16":
+        return [x]
+    if g.chance(0.05) and g.dtype == "int8":
         return [g.apply("QUANTIZE", [x], Tensor(x.shape, "uint8", x.scales, x.zero + 128))]
     if len(x.shape) > 1 and g.chance(0.05):
         axis, spelled = layers.any_axis(g, len(x.shape))
         indices = Tensor(x.shape[:axis] + x.shape[axis + 1 :], "int32")
-        return [x, g.apply("ARG_MAX", [x, integers(spelled)], indices, "ArgMax", outputType=2)]
+        name = g.choice(["Max", "Min"])
+        operands: list[Tensor | None] = [x, integers(spelled)]
+        return [x, g.apply(f"ARG_{name.upper()}", operands, indices, f"Arg{name}", outputType=2)]
     return [x]
 
 
 def choose_outputs(g: Graph) -> list[Tensor]:
-    """What nobody reads, and now and then a tensor from the middle."""
-    read = {tensor for operator in g.operators for tensor in operator.inputs}
+    """What at most a slice reads, and now and then a tensor from the middle."""
+    read = {
+        tensor for operator in g.operators if operator.name != "SLICE" for tensor in operator.inputs
+    }
     results = [
         t for t in g.values if t.dtype == "int8" and t.shape and (t not in read or g.chance(0.07))
     ]
+    results = results or [[t for t in g.values if t.dtype == "int8"][-1]]
     return [output for x in results[-MAX_OUTPUTS:] for output in finish_output(g, x)]
+
+
+# Seeds take these in turn.
+KINDS: list[tuple[str, Callable[[Graph], None] | None]] = [
+    *(
+        (dtype, build)
+        for dtype in ("int8", "uint8", "int16")
+        for build in (single_operators, tangle, network)
+    ),
+    ("int8", stream),
+    ("int8", single_operators),
+    ("int8", tangle),
+    ("int8", stream),
+    ("int16", stream),
+    ("float32", None),
+]
 
 
 def generate(seed: int) -> Case:
     g = Graph(seed)
-    (single_operators, tangle, network)[seed % 3](g)
-    outputs = choose_outputs(g)
-    names = [operator.name for operator in g.operators]
-    model = serialize(g.inputs, g.operators, outputs)
+    g.dtype, build = KINDS[seed % len(KINDS)]
+    g.allowed = types.OPERATORS.get(g.dtype)
+    if build:
+        build(g)
+    outputs = choose_outputs(g) if build else detector(g)
+    if g.dtype == "uint8":
+        types.to_uint8(g)
+    if g.dtype == "int16":
+        types.to_int16(g)
+    model = serialize(g.inputs, g.operators, outputs, g.setup)
     inputs = [g.values[tensor] for tensor in g.inputs]
-    # TFLite Micro lacks TILE. It has run a model with one only operator by operator.
-    expected = (
-        [g.values[tensor] for tensor in outputs]
-        if "TILE" in names
-        else run_reference(model, inputs, len(outputs))
-    )
+    # A model that needs both references has run only operator by operator.
+    if not build or (g.dtype == "int8" and any(map(needs_litert, g.operators))):
+        expected = [g.values[tensor] for tensor in outputs]
+    else:
+        expected = (run_litert if g.dtype == "uint8" else run_reference)(
+            model, inputs, len(outputs)
+        )
+    names = [f"{op.name} {op.outputs[0].dtype}" if op.outputs else op.name for op in g.operators]
     return Case(model, interleave(inputs), interleave(expected), names)

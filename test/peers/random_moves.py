@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from random_graph import Graph
+from random_graph import SAMPLES, Graph
 from random_layers import MAX_ELEMENTS, any_axis, combine, reshaped
 from tflite_model import Operator, Tensor, integers
 
@@ -86,6 +86,8 @@ def pack(g: Graph, x: Tensor) -> Tensor:
     if len(x.shape) > 4 or x.size > MAX_ELEMENTS // 3:
         return x
     alike = [t for t in g.values if (t.dtype, t.shape) == (x.dtype, x.shape)]
+    if g.dtype == "uint8":
+        alike = [t for t in alike if (t.scales, t.zero) == (x.scales, x.zero)]
     parts = [x, *g.choices(alike, k=g.randint(0, 2))]
     axis, spelled = any_axis(g, len(x.shape) + 1)
     out = reshaped(x, (*x.shape[:axis], len(parts), *x.shape[axis:]))
@@ -161,10 +163,7 @@ def tile(g: Graph, x: Tensor) -> Tensor:
     times = [g.choice([1, 1, 2, 3]) for _ in x.shape]
     if x.size * math.prod(times) > MAX_ELEMENTS:
         return x
-    values = np.tile(g.values[x], [1, *times])
-    out = reshaped(x, values.shape[1:])
-    g.add(Operator("TILE", [x, integers(times)], [out]), [values])
-    return out
+    return g.apply("TILE", [x, integers(times)], reshaped(x, np.multiply(x.shape, times).tolist()))
 
 
 def fill(g: Graph, x: Tensor) -> Tensor:
@@ -197,8 +196,93 @@ def resize(g: Graph, x: Tensor) -> Tensor:
     )
 
 
-def reduce_max(g: Graph, x: Tensor) -> Tensor:
+def reduce_extreme(g: Graph, x: Tensor) -> Tensor:
+    axes = g.sample(range(len(x.shape)), g.randint(1, len(x.shape)))
+    out = reshaped(x, [1 if i in axes else size for i, size in enumerate(x.shape)])
+    name = g.choice(["REDUCE_MAX", "REDUCE_MAX", "REDUCE_MIN"])
+    return g.apply(name, [x, integers(axes)], out, "Reducer", keepDims=True)
+
+
+def reverse(g: Graph, x: Tensor) -> Tensor:
     first = g.randrange(len(x.shape))
-    end = g.randint(first + 1, len(x.shape))
-    out = reshaped(x, x.shape[:first] + (1,) * (end - first) + x.shape[end:])
-    return g.apply("REDUCE_MAX", [x, integers(range(first, end))], out, "Reducer", keepDims=True)
+    axes = range(first, g.randint(first + 1, len(x.shape)))
+    return g.apply("REVERSE_V2", [x, integers(axes)], reshaped(x, x.shape))
+
+
+def mirror_pad(g: Graph, x: Tensor) -> Tensor:
+    mode = g.randrange(2)
+    amounts = [[g.randint(0, min(size - 1 + mode, 2)) for _ in range(2)] for size in x.shape]
+    out = reshaped(x, [size + sum(both) for size, both in zip(x.shape, amounts, strict=True)])
+    if out.size > MAX_ELEMENTS:
+        return x
+    return g.apply("MIRROR_PAD", [x, integers(amounts)], out, "MirrorPad", mode=mode)
+
+
+def broadcast(g: Graph, x: Tensor) -> Tensor:
+    shape = [g.randint(1, 3) if size == 1 else size for size in (1, *x.shape)]
+    if len(shape) > 4 or math.prod(shape) > MAX_ELEMENTS:
+        return x
+    return g.apply("BROADCAST_TO", [x, integers(shape)], reshaped(x, shape))
+
+
+def depth_blocks(g: Graph, x: Tensor) -> Tensor:
+    if len(x.shape) != 4:
+        return x
+    n, h, w, c = x.shape
+    for side in g.sample([2, 3, 4], 3):
+        if c % side**2 == 0:
+            out = reshaped(x, (n, h * side, w * side, c // side**2))
+            return g.apply("DEPTH_TO_SPACE", [x], out, "DepthToSpace", blockSize=side)
+        if h % side == w % side == 0:
+            out = reshaped(x, (n, h // side, w // side, c * side**2))
+            return g.apply("SPACE_TO_DEPTH", [x], out, "SpaceToDepth", blockSize=side)
+    return x
+
+
+def batch_blocks(g: Graph, x: Tensor) -> Tensor:
+    """There and back, as around a dilated convolution."""
+    if len(x.shape) not in (3, 4) or x.size > MAX_ELEMENTS // 8:
+        return x
+    sizes = x.shape[1:-1]
+    block = [g.randint(1, 3) for _ in sizes]
+    before = [g.randint(0, 2) for _ in sizes]
+    amounts = [[b, -(n + b) % side] for n, b, side in zip(sizes, before, block, strict=True)]
+    small = [(n + sum(a)) // side for n, a, side in zip(sizes, amounts, block, strict=True)]
+    y = reshaped(x, (x.shape[0] * math.prod(block), *small, x.shape[-1]))
+    g.apply("SPACE_TO_BATCH_ND", [x, integers(block), integers(amounts)], y)
+    crops = [[g.randint(0, b), after] for b, after in amounts]
+    large = [n * side - sum(c) for n, c, side in zip(small, crops, block, strict=True)]
+    out = reshaped(x, (x.shape[0], *large, x.shape[-1]))
+    return g.apply("BATCH_TO_SPACE_ND", [y, integers(block), integers(crops)], out)
+
+
+def indices_below(g: Graph, shape: tuple[int, ...], sizes: tuple[int, ...]) -> Tensor:
+    """A constant, or an input of the model. `sizes` bounds them along their last axis."""
+    values = g.numbers.integers(0, sizes, (SAMPLES, *shape)).astype(np.int32)
+    if g.dtype != "int8" or g.chance(0.5):
+        return integers(values[0])
+    return g.input(Tensor(shape, "int32"), values)
+
+
+def gather(g: Graph, x: Tensor) -> Tensor:
+    rank, count = len(x.shape), g.randint(1, 3)
+    if x.size > MAX_ELEMENTS // 3:
+        return x
+    if g.chance(0.3):
+        spanned = g.randint(1, rank)
+        indices = indices_below(g, (count, spanned), x.shape[:spanned])
+        return g.apply("GATHER_ND", [x, indices], reshaped(x, (count, *x.shape[spanned:])))
+    if rank > 1 and g.chance(0.2):
+        indices = indices_below(g, (count,), x.shape[:1])
+        return g.apply("EMBEDDING_LOOKUP", [indices, x], reshaped(x, (count, *x.shape[1:])))
+    axis, spelled = any_axis(g, rank)
+    shared = g.randint(0, axis)
+    indices = indices_below(g, (*x.shape[:shared], count), (x.shape[axis],))
+    out = reshaped(x, (*x.shape[:axis], count, *x.shape[axis + 1 :]))
+    return g.apply("GATHER", [x, indices], out, "Gather", axis=spelled, batchDims=shared)
+
+
+def update_slice(g: Graph, x: Tensor) -> Tensor:
+    box = g.constant(tuple(g.randint(1, size) for size in x.shape), x.scale, x.zero)
+    start = indices_below(g, (len(x.shape),), x.shape)
+    return g.apply("DYNAMIC_UPDATE_SLICE", [x, box, start], reshaped(x, x.shape))

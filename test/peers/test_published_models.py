@@ -1,4 +1,4 @@
-"""Published models give TFLite Micro's recorded bytes, or a refusal that names the cause."""
+"""Published models give their reference's recorded bytes, or a refusal that names the cause."""
 
 import json
 import os
@@ -7,7 +7,17 @@ from pathlib import Path
 import pytest
 
 FOLDER = Path(os.environ.get("QPLUG_MODELS") or "/nonexistent")
-NAMES = sorted(path.name.removesuffix(".out.bin") for path in FOLDER.glob("expected/*.out.bin"))
+# Each model, its inputs and its outputs.
+RECORDED = {
+    model.stem: (
+        model,
+        *(model.parent / f"expected/{model.stem}.{side}.bin" for side in ("in", "out")),
+    )
+    for model in sorted([*FOLDER.glob("*.tflite"), *FOLDER.glob("integer/*.tflite")])
+} | {
+    path.parent.name: (path.parent / "model.tflite", path.parent / "in.bin", path)
+    for path in sorted(FOLDER.glob("../cases/*/out.bin"))
+}
 
 CAUSES = {
     "float": ["float32 model", "representative_dataset"],
@@ -17,15 +27,21 @@ CAUSES = {
 
 
 @pytest.mark.parametrize("options", [(), ("--stages",)], ids=["fused", "staged"])
-@pytest.mark.parametrize("name", NAMES)
-def test_every_cpu_path_gives_the_recorded_bytes(qplug, models, packed, name, options):
-    plugin = packed(models / f"{name}.tflite", *options)
-    samples = (models / f"expected/{name}.in.bin").read_bytes()
-    expected = (models / f"expected/{name}.out.bin").read_bytes()
+@pytest.mark.parametrize("name", RECORDED)
+def test_every_cpu_path_gives_the_recorded_bytes(qplug, packed, name, options):
+    model, *files = RECORDED[name]
+    plugin = packed(model, *options)
+    samples, expected = (path.read_bytes() for path in files)
     isas = qplug.isas(plugin)
 
     assert "portable" in isas
     assert [isa for isa in isas if qplug.run(plugin, samples, "--isa", isa) != expected] == []
+
+
+@pytest.mark.parametrize("name", ["fused_lstm", "int16", "legacy_uint8", "stateful"])
+def test_other_kinds_pack_and_verify(qplug, models, packed, name):
+    model = models / f"refuse/{name}.tflite"
+    qplug("verify", packed(model, "--isa", "portable"), model)
 
 
 @pytest.mark.parametrize("name", CAUSES)

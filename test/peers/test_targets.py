@@ -53,6 +53,16 @@ def test_person_detect_under_qemu(host, packed, models, machine, compiler, form)
     host(machine).check(plugin, *recorded(models, "person_detect"))
 
 
+@pytest.mark.parametrize(
+    ("machine", "compiler"), [("aarch64", AARCH64_GCC), ("riscv64", RISCV_CLANG)]
+)
+def test_other_kinds_of_model_under_qemu(host, packed, models, machine, compiler):
+    """Streaming, recurrent, 16-bit and legacy uint8."""
+    for name in ("wake_word", "denoiser", "kws_16x8", "mobilenet_uint8"):
+        plugin = packed(models / f"integer/{name}.tflite", "--cc", need(compiler))
+        host(machine).check(plugin, *recorded(models / "integer", name))
+
+
 @pytest.mark.parametrize("form", [(), ("--stages",)], ids=["fused", "staged"])
 def test_published_models_stay_inside_their_bindings(host, packed, models, form):
     published = sorted(models.glob("*.tflite"))
@@ -63,7 +73,7 @@ def test_published_models_stay_inside_their_bindings(host, packed, models, form)
 
 @each_target
 def test_random_model(host, qplug, tmp_path, machine, compiler, paths):
-    case = generate(7000 + TARGETS.index((machine, compiler, paths)))
+    case = generate(7000 + 4 * TARGETS.index((machine, compiler, paths)))
     model, plugin = tmp_path / "model.tflite", tmp_path / "plugin.so"
     model.write_bytes(case.model)
     for form, least in ([], paths), (["--stages"], {"portable"}):

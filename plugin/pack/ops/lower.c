@@ -189,6 +189,14 @@ static bool follows_refusal(const struct model_walk *walk, const struct qp_op *o
 	return false;
 }
 
+static bool reads_legacy(const struct qp_op *op)
+{
+	for (int i = 0; i < op->in_count; i++)
+		if (op->in[i] && qp_op_is_legacy(op, op->in[i]))
+			return true;
+	return false;
+}
+
 static bool call_lowering(struct qp_op *op, const struct qp_operator_kind *kind)
 {
 	if (kind->on_numbers && !qp_is_quantized(op->in[0]))
@@ -215,9 +223,9 @@ static bool lower_operator(struct model_walk *walk, struct qp_op *op)
 	}
 	op->variant = kind->variant;
 	op->custom_options = stored->custom_options;
-	op->authority = kind->litert_only ? QP_BY_LITERT : QP_BY_TFLITE_MICRO;
 	if (!bind_inputs(walk, op, kind) || !bind_outputs(walk, op, kind))
 		return false;
+	op->authority = kind->litert_only || reads_legacy(op) ? QP_BY_LITERT : QP_BY_TFLITE_MICRO;
 
 	const bool judged = !follows_refusal(walk, op), lowered = call_lowering(op, kind);
 

@@ -94,8 +94,6 @@ bool qp_op_quantized(struct qp_op *op, const struct qp_tensor *tensor, enum qplu
 
 bool qp_op_int8(struct qp_op *op, const struct qp_tensor *input)
 {
-	if (qp_op_is_legacy(op, input))
-		op->authority = QP_BY_LITERT;
 	return qp_op_quantized(op, input, QPLUG_INT8) &&
 	       qp_op_quantized(op, op->out[0], QPLUG_INT8) && qp_op_rank(op, input, -1);
 }

@@ -31,7 +31,7 @@ struct qp_rescale qp_op_changed_ratio(struct qp_op *op, double older, double new
 	const struct qp_rescale before = qp_rescale_of(older), after = qp_rescale_of(newer);
 
 	if (op->authority == QP_BY_LITERT)
-		return before;
+		return after;
 	op->lowering->graph->arithmetic_matters |=
 		before.multiplier != after.multiplier || before.exponent != after.exponent;
 	return op->lowering->newer_arithmetic ? after : before;

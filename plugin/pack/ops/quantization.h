@@ -12,7 +12,7 @@ struct qp_rescale qp_rescale_of(double ratio);
 /* The largest input that the rescale keeps inside a number with that many fraction bits. */
 int32_t qp_input_radius(int fraction_bits, struct qp_rescale rescale);
 
-/* A ratio that newer TFLite Micro works out in double. LiteRT's is the older one. */
+/* A ratio that newer TFLite Micro works out in double, as LiteRT does. */
 struct qp_rescale qp_op_changed_ratio(struct qp_op *op, double older, double newer);
 
 /* All but the last are numbered as the schema's fused activations. */

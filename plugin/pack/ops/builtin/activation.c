@@ -140,7 +140,7 @@ static bool lower_abs(struct qp_op *op)
 	if (!qp_op_int8_or_16(op, op->in[0]))
 		return false;
 
-	const struct qp_rescale ratio = qp_rescale_of(op->in[0]->scale / op->out[0]->scale);
+	const struct qp_rescale ratio = plain_ratio(op);
 	return qp_op_ramp(op, (struct qp_ramp){ .above = ratio,
 	                                        .below = { -ratio.multiplier, ratio.exponent },
 	                                        .out = qp_full_range(op->out[0]) });

@@ -56,7 +56,7 @@ static bool lower_sum(struct qp_op *op)
 
 	p->rescale = qp_rescale_of(ratio);
 	/* The older TFLite Micro rounds every step of SUB to float. */
-	if (layer.kernel == QP_SUB && op->authority == QP_BY_TFLITE_MICRO) {
+	if (layer.kernel == QP_SUB) {
 		p->a.rescale = qp_op_changed_ratio(op, a / rounded, a / common);
 		p->b.rescale = qp_op_changed_ratio(op, b / rounded, b / common);
 		p->rescale = qp_op_changed_ratio(op, rounded / (gain * out), ratio);
@@ -78,14 +78,9 @@ static bool lower_squared_difference(struct qp_op *op)
 	return emit(op, layer);
 }
 
-/* Of the first input's scale times `factor` to the output's: in float for LiteRT, else in double.
- */
 static struct qp_rescale product_rescale(const struct qp_op *op, float factor)
 {
-	const float in = op->in[0]->scale, out = op->out[0]->scale;
-
-	return qp_rescale_of(op->authority == QP_BY_LITERT ? in * factor / out
-	                                                   : (double)in * factor / out);
+	return qp_rescale_of((double)op->in[0]->scale * factor / op->out[0]->scale);
 }
 
 static bool lower_mul(struct qp_op *op)
@@ -104,8 +99,9 @@ static bool lower_div(struct qp_op *op)
 
 	if (!qp_op_int8(op, op->in[0]) || !start(op, &layer.binary))
 		return false;
-	layer.binary.rescale =
-		qp_rescale_of(op->in[0]->scale / (op->in[1]->scale * op->out[0]->scale));
+
+	const float a = op->in[0]->scale, b = op->in[1]->scale, out = op->out[0]->scale;
+	layer.binary.rescale = qp_op_changed_ratio(op, a / (b * out), a / ((double)b * out));
 	return emit(op, layer);
 }
 

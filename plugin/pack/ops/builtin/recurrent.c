@@ -226,6 +226,14 @@ enum {
 	MEMORY
 };
 
+static struct qp_rescale svdf_rescale(struct qp_op *op, const struct qp_tensor *input,
+                                      const struct qp_tensor *weights,
+                                      const struct qp_tensor *output)
+{
+	return qp_op_changed_ratio(op, input->scale * weights->scale / output->scale,
+	                           (double)input->scale * weights->scale / output->scale);
+}
+
 /* What each filter makes of this sample, quantized as the memory. NULL after a refusal. */
 static const struct qp_tensor *emit_features(struct qp_op *op)
 {
@@ -242,8 +250,8 @@ static const struct qp_tensor *emit_features(struct qp_op *op)
 	layer.conv.out = qp_range_of(layer.conv.out_type, 0);
 	layer.conv.weights = weights->data;
 	layer.conv.bias = qp_op_table(op, filters, sizeof(int32_t));
-	layer.conv.rescales = qp_op_repeat_rescale(
-		op, qp_rescale_of(input->scale * weights->scale / memory->scale), filters);
+	layer.conv.rescales =
+		qp_op_repeat_rescale(op, svdf_rescale(op, input, weights, memory), filters);
 	if (!layer.conv.bias || !layer.conv.rescales)
 		return NULL;
 
@@ -305,8 +313,7 @@ static bool lower_svdf(struct qp_op *op)
 		.each = { .a = { { [QP_LAST_AXIS - 1] = units * depth, depth },
 		                 .zero = op->in[MEMORY]->zero_point },
 		          .b.strides[QP_LAST_AXIS] = depth,
-		          .rescale = qp_rescale_of(op->in[MEMORY]->scale * time->scale /
-		                                   op->out[0]->scale),
+		          .rescale = svdf_rescale(op, op->in[MEMORY], time, op->out[0]),
 		          .out = qp_full_range(op->out[0]),
 		          .type = qp_tensor_type(time) },
 		.depth = depth,

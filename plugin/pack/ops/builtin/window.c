@@ -131,6 +131,18 @@ static bool lower_depthwise(struct qp_op *op)
 	return finish_convolution(op, &layer, weights->shape[3], ACTIVATION);
 }
 
+/* As in TFLite Micro, the output's stored shape stands in for one that is given at run time. */
+static bool read_output_shape(struct qp_op *op, struct qp_shape *shape)
+{
+	*shape = qp_shape_of(op->out[0]);
+	if (!op->in[0]->data && shape->rank == 4 && qp_op_details(op, op->out[0])->open_axes <= 1)
+		return true;
+	if (!qp_op_integers(op, op->in[0], "output shape", 4))
+		return false;
+	*shape = qp_shape_from(op->in[0]);
+	return true;
+}
+
 static bool lower_transpose_conv(struct qp_op *op)
 {
 	enum {
@@ -139,17 +151,15 @@ static bool lower_transpose_conv(struct qp_op *op)
 	const struct qp_tensor *weights = op->in[1], *input = op->in[2];
 	struct qp_layer layer = { .kernel = QP_TRANSPOSE_CONV, .conv.groups = 1 };
 	struct qp_window *w = &layer.conv.window;
+	struct qp_shape shape;
 	int32_t positions;
 
-	if (!start_convolution(op, &layer.conv, input) ||
-	    !qp_op_integers(op, op->in[0], "output shape", 4))
+	if (!start_convolution(op, &layer.conv, input) || !read_output_shape(op, &shape))
 		return false;
 	if (weights->shape[3] != input->shape[3])
 		return qp_refuse_weights(op, input);
-
-	struct qp_shape shape = { 4,
-		                  { w->batch, qp_integer_at(op->in[0], 1),
-		                    qp_integer_at(op->in[0], 2), weights->shape[0] } };
+	shape.size[0] = w->batch;
+	shape.size[3] = weights->shape[0];
 	w->out = (struct qp_extent){ (int32_t)shape.size[1], (int32_t)shape.size[2],
 		                     weights->shape[0] };
 	return qp_op_result(op, op->out[0], shape) && slide(op, &w->y, w->out.height, &positions) &&
