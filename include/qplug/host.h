@@ -1,6 +1,7 @@
 /*
  * libqplug-data: the live host. It answers a source from plugin A and, if there is one, compares
- * or shares the work with B. They are the incumbent and the candidate of a slot.
+ * or shares the work with B. They are the incumbent and the candidate of a slot. For a model with
+ * state, each input file is a stream that starts from a fresh state.
  */
 #ifndef QPLUG_HOST_H
 #define QPLUG_HOST_H
@@ -17,7 +18,7 @@ struct qplug_host_options {
 	/* Swaps either plugin when its file changes. The watchers' threads then write to the log
 	 * too. */
 	bool watch;
-	bool any_outputs; /* as for a slot */
+	bool any_outputs; /* Without it, a new version's outputs must match those it replaces. */
 	bool thumbnails;  /* as for a comparison */
 	struct qplug_options load;
 	struct qplug_source_options source;
@@ -25,7 +26,8 @@ struct qplug_host_options {
 	qplug_observer observer;
 	void *observer_context;
 	struct qplug_threshold threshold; /* as for a comparison */
-	uint64_t reserved[14];
+	bool independent;                 /* Each sample starts from a fresh state. */
+	uint64_t reserved[13];
 };
 
 /* What one version made of some samples. Lent until the next step. */
@@ -60,6 +62,17 @@ struct qplug_model *qplug_host_model(const struct qplug_host *host);
  */
 enum qplug_status qplug_host_report(const struct qplug_host *host, enum qplug_report_format format,
                                     FILE *stream, struct qplug_error *error);
+
+/* Runs a comparison's models on recorded data, and keeps their states from sample to sample. */
+struct qplug_replay;
+
+/* The comparison must outlive it. If `independent`, each sample starts from a fresh state. */
+enum qplug_status qplug_replay_open(struct qplug_comparison *comparison, bool independent,
+                                    struct qplug_replay **replay, struct qplug_error *error);
+void qplug_replay_close(struct qplug_replay *replay);
+/* As qplug_comparison_add(), which refuses models with state. Give it the samples in order. */
+enum qplug_status qplug_replay_add(struct qplug_replay *replay, const struct qplug_batch *batch,
+                                   size_t index, FILE *lines, struct qplug_error *error);
 
 QPLUG_END
 

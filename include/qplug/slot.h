@@ -9,6 +9,7 @@
 QPLUG_BEGIN
 
 struct qplug_slot;
+struct qplug_slot_stream;
 
 struct qplug_slot_options {
 	struct qplug_options load; /* for every version; imports and constants do not apply */
@@ -17,7 +18,13 @@ struct qplug_slot_options {
 	/* Callers read each answer as its own model describes it, so outputs may differ too. */
 	bool any_outputs;
 	struct qplug_threshold threshold; /* for agreement in shadow, as for a tally */
-	uint64_t reserved[2];
+	/* Callers use only streams, so versions may have state. A first version with state sets it.
+	 */
+	bool streams;
+	/* Callers tell the two sides apart, so a candidate's outputs need match only the last
+	 * one's. */
+	bool candidate_outputs;
+	uint64_t reserved[1];
 };
 
 /* How a candidate is exercised: in shadow on every call, or answering a share of them. */
@@ -82,12 +89,13 @@ struct qplug_version_stats {
 /* Serves the file as version 1. Like any plain load, it makes no trial. */
 enum qplug_status qplug_slot_open(struct qplug_file *file, const struct qplug_slot_options *options,
                                   struct qplug_slot **slot, struct qplug_error *error);
-/* Every reply must have been released. */
+/* Every reply must have been released, and every stream closed. */
 void qplug_slot_close(struct qplug_slot *slot);
 
 /*
  * Never waits for a load, a trial or an unload. On success the reply's versions stay loaded, even
- * across swaps, until qplug_reply_release(). On failure there is nothing to release.
+ * across swaps, until qplug_reply_release(). On failure there is nothing to release. A slot for
+ * streams refuses this call.
  */
 enum qplug_status qplug_slot_call(struct qplug_slot *slot, const struct qplug_request *request,
                                   struct qplug_reply *reply, struct qplug_error *error);
@@ -95,11 +103,34 @@ enum qplug_status qplug_slot_call(struct qplug_slot *slot, const struct qplug_re
 void qplug_reply_release(struct qplug_reply *reply);
 
 /*
+ * A stream on a slot keeps a state for each version that it runs. A version that arrives in the
+ * middle first runs its `warm_up_samples` unseen, while the one before it keeps answering. The key
+ * fixes the stream's side of a split; with none, that is drawn now. Any number of streams may run
+ * at once. Each may move between threads, but takes one call at a time.
+ */
+enum qplug_status qplug_slot_stream_open(struct qplug_slot *slot, const void *key, size_t key_bytes,
+                                         struct qplug_slot_stream **stream,
+                                         struct qplug_error *error);
+/* Its replies may be released later. */
+void qplug_slot_stream_close(struct qplug_slot_stream *stream);
+/* The next sample is the first, so the slot's versions answer it at once. */
+void qplug_slot_stream_reset(struct qplug_slot_stream *stream);
+/* Draws its side of a split anew, unless it has begun and some version has state. */
+void qplug_slot_stream_redraw(struct qplug_slot_stream *stream);
+/*
+ * As qplug_slot_call(), for the stream's next sample; the request's key is not used. A wrong call
+ * leaves the stream as it was, and any other failure resets it.
+ */
+enum qplug_status qplug_slot_stream_call(struct qplug_slot_stream *stream,
+                                         const struct qplug_request *request,
+                                         struct qplug_reply *reply, struct qplug_error *error);
+
+/*
  * Both check the file, compare it with what callers pass and read, try it in the helper and load
  * it, and only then switch. On failure nothing changes. A swap leaves any candidate in place;
  * staging replaces it. A version without a role is unloaded by the first of these calls, or of the
- * four below, that finds no reply holding it. A file that already has the role keeps it, with its
- * number and its statistics, so repeating a swap changes nothing.
+ * four below, that finds no reply or stream holding it. A file that already has the role keeps it,
+ * with its number and its statistics, so repeating a swap changes nothing.
  */
 enum qplug_status qplug_slot_swap(struct qplug_slot *slot, struct qplug_file *file,
                                   struct qplug_error *error);

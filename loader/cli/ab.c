@@ -11,7 +11,9 @@ enum {
 	OPTION_HTML,
 	OPTION_GATE,
 	OPTION_NO_LABELS,
+	OPTION_INDEPENDENT,
 	OPTION_WATCH,
+	OPTION_ANY_OUTPUTS,
 	OPTION_SPLIT,
 	OPTION_TRUTH,
 };
@@ -33,6 +35,7 @@ struct ab_state {
 	struct qplug_model *models[2];
 	struct qplug_truth *truth;
 	struct qplug_comparison *comparison;
+	struct qplug_replay *replay;
 };
 
 static bool is_live(const struct ab_options *options)
@@ -89,6 +92,12 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case OPTION_TRUTH:
 		options->truth = argument;
 		qp_protect_input(argument);
+		break;
+	case OPTION_INDEPENDENT:
+		options->host.independent = true;
+		break;
+	case OPTION_ANY_OUTPUTS:
+		options->host.any_outputs = true;
 		break;
 	case OPTION_WATCH:
 		options->host.watch = true;
@@ -185,6 +194,7 @@ static bool open_recorded(struct ab_state *ab, const struct ab_options *options,
 		return false;
 	wishes.truth = ab->truth;
 	return !qplug_comparison_open(ab->models, &wishes, &ab->comparison, error) &&
+	       !qplug_replay_open(ab->comparison, options->host.independent, &ab->replay, error) &&
 	       !qplug_source_open(&options->host.source, ab->models, 2, &ab->source, error);
 }
 
@@ -201,7 +211,7 @@ static int add_samples(struct ab_state *ab, const struct ab_options *options)
 		if (!batch)
 			return 0;
 		for (size_t i = 0; i < batch->count; i++) {
-			if (qplug_comparison_add(ab->comparison, batch, i, lines, &error)) {
+			if (qplug_replay_add(ab->replay, batch, i, lines, &error)) {
 				qplug_truth_explain(ab->truth,
 				                    qplug_comparison_tally(ab->comparison),
 				                    &options->host.source, &error);
@@ -259,6 +269,7 @@ static void close_all(struct ab_state *ab)
 	if (!ab->host)
 		qplug_source_close(ab->source);
 	qplug_host_close(ab->host);
+	qplug_replay_close(ab->replay);
 	qplug_comparison_close(ab->comparison);
 	qplug_truth_close(ab->truth);
 	qplug_model_close(ab->models[0]);
@@ -279,9 +290,13 @@ int qp_command_ab(int argc, char **argv)
 		{ "truth", OPTION_TRUTH, "FILE",
 		  .doc = "Take the true classes from a CSV file of names and classes" },
 		{ "no-labels", OPTION_NO_LABELS, .doc = "Do not take folders' names for classes" },
+		{ "independent", OPTION_INDEPENDENT,
+		  .doc = "Reset a model's state before every sample" },
 		{ "watch", OPTION_WATCH,
 		  .doc = "Answer a stream from A with B in shadow, and swap either when its file "
 		         "changes" },
+		{ "any-outputs", OPTION_ANY_OUTPUTS,
+		  .doc = "With --watch, take a plugin whose outputs differ from the old one's" },
 		{ "split", OPTION_SPLIT, "PERCENT",
 		  .doc = "Answer a stream, this share of it from B" },
 		{ 0 },
@@ -299,7 +314,7 @@ int qp_command_ab(int argc, char **argv)
 			"qplug ab old.so new.so test-pictures --html report.html --gate"),
 		.children = children,
 	};
-	struct ab_options options = { .host = { .share.shadow = true, .any_outputs = true } };
+	struct ab_options options = { .host = { .share.shadow = true } };
 
 	qp_parse_arguments(&argp, argc, argv, &options);
 	qp_protect_input(options.host.paths[0]);

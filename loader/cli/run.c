@@ -13,6 +13,7 @@ enum {
 	OPTION_JSON = 0x100,
 	OPTION_ISA,
 	OPTION_DUMP,
+	OPTION_INDEPENDENT,
 	OPTION_WATCH,
 	OPTION_ANY_OUTPUTS,
 	OPTION_SAVE_INPUT
@@ -53,6 +54,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		return 0;
 	case OPTION_JSON:
 		options->json = true;
+		return 0;
+	case OPTION_INDEPENDENT:
+		options->host.independent = true;
 		return 0;
 	case OPTION_WATCH:
 		options->host.watch = true;
@@ -107,6 +111,7 @@ static const struct argp_option option_list[] = {
 	  .doc = "Write what the model was given to a .bin, .npy or .png file" },
 	{ "dump", OPTION_DUMP, "DIR",
 	  .doc = "Write every tensor of a staged plugin to DIR as .npy" },
+	{ "independent", OPTION_INDEPENDENT, .doc = "Reset a model's state before every sample" },
 	{ "watch", OPTION_WATCH, .doc = "Swap to the new plugin whenever its file changes" },
 	{ "any-outputs", OPTION_ANY_OUTPUTS,
 	  .doc = "With --watch, take a plugin whose outputs differ from the old one's" },

@@ -8,7 +8,9 @@ static enum qplug_status open_plugins(struct qplug_host *host, struct qplug_erro
 	const struct qplug_slot_options callers = { .load = options->load,
 		                                    .pixels = options->source.frame_width,
 		                                    .any_outputs = options->any_outputs,
-		                                    .threshold = options->threshold };
+		                                    .threshold = options->threshold,
+		                                    .streams = true,
+		                                    .candidate_outputs = true };
 	struct qplug_file *file = NULL;
 
 	if (!options->watch && !options->paths[1])
@@ -33,6 +35,8 @@ static enum qplug_status start(struct qplug_host *host, struct qplug_error *erro
 	enum qplug_status status = open_plugins(host, error);
 
 	host->served = (struct qplug_served){ .version = 1, .model = host->first };
+	if (!status && !options->paths[1])
+		status = qplug_stream_open(host->first, &host->serving.stream, error);
 	if (!status)
 		status = qp_source_open(&options->source, &host->first, models, &host->source,
 		                        error);
@@ -75,9 +79,15 @@ void qplug_host_close(struct qplug_host *host)
 	qplug_reply_release(&host->reply);
 	qplug_comparison_close(host->comparison);
 	qplug_source_close(host->source);
-	qplug_model_close(host->latest);
+	qplug_slot_stream_close(host->stream);
+	qplug_stream_close(host->serving.stream);
+	qplug_stream_close(host->warming.stream);
+	qplug_model_close(host->serving.model);
+	qplug_model_close(host->warming.model);
 	qplug_model_close(host->first);
 	qplug_slot_close(host->slot);
+	free(host->warming_inputs.storage);
+	free(host->warming_outputs.storage);
 	free(host->outputs.storage);
 	free(host);
 }
@@ -99,7 +109,7 @@ struct qplug_source *qplug_host_source(const struct qplug_host *host)
 
 struct qplug_model *qplug_host_model(const struct qplug_host *host)
 {
-	return host->latest ? host->latest : host->first;
+	return host->serving.model ? host->serving.model : host->first;
 }
 
 enum qplug_status qplug_host_report(const struct qplug_host *host, enum qplug_report_format format,

@@ -85,6 +85,20 @@ static enum qplug_status settle_reply(struct qplug_host *host, struct qplug_erro
 	return status;
 }
 
+/* With state a split divides the files. Without, it divides the samples. */
+static enum qplug_status follow_files(struct qplug_host *host, const struct qplug_sample *sample,
+                                      struct qplug_error *error)
+{
+	const bool starts = qp_starts_stream(&host->place, sample);
+
+	if (!host->stream)
+		return qplug_slot_stream_open(host->slot, NULL, 0, &host->stream, error);
+	if (starts || host->options.independent)
+		qplug_slot_stream_reset(host->stream);
+	qplug_slot_stream_redraw(host->stream);
+	return QPLUG_OK;
+}
+
 static enum qplug_status call_slot(struct qplug_host *host, size_t index, struct qplug_error *error)
 {
 	const struct qplug_model_info *first = qplug_model_info(host->first);
@@ -101,8 +115,10 @@ static enum qplug_status call_slot(struct qplug_host *host, size_t index, struct
 		request.input_count = first->input_count;
 	}
 
-	enum qplug_status status = qplug_slot_call(host->slot, &request, &host->reply, error);
+	enum qplug_status status = follow_files(host, &host->source->batch.samples[index], error);
 
+	if (!status)
+		status = qplug_slot_stream_call(host->stream, &request, &host->reply, error);
 	if (status)
 		return status;
 	host->totals.samples++;

@@ -1,10 +1,23 @@
 /* Runs both models of a comparison on recorded data. */
 #include "loader/base/clock.h"
+#include "loader/host/place.h"
 #include "loader/report/report.h"
 
+#include <qplug/host.h>
+#include <qplug/stream.h>
+#include <stdlib.h>
+
+struct qplug_replay {
+	struct qplug_comparison *comparison;
+	struct qplug_stream *streams[2];
+	bool independent;
+	struct qp_place place;
+};
+
 static enum qplug_status run_timed(struct qplug_comparison *comparison, int side,
-                                   const struct qplug_batch *batch, size_t index,
-                                   struct qp_observation *seen, struct qplug_error *error)
+                                   struct qplug_stream *stream, const struct qplug_batch *batch,
+                                   size_t index, struct qp_observation *seen,
+                                   struct qplug_error *error)
 {
 	const struct qplug_model_info *info = qplug_model_info(comparison->models[side]);
 	struct qp_buffers *outputs = &comparison->outputs[side];
@@ -16,17 +29,30 @@ static enum qplug_status run_timed(struct qplug_comparison *comparison, int side
 	qp_select_sample(inputs, batch->inputs[side], info->inputs, info->input_count, index);
 
 	const uint64_t start_ns = qp_now_ns();
-	const enum qplug_status status = qplug_model_run(comparison->models[side], &io, error);
+	const enum qplug_status status =
+		stream ? qplug_stream_run(stream, &io, error)
+		       : qplug_model_run(comparison->models[side], &io, error);
 
 	seen->pair.nanoseconds[side] = qp_now_ns() - start_ns;
 	seen->pair.outputs[side] = outputs->list;
 	return status;
 }
 
+static enum qplug_status follow_files(struct qplug_replay *replay,
+                                      const struct qplug_sample *sample, struct qplug_error *error)
+{
+	const bool fresh = qp_starts_stream(&replay->place, sample) || replay->independent;
+	enum qplug_status status = QPLUG_OK;
+
+	for (int side = 0; !status && fresh && side < 2; side++)
+		status = qplug_stream_reset(replay->streams[side], error);
+	return status;
+}
+
 /* The models take turns on one thread, so each meets the machine in the same state. */
-enum qplug_status qplug_comparison_add(struct qplug_comparison *comparison,
-                                       const struct qplug_batch *batch, size_t index, FILE *lines,
-                                       struct qplug_error *error)
+static enum qplug_status add(struct qplug_comparison *comparison, struct qplug_replay *replay,
+                             const struct qplug_batch *batch, size_t index, FILE *lines,
+                             struct qplug_error *error)
 {
 	struct qp_observation seen = { .pair.truth = QPLUG_NO_CLASS,
 		                       .model = qplug_model_info(comparison->models[0]) };
@@ -38,16 +64,67 @@ enum qplug_status qplug_comparison_add(struct qplug_comparison *comparison,
 		               "the batch has no sample %zu for two models", index);
 	seen.sample = &batch->samples[index];
 	seen.input = (const char *)batch->inputs[0]->data + index * seen.model->inputs->bytes;
-	if (comparison->options.truth)
+	if (replay)
+		status = follow_files(replay, seen.sample, error);
+	if (!status && comparison->options.truth)
 		status = qplug_truth_find(comparison->options.truth, comparison->tally, seen.sample,
 		                          &seen.pair.truth, error);
 	seen.pair.labelled = seen.pair.truth != QPLUG_NO_CLASS;
 	for (int side = 0; !status && side < 2; side++)
-		status = run_timed(comparison, side, batch, index, &seen, error);
+		status = run_timed(comparison, side, replay ? replay->streams[side] : NULL, batch,
+		                   index, &seen, error);
 	if (!status)
 		status = qp_comparison_observe(comparison, &seen, &outcome, error);
 	if (!status && lines && outcome.disagreed &&
 	    !qp_write_disagreement(lines, comparison, &seen, &outcome))
 		return QP_NO_MEMORY(error, NULL);
 	return status;
+}
+
+enum qplug_status qplug_comparison_add(struct qplug_comparison *comparison,
+                                       const struct qplug_batch *batch, size_t index, FILE *lines,
+                                       struct qplug_error *error)
+{
+	for (int side = 0; side < 2; side++)
+		if (qplug_model_info(comparison->models[side])->state_bytes)
+			return QP_FAIL(
+				error, QPLUG_ERROR_ARGUMENT, comparison->paths[side],
+				"has state, so it is compared only in a replay; open one with "
+				"qplug_replay_open()");
+	return add(comparison, NULL, batch, index, lines, error);
+}
+
+enum qplug_status qplug_replay_open(struct qplug_comparison *comparison, bool independent,
+                                    struct qplug_replay **replay, struct qplug_error *error)
+{
+	struct qplug_replay *opened = calloc(1, sizeof *opened);
+	enum qplug_status status = QPLUG_OK;
+
+	*replay = NULL;
+	if (!opened)
+		return QP_NO_MEMORY(error, NULL);
+	opened->comparison = comparison;
+	opened->independent = independent;
+	for (int side = 0; !status && side < 2; side++)
+		status = qplug_stream_open(comparison->models[side], &opened->streams[side], error);
+	if (status)
+		qplug_replay_close(opened);
+	else
+		*replay = opened;
+	return status;
+}
+
+void qplug_replay_close(struct qplug_replay *replay)
+{
+	if (!replay)
+		return;
+	qplug_stream_close(replay->streams[0]);
+	qplug_stream_close(replay->streams[1]);
+	free(replay);
+}
+
+enum qplug_status qplug_replay_add(struct qplug_replay *replay, const struct qplug_batch *batch,
+                                   size_t index, FILE *lines, struct qplug_error *error)
+{
+	return add(replay->comparison, replay, batch, index, lines, error);
 }

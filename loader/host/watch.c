@@ -19,6 +19,8 @@ enum {
 	POLL_MS = 25,
 	/* A file that has stopped growing for this long is taken to be complete. */
 	QUIET_MS = 1000,
+	/* Swaps are at least a poll apart, and one retires at most two models. */
+	MAX_RETIRED = 4,
 };
 
 struct qp_watch {
@@ -29,7 +31,7 @@ struct qp_watch {
 	struct qplug_share share;
 	pthread_t thread;
 	int stop_event;
-	struct qplug_model *_Atomic retired;
+	struct qplug_model *_Atomic retired[MAX_RETIRED];
 
 	struct stat tried;          /* The file's state at the last attempt; zero if missing. */
 	struct qplug_error refusal; /* That attempt's result. */
@@ -90,6 +92,12 @@ static void attempt(struct qp_watch *watch, const struct stat *now)
 	qplug_file_close(file);
 }
 
+static void close_retired(struct qp_watch *watch)
+{
+	for (size_t i = 0; i < MAX_RETIRED; i++)
+		qplug_model_close(atomic_exchange(&watch->retired[i], NULL));
+}
+
 static void *follow(void *argument)
 {
 	struct qp_watch *watch = argument;
@@ -99,7 +107,7 @@ static void *follow(void *argument)
 	while (poll(&stop, 1, POLL_MS) <= 0) {
 		struct stat now;
 
-		qp_watch_retire(watch, NULL);
+		close_retired(watch);
 		if (stat(watch->path, &now))
 			now = (struct stat){ 0 };
 		if (same_state(&now, &before) && !same_state(&now, &watch->tried))
@@ -138,10 +146,11 @@ enum qplug_status qp_watch_start(struct qplug_slot *slot, const char *path,
 	               "cannot watch it: no thread or descriptor is left");
 }
 
-/* Swaps are at least a poll apart, so the last model is all but always gone by the next. */
 void qp_watch_retire(struct qp_watch *watch, struct qplug_model *model)
 {
-	qplug_model_close(atomic_exchange(&watch->retired, model));
+	for (size_t i = 0; model && i < MAX_RETIRED; i++)
+		model = atomic_exchange(&watch->retired[i], model);
+	qplug_model_close(model);
 }
 
 void qp_watch_stop(struct qp_watch *watch)
@@ -150,7 +159,7 @@ void qp_watch_stop(struct qp_watch *watch)
 		return;
 	eventfd_write(watch->stop_event, 1);
 	pthread_join(watch->thread, NULL);
-	qp_watch_retire(watch, NULL);
+	close_retired(watch);
 	close(watch->stop_event);
 	free(watch);
 }

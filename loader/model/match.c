@@ -4,6 +4,8 @@
 
 #include <jansson.h>
 
+#include <internal/manifest_keys.h>
+#include <internal/output_kind.h>
 #include <qplug/model.h>
 
 #include "loader/base/error.h"
@@ -77,28 +79,95 @@ static enum qplug_status check_side(const struct match *match, const struct qplu
 	return status;
 }
 
-/* Likewise a class may be renamed, but not renumbered. The counts are equal, or one is 0. */
-static enum qplug_status check_labels(const struct match *match, const struct qplug_model_info *new,
-                                      const struct qplug_model_info *old)
+/* The labels of an output's classes, or their IDs. */
+struct class_names {
+	const char *const *list; /* or NULL */
+	size_t count;
+};
+
+/* Likewise a class may be renamed, but not renumbered. */
+static enum qplug_status check_order(const struct match *match, size_t output,
+                                     struct class_names new, struct class_names old)
 {
+	if (!new.list || !old.list)
+		return QPLUG_OK;
+
 	json_t *numbers = json_object();
 	enum qplug_status status = numbers ? QPLUG_OK : QP_NO_MEMORY(match->error, match->name);
 
-	for (size_t i = 0; !status && i < old->label_count; i++)
-		if (json_object_set_new(numbers, old->labels[i], json_integer((json_int_t)i)))
+	for (size_t i = 0; !status && i < old.count; i++)
+		if (*old.list[i] &&
+		    json_object_set_new(numbers, old.list[i], json_integer((json_int_t)i)))
 			status = QP_NO_MEMORY(match->error, match->name);
-	for (size_t i = 0; !status && i < new->label_count; i++) {
-		const json_t *number = json_object_get(numbers, new->labels[i]);
+	for (size_t i = 0; !status && i < new.count; i++) {
+		const json_t *number = json_object_get(numbers, new.list[i]);
 
-		if (number && strcmp(new->labels[i], old->labels[i]) != 0)
+		if (number && (i >= old.count || strcmp(new.list[i], old.list[i]) != 0))
 			status = MISFIT(match,
-			                "its classes are in another order: `%s` is number %zu, but "
-			                "%zu in %s",
-			                new->labels[i], i, (size_t)json_integer_value(number),
+			                "output %zu's classes are in another order: `%s` is number "
+			                "%zu, but %zu in %s",
+			                output, new.list[i], i, (size_t)json_integer_value(number),
 			                match->other_name);
 	}
 	json_decref(numbers);
 	return status;
+}
+
+static enum qplug_status check_classes(const struct match *match, size_t output,
+                                       const struct qplug_tensor *new,
+                                       const struct qplug_tensor *old)
+{
+	const enum qplug_status status =
+		check_order(match, output, (struct class_names){ new->labels, new->label_count },
+	                    (struct class_names){ old->labels, old->label_count });
+
+	return status ? status
+	              : check_order(match, output,
+	                            (struct class_names){ new->label_ids, new->label_count },
+	                            (struct class_names){ old->label_ids, old->label_count });
+}
+
+static bool lacks_kind(const struct qplug_model_info *model, size_t output)
+{
+	json_t *manifest = json_loads(model->manifest, 0, NULL);
+	const json_t *tensor = json_array_get(json_object_get(manifest, "outputs"), output);
+	const bool lacks = tensor && !json_object_get(tensor, "kind");
+
+	json_decref(manifest);
+	return lacks;
+}
+
+/*
+ * A manifest of 0.1.0 states no kinds. Those that it is given come from less than the packer knows:
+ * no metadata and, with several outputs, no activations.
+ */
+static bool may_be_same_kind(const struct qplug_model_info *model,
+                             const struct qplug_model_info *other, size_t output)
+{
+	struct qplug_tensor guessed = model->outputs[output];
+
+	if (!lacks_kind(model, output))
+		return false;
+	if (model->output_count == 1)
+		return guessed.kind == QPLUG_KIND_VALUES &&
+		       strcmp(model->source_sha256, other->source_sha256) == 0;
+	guessed.activation = other->outputs[output].activation;
+	return guessed.kind == QPLUG_KIND_VALUES ||
+	       qp_default_kind(&guessed) == other->outputs[output].kind;
+}
+
+static enum qplug_status check_meaning(const struct match *match, size_t output,
+                                       const struct qplug_model_info *new,
+                                       const struct qplug_model_info *old)
+{
+	const enum qplug_kind new_kind = new->outputs[output].kind;
+	const enum qplug_kind old_kind = old->outputs[output].kind;
+
+	if (new_kind != old_kind && !may_be_same_kind(new, old, output) &&
+	    !may_be_same_kind(old, new, output))
+		return MISFIT(match, "output %zu holds %s, but %s's holds %s", output,
+		              qp_kind_name(new_kind), match->other_name, qp_kind_name(old_kind));
+	return check_classes(match, output, &new->outputs[output], &old->outputs[output]);
 }
 
 enum qplug_status qplug_inputs_match(const char *name, const struct qplug_model_info *model,
@@ -116,8 +185,10 @@ enum qplug_status qplug_outputs_match(const char *name, const struct qplug_model
                                       struct qplug_error *error)
 {
 	const struct match match = { name, other_name, "output", error };
-	const enum qplug_status status = check_side(&match, model->outputs, model->output_count,
-	                                            other->outputs, other->output_count);
+	enum qplug_status status = check_side(&match, model->outputs, model->output_count,
+	                                      other->outputs, other->output_count);
 
-	return status ? status : check_labels(&match, model, other);
+	for (size_t i = 0; !status && i < model->output_count; i++)
+		status = check_meaning(&match, i, model, other);
+	return status;
 }

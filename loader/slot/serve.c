@@ -1,9 +1,10 @@
 /* Calling a slot. A call that succeeds takes the lock to choose and on release. */
+#include "loader/slot/serve.h"
+
 #include <string.h>
 
 #include "loader/base/clock.h"
 #include "loader/base/error.h"
-#include "loader/slot/slot.h"
 
 /* Reading the clock costs as much as all the rest, so later calls are timed only as a sample. */
 #define ALWAYS_TIMED_CALLS 4096
@@ -17,15 +18,6 @@ enum {
 	SAMPLED
 };
 
-/* The versions that a call holds. */
-struct choice {
-	struct qp_version *incumbent;
-	struct qp_version *candidate; /* NULL unless it takes part */
-	bool shadow;
-	bool sampled;
-	bool timed;
-};
-
 /* SplitMix64's finalizer: spreads counts and weak hashes evenly. */
 static uint64_t mix(uint64_t value)
 {
@@ -35,7 +27,7 @@ static uint64_t mix(uint64_t value)
 }
 
 /* FNV-1a, unsalted so that a key falls on the same side in every process. */
-static uint64_t hash(const uint8_t *key, size_t bytes)
+uint64_t qp_key_hash(const uint8_t *key, size_t bytes)
 {
 	uint64_t value = UINT64_C(0xcbf29ce484222325);
 
@@ -44,36 +36,34 @@ static uint64_t hash(const uint8_t *key, size_t bytes)
 	return value;
 }
 
-static struct choice choose(struct qplug_slot *slot, const struct qplug_request *request)
+struct qp_version *qp_candidate_for(const struct qplug_slot *slot, uint64_t draw)
 {
-	const uint64_t key = request->key ? hash(request->key, request->key_bytes) : 0;
-	struct choice choice = { 0 };
-	uint64_t started;
+	const double percentile = (double)(mix(draw) >> 32) * 0x1p-32 * 100;
 
-	qp_lock(&slot->lock);
-	choice.incumbent = slot->roles[QPLUG_INCUMBENT];
-	choice.incumbent->holds++;
-	if (slot->roles[QPLUG_CANDIDATE]) {
-		const uint64_t draw = mix(request->key ? key : ++slot->draws);
+	return slot->share.shadow || percentile < slot->share.percent ? slot->roles[QPLUG_CANDIDATE]
+	                                                              : NULL;
+}
 
-		choice.shadow = slot->share.shadow;
-		if (choice.shadow || (double)(draw >> 32) * 0x1p-32 * 100 < slot->share.percent) {
-			choice.candidate = slot->roles[QPLUG_CANDIDATE];
-			choice.candidate->holds++;
-		}
-	}
-	started = (choice.candidate ? choice.candidate : choice.incumbent)->started++;
-	qp_unlock(&slot->lock);
+struct qp_choice qp_choose(const struct qplug_slot *slot, struct qp_runner incumbent,
+                           struct qp_runner candidate)
+{
+	const uint64_t started = (candidate.version ? candidate : incumbent).version->started++;
+	struct qp_choice choice = { incumbent, candidate,
+		                    .shadow = candidate.version && slot->share.shadow };
 
+	incumbent.version->holds++;
+	if (candidate.version)
+		candidate.version->holds++;
 	choice.sampled = !choice.shadow && started >= ALWAYS_TIMED_CALLS;
 	choice.timed = !choice.sampled || mix(started) % SAMPLED_ONE_IN == 0;
 	return choice;
 }
 
-/* On success the answer holds one of the version's workspaces. */
-static enum qplug_status run(struct qp_version *version, const struct qplug_request *request,
-                             bool timed, struct qplug_answer *answer, struct qplug_error *error)
+enum qplug_status qp_run(struct qp_runner runner, const struct qplug_request *request, bool timed,
+                         struct qplug_answer *answer, struct qplug_error *error)
 {
+	struct qp_version *version = runner.version;
+	const bool streamed = runner.state && qp_has_state(version);
 	const struct qplug_model_info *info = version->model->info;
 	const char *name = version->model->library->file->name;
 	struct qplug_buffer *outputs = qp_blocks_take(&version->workspaces);
@@ -96,9 +86,12 @@ static enum qplug_status run(struct qp_version *version, const struct qplug_requ
 		                 "input 0 is %zu bytes, expected %zu", io.inputs[0].bytes,
 		                 prepared.bytes);
 	}
+	if (!status && streamed && !*runner.state)
+		status = qplug_stream_open(version->model, runner.state, error);
 	start_ns = timed ? qp_now_ns() : 0;
 	if (!status)
-		status = qplug_model_run(version->model, &io, error);
+		status = streamed ? qplug_stream_run(*runner.state, &io, error)
+		                  : qplug_model_run(version->model, &io, error);
 	if (status) {
 		qp_blocks_return(outputs);
 		return status;
@@ -111,6 +104,19 @@ static enum qplug_status run(struct qp_version *version, const struct qplug_requ
 	return QPLUG_OK;
 }
 
+bool qp_charge(struct qplug_slot *slot, struct qp_version *version,
+               const struct qplug_error *failure)
+{
+	const bool withdrawn = slot->roles[QPLUG_CANDIDATE] == version;
+
+	version->stats.calls++;
+	version->stats.errors++;
+	version->stats.last_error = *failure;
+	if (withdrawn)
+		qp_slot_move(slot, QPLUG_CANDIDATE, QPLUG_WITHDRAWN);
+	return withdrawn;
+}
+
 /* Lets go of a version that gave no answer, and charges it with the failure if there is one. */
 static bool dismiss(struct qplug_slot *slot, struct qp_version *version,
                     const struct qplug_error *failure)
@@ -120,71 +126,94 @@ static bool dismiss(struct qplug_slot *slot, struct qp_version *version,
 	if (!version)
 		return false;
 	qp_lock(&slot->lock);
-	if (failure) {
-		version->stats.calls++;
-		version->stats.errors++;
-		version->stats.last_error = *failure;
-	}
-	withdrawn = failure && slot->roles[QPLUG_CANDIDATE] == version;
-	if (withdrawn)
-		qp_slot_move(slot, QPLUG_CANDIDATE, QPLUG_WITHDRAWN);
+	withdrawn = failure && qp_charge(slot, version, failure);
 	version->holds--;
 	qp_unlock(&slot->lock);
 	return withdrawn;
 }
 
 /* A request that the incumbent refuses too is the caller's fault, and counts against no version. */
-static enum qplug_status serve(struct qplug_slot *slot, struct choice choice,
+static enum qplug_status serve(struct qplug_slot *slot, const struct qp_choice *choice,
                                const struct qplug_request *request, struct qplug_reply *reply,
                                struct qplug_error *error)
 {
-	const bool candidate_first = choice.candidate && !choice.shadow;
+	const bool candidate_first = choice->candidate.version && !choice->shadow;
 	struct qplug_error failure; /* the candidate's */
 	enum qplug_status status;
 
 	if (candidate_first &&
-	    !run(choice.candidate, request, choice.timed, &reply->answer, &failure)) {
+	    !qp_run(choice->candidate, request, choice->timed, &reply->answer, &failure)) {
 		reply->from_candidate = true;
-		reply->internal[ANSWERED] = choice.candidate;
-		dismiss(slot, choice.incumbent, NULL);
+		reply->internal[ANSWERED] = choice->candidate.version;
+		dismiss(slot, choice->incumbent.version, NULL);
 		return QPLUG_OK;
 	}
-	status = run(choice.incumbent, request, choice.timed, &reply->answer, error);
+	status = qp_run(choice->incumbent, request, choice->timed, &reply->answer, error);
 	if (status) {
 		const bool both_failed = candidate_first && failure.status != QPLUG_ERROR_ARGUMENT;
 
-		dismiss(slot, choice.incumbent, status == QPLUG_ERROR_ARGUMENT ? NULL : error);
-		reply->withdrew = dismiss(slot, choice.candidate, both_failed ? &failure : NULL);
+		dismiss(slot, choice->incumbent.version,
+		        status == QPLUG_ERROR_ARGUMENT ? NULL : error);
+		reply->withdrew =
+			dismiss(slot, choice->candidate.version, both_failed ? &failure : NULL);
 		return status;
 	}
-	reply->internal[ANSWERED] = choice.incumbent;
-	if (choice.shadow && !run(choice.candidate, request, true, &reply->shadow, &failure)) {
-		reply->internal[SHADOWED] = choice.candidate;
+	reply->internal[ANSWERED] = choice->incumbent.version;
+	if (choice->shadow && !qp_run(choice->candidate, request, true, &reply->shadow, &failure)) {
+		reply->internal[SHADOWED] = choice->candidate.version;
 		reply->agreed = qp_shadow_agrees(slot, reply);
-	} else if (choice.candidate) {
-		reply->withdrew = dismiss(slot, choice.candidate, &failure);
+	} else if (choice->candidate.version) {
+		reply->withdrew = dismiss(slot, choice->candidate.version, &failure);
 	}
+	return QPLUG_OK;
+}
+
+enum qplug_status qp_serve(struct qplug_slot *slot, const struct qp_choice *choice,
+                           const struct qplug_request *request, struct qplug_reply *reply,
+                           struct qplug_error *error)
+{
+	struct qplug_error unwanted;
+	const enum qplug_status status =
+		serve(slot, choice, request, reply, error ? error : &unwanted);
+
+	if (!status) {
+		reply->internal[SLOT] = slot;
+		reply->internal[SAMPLED] = choice->sampled ? slot : NULL;
+	}
+	return status;
+}
+
+enum qplug_status qp_begin_reply(const struct qplug_slot *slot, const struct qplug_request *request,
+                                 struct qplug_reply *reply, struct qplug_error *error)
+{
+	memset(reply, 0, sizeof(*reply));
+	if (slot->options.pixels && !request->pixels)
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
+		               "the slot was opened for pixels, and was given tensors");
 	return QPLUG_OK;
 }
 
 enum qplug_status qplug_slot_call(struct qplug_slot *slot, const struct qplug_request *request,
                                   struct qplug_reply *reply, struct qplug_error *error)
 {
-	struct qplug_error unwanted;
-	struct choice choice;
-	enum qplug_status status;
+	const uint64_t hash = request->key ? qp_key_hash(request->key, request->key_bytes) : 0;
+	const enum qplug_status status = qp_begin_reply(slot, request, reply, error);
+	struct qp_runner candidate = { 0 };
+	struct qp_choice choice;
 
-	memset(reply, 0, sizeof(*reply));
-	if (slot->options.pixels && !request->pixels)
+	if (status)
+		return status;
+	if (slot->options.streams)
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
-		               "the slot was opened for pixels, and was given tensors");
-	choice = choose(slot, request);
-	status = serve(slot, choice, request, reply, error ? error : &unwanted);
-	if (!status) {
-		reply->internal[SLOT] = slot;
-		reply->internal[SAMPLED] = choice.sampled ? slot : NULL;
-	}
-	return status;
+		               "the slot's versions may have state, so it runs only streams; open "
+		               "one with qplug_slot_stream_open()");
+	qp_lock(&slot->lock);
+	if (slot->roles[QPLUG_CANDIDATE])
+		candidate.version = qp_candidate_for(slot, request->key ? hash : ++slot->draws);
+	choice = qp_choose(slot, (struct qp_runner){ .version = slot->roles[QPLUG_INCUMBENT] },
+	                   candidate);
+	qp_unlock(&slot->lock);
+	return qp_serve(slot, &choice, request, reply, error);
 }
 
 /* With the lock held. A call of weight 1 was timed, even if a coarse clock made it 0. */

@@ -38,22 +38,45 @@ static enum qplug_status load(const struct qplug_slot *slot, struct qplug_file *
 	return QPLUG_OK;
 }
 
+/* The model whose outputs a newcomer in that role must match, or NULL. The caller closes it. */
+static struct qplug_model *outputs_to_match(struct qplug_slot *slot, enum qplug_role role)
+{
+	struct qplug_model *candidate;
+
+	if (slot->options.any_outputs)
+		return NULL;
+	if (role == QPLUG_INCUMBENT || !slot->options.candidate_outputs)
+		return qplug_slot_model(slot, QPLUG_INCUMBENT);
+	candidate = qplug_slot_model(slot, QPLUG_CANDIDATE);
+	return candidate ? candidate : qplug_slot_model(slot, QPLUG_WITHDRAWN);
+}
+
 /* Names the first difference that the slot's callers would suffer from. */
-static enum qplug_status check_fit(const char *name, const struct qplug_model_info *candidate,
-                                   const struct qplug_model_info *incumbent,
-                                   const struct qplug_slot_options *callers,
+static enum qplug_status check_fit(struct qplug_slot *slot, const char *name,
+                                   const struct qplug_model_info *newcomer, enum qplug_role role,
                                    struct qplug_error *error)
 {
+	const struct qplug_slot_options *callers = &slot->options;
 	const char *serving = "the serving version";
 	enum qplug_status status = QPLUG_OK;
 
-	if (callers->pixels && !candidate->picture)
+	if (callers->pixels && !newcomer->picture)
 		return QP_FAIL(error, QPLUG_ERROR_INCOMPATIBLE, name,
-		               "cannot serve callers that pass pixels: %s", candidate->no_picture);
+		               "cannot serve callers that pass pixels: %s", newcomer->no_picture);
+	if (newcomer->state_bytes && !callers->streams)
+		return QP_FAIL(error, QPLUG_ERROR_INCOMPATIBLE, name,
+		               "has state, which plain calls cannot carry; open the slot with the "
+		               "option `streams`, and call it through streams");
+
+	struct qplug_model *incumbent = qplug_slot_model(slot, QPLUG_INCUMBENT);
+	struct qplug_model *replaced = outputs_to_match(slot, role);
+
 	if (!callers->pixels)
-		status = qplug_inputs_match(name, candidate, serving, incumbent, error);
-	if (!status && !callers->any_outputs)
-		status = qplug_outputs_match(name, candidate, serving, incumbent, error);
+		status = qplug_inputs_match(name, newcomer, serving, incumbent->info, error);
+	if (!status && replaced)
+		status = qplug_outputs_match(name, newcomer, serving, replaced->info, error);
+	qplug_model_close(incumbent);
+	qplug_model_close(replaced);
 	return status;
 }
 
@@ -79,6 +102,7 @@ static void unlock_and_unload(struct qplug_slot *slot)
 {
 	struct qp_version *idle = NULL;
 
+	qp_streams_follow_roles(slot);
 	for (struct qp_version **link = &slot->retired; *link;) {
 		struct qp_version *version = *link;
 
@@ -133,8 +157,8 @@ enum qplug_status qplug_slot_open(struct qplug_file *file, const struct qplug_sl
 		status = load(opened, file, &first, error);
 	if (!status) {
 		install(opened, first, QPLUG_INCUMBENT);
-		status = check_fit(file->name, first->model->info, first->model->info,
-		                   &opened->options, error);
+		opened->options.streams |= first->model->info->state_bytes > 0;
+		status = check_fit(opened, file->name, first->model->info, QPLUG_INCUMBENT, error);
 	}
 	if (status)
 		qplug_slot_close(opened);
@@ -160,17 +184,15 @@ void qplug_slot_close(struct qplug_slot *slot)
 
 /* Cheapest first, and none of the file's code runs here before it has passed its trial. */
 static enum qplug_status admit(struct qplug_slot *slot, struct qplug_file *file,
-                               struct qp_version **version, struct qplug_error *error)
+                               enum qplug_role role, struct qp_version **version,
+                               struct qplug_error *error)
 {
-	struct qplug_model *incumbent = qplug_slot_model(slot, QPLUG_INCUMBENT);
 	struct qp_parsed_manifest manifest = { 0 };
 	enum qplug_status status = qp_check(file, QP_MODEL, &manifest, error);
 
 	if (!status)
-		status = check_fit(file->name, &manifest.keys.info, incumbent->info, &slot->options,
-		                   error);
+		status = check_fit(slot, file->name, &manifest.keys.info, role, error);
 	qp_manifest_free(&manifest);
-	qplug_model_close(incumbent);
 	if (!status)
 		status = qplug_file_try(file, &slot->options.load, error);
 	if (!status)
@@ -202,7 +224,7 @@ static enum qplug_status offer(struct qplug_slot *slot, struct qplug_file *file,
 	if (!has_role(slot, sha256, role)) {
 		qp_unlock(&slot->lock);
 
-		const enum qplug_status status = admit(slot, file, &version, error);
+		const enum qplug_status status = admit(slot, file, role, &version, error);
 
 		if (status)
 			return status;

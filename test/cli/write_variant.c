@@ -14,6 +14,7 @@ static const struct {
 	{ "weights", { .wrong_weights = true } }, { "crash", { .fault = FAULT_CRASH } },
 	{ "hang", { .fault = FAULT_HANG } },      { "exit", { .fault = FAULT_EXIT } },
 	{ "wrong", { .fault = FAULT_WRONG } },    { "poison", { .fault = FAULT_ON_POISON } },
+	{ "stateful", { .stateful = true } },
 };
 
 int main(int argc, char **argv)

@@ -1,6 +1,7 @@
 /*
  * stress [SWAPS]: changes a slot's versions under calling threads. Every call must be answered, by
- * exactly the version that it names, and the process must not grow. A plain program, because
+ * exactly the version that it names, and the process must not grow. Then the same for
+ * streams, each of which must give the bytes that it gives alone. A plain program, because
  * Criterion does not run under ThreadSanitizer.
  */
 #include <inttypes.h>
@@ -16,6 +17,8 @@
 #include "test/loader/variants.h"
 
 #define CALLERS 8
+#define STREAMS 1000
+#define STREAM_SWAPS 30
 #define DEFAULT_SWAPS 60
 #define CALLS_PER_TURN 64
 
@@ -29,8 +32,10 @@
 #endif
 
 static struct qplug_slot *slot;
-static uint64_t versions = 1;
+static uint64_t versions;
+static bool with_state;
 static atomic_bool stopped;
+static _Atomic uint64_t late_answers; /* to streams, from a version that joined in the middle */
 static _Atomic uint64_t calls;
 
 static void require(bool holds, const char *complaint)
@@ -80,11 +85,80 @@ static void *keep_calling(void *seed)
 	return NULL;
 }
 
+struct listener {
+	struct qplug_slot_stream *stream;
+	uint64_t first_version; /* 0 before the first sample */
+	uint8_t last[INPUT_BYTES];
+};
+
+/* Alone, a version would have run the whole stream. */
+static void check_streamed(const struct qplug_answer *answer, const struct listener *listener,
+                           const uint8_t *input)
+{
+	uint8_t expected[OUTPUT_BYTES];
+
+	if (!qplug_model_info(answer->model)->state_bytes) {
+		check_answer(answer, input);
+		return;
+	}
+	expected_after(listener->first_version ? listener->last : NULL, input,
+	               (uint8_t)answer->version, expected);
+	require(memcmp(answer->outputs[0].data, expected, OUTPUT_BYTES) == 0,
+	        "a stream's result is not what it gives alone");
+	late_answers += listener->first_version && listener->first_version != answer->version;
+}
+
+static void hear_sample(struct listener *listener, uint32_t *seed)
+{
+	uint8_t input[INPUT_BYTES];
+	const struct qplug_request request = { .inputs =
+		                                       &(struct qplug_buffer){ input, INPUT_BYTES },
+		                               .input_count = 1 };
+	struct qplug_reply reply;
+	struct qplug_error error;
+
+	qplug_known_input(seed, false, input, sizeof(input));
+	if (input[2] == 0)
+		input[0] = input[1] = POISON;
+	if (input[3] == 0) {
+		qplug_slot_stream_reset(listener->stream);
+		listener->first_version = 0;
+	}
+	require(!qplug_slot_stream_call(listener->stream, &request, &reply, &error), error.message);
+	check_streamed(&reply.answer, listener, input);
+	if (reply.shadow.version)
+		check_streamed(&reply.shadow, listener, input);
+	if (!listener->first_version)
+		listener->first_version = reply.answer.version;
+	memcpy(listener->last, input, sizeof(input));
+	qplug_reply_release(&reply);
+}
+
+static void *keep_streaming(void *seed)
+{
+	struct listener listeners[STREAMS / CALLERS] = { 0 };
+	struct qplug_error error;
+
+	for (size_t i = 0; i < STREAMS / CALLERS; i++)
+		require(!qplug_slot_stream_open(slot, NULL, 0, &listeners[i].stream, &error),
+		        error.message);
+	while (!stopped) {
+		for (size_t i = 0; i < STREAMS / CALLERS; i++)
+			hear_sample(&listeners[i], seed);
+		sched_yield();
+	}
+	for (size_t i = 0; i < STREAMS / CALLERS; i++)
+		qplug_slot_stream_close(listeners[i].stream);
+	return NULL;
+}
+
 /* A swap if there is no share. */
 static void offer(enum fault fault, const struct qplug_share *share)
 {
 	struct qplug_file *file =
-		make_variant((struct variant){ .addend = (uint8_t)(versions + 1), .fault = fault });
+		make_variant((struct variant){ .addend = (uint8_t)(versions + 1),
+	                                       .fault = fault,
+	                                       .stateful = with_state && versions % 5 });
 	struct qplug_error error;
 	const enum qplug_status status = share ? qplug_slot_stage(slot, file, *share, &error)
 	                                       : qplug_slot_swap(slot, file, &error);
@@ -122,7 +196,9 @@ static void swap_under_load(unsigned swaps)
 	stopped = false;
 	for (uint32_t i = 0; i < CALLERS; i++) {
 		seeds[i] = i;
-		require(!pthread_create(&callers[i], NULL, keep_calling, &seeds[i]), "no thread");
+		require(!pthread_create(&callers[i], NULL,
+		                        with_state ? keep_streaming : keep_calling, &seeds[i]),
+		        "no thread");
 	}
 	for (unsigned i = 0; i < swaps; i++)
 		swap(i);
@@ -154,23 +230,40 @@ static struct usage measure(const char *when)
 	return usage;
 }
 
+static void open_slot(bool streams)
+{
+	const struct qplug_slot_options options = { .load = { .helper = HELPER,
+		                                              .timeout_ms = 60000 } };
+	struct qplug_file *first =
+		make_variant((struct variant){ .addend = 1, .stateful = streams });
+	struct qplug_error error;
+
+	with_state = streams;
+	versions = 1;
+	require(!qplug_slot_open(first, &options, &slot, &error), error.message);
+	qplug_file_close(first);
+}
+
 int main(int argc, char **argv)
 {
 	const unsigned swaps = argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) : DEFAULT_SWAPS;
-	const struct qplug_slot_options options = { .load = { .helper = HELPER,
-		                                              .timeout_ms = 60000 } };
-	struct qplug_file *first = make_variant((struct variant){ .addend = 1 });
-	struct qplug_error error;
 	struct usage before;
 	struct usage after;
 
-	require(!qplug_slot_open(first, &options, &slot, &error), error.message);
-	qplug_file_close(first);
+	open_slot(false);
 	swap_under_load(20);
 	before = measure("warmed up");
 	swap_under_load(swaps);
 	after = measure("at the end");
 	printf("%u swaps, %" PRIu64 " versions, %" PRIu64 " calls\n", swaps, versions, calls);
+	qplug_slot_close(slot);
+
+	open_slot(true);
+	swap_under_load(STREAM_SWAPS);
+	printf("%d streams, %" PRIu64 " answers after a warm-up\n", STREAMS, late_answers);
+	require(late_answers > 0, "no stream followed a swap");
+	require(count_entries("/proc/self/fd") == after.descriptors,
+	        "streams leave versions loaded");
 	qplug_slot_close(slot);
 
 	require(after.descriptors == before.descriptors, "descriptors leak");

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -16,13 +17,26 @@ enum {
 
 static atomic_bool progress_shown;
 
+/* That no one reads the messages any more is no reason to stop the work. */
+static void print_line(const char *line)
+{
+	sigset_t broken_pipe, before;
+
+	sigemptyset(&broken_pipe);
+	sigaddset(&broken_pipe, SIGPIPE);
+	pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+	if (fprintf(stderr, "qplug: %s\n", line) < 0)
+		sigtimedwait(&broken_pipe, NULL, &(struct timespec){ 0 });
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 QP_PRINTF(1, 0) static void print_message(const char *format, va_list arguments)
 {
 	char *text = qp_vtext(format, arguments);
 	char *line = qp_printable(text);
 
 	qp_progress_clear();
-	fprintf(stderr, "qplug: %s\n", line);
+	print_line(line);
 	free(line);
 	free(text);
 }

@@ -2,6 +2,7 @@
 #include "loader/python/native/native.h"
 
 #define MODEL_CAPSULE "qplug.model"
+#define STREAM_CAPSULE "qplug.stream"
 
 int qp_to_model(PyObject *capsule, void *model)
 {
@@ -77,24 +78,63 @@ QP_FUNCTION(model_info)
 		return NULL;
 
 	const struct qplug_model_info *info = qplug_model_info(model);
-	return Py_BuildValue("NsNNNNn", qp_str(info->name), qplug_model_isa(model),
+	return Py_BuildValue("NsNNNNnnI", qp_str(info->name), qplug_model_isa(model),
 	                     qp_list(info->input_count, qp_tensor_fields, info->inputs),
 	                     qp_list(info->output_count, qp_tensor_fields, info->outputs),
 	                     qp_list(info->outputs[0].label_count, label, info->outputs[0].labels),
 	                     qp_list(info->output_count, kind, info->outputs),
-	                     (Py_ssize_t)qplug_main_output(info));
+	                     (Py_ssize_t)qplug_main_output(info), (Py_ssize_t)info->state_bytes,
+	                     (unsigned)info->warm_up_samples);
 }
 
-QP_FUNCTION(model_run)
+static int to_stream(PyObject *capsule, void *stream)
 {
-	PyObject *input_arrays, *output_arrays;
-	struct qp_arrays inputs, outputs;
+	return qp_from_capsule(capsule, STREAM_CAPSULE, stream);
+}
+
+static void close_stream(PyObject *capsule)
+{
+	qplug_stream_close(PyCapsule_GetPointer(capsule, STREAM_CAPSULE));
+}
+
+QP_FUNCTION(stream_open)
+{
+	struct qplug_stream *stream;
 	struct qplug_model *model;
 	struct qplug_error error;
 	enum qplug_status status;
 
-	if (!PyArg_ParseTuple(arguments, "O&OO", qp_to_model, &model, &input_arrays,
-	                      &output_arrays) ||
+	if (!PyArg_ParseTuple(arguments, "O&", qp_to_model, &model))
+		return NULL;
+	QP_WITHOUT_GIL(status, qplug_stream_open(model, &stream, &error));
+	return status ? qp_raise(&error) : PyCapsule_New(stream, STREAM_CAPSULE, close_stream);
+}
+
+QP_FUNCTION(stream_reset)
+{
+	struct qplug_stream *stream;
+	struct qplug_error error;
+	enum qplug_status status;
+
+	if (!PyArg_ParseTuple(arguments, "O&", to_stream, &stream))
+		return NULL;
+	QP_WITHOUT_GIL(status, qplug_stream_reset(stream, &error));
+	return qp_none_or_raise(status, &error);
+}
+
+/* Takes a model or a stream. */
+QP_FUNCTION(model_run)
+{
+	PyObject *runner, *input_arrays, *output_arrays;
+	struct qplug_stream *stream = NULL;
+	struct qp_arrays inputs, outputs;
+	struct qplug_model *model = NULL;
+	struct qplug_error error;
+	enum qplug_status status;
+
+	if (!PyArg_ParseTuple(arguments, "OOO", &runner, &input_arrays, &output_arrays) ||
+	    !(PyCapsule_IsValid(runner, STREAM_CAPSULE) ? to_stream(runner, (void *)&stream)
+	                                                : qp_to_model(runner, (void *)&model)) ||
 	    !qp_arrays_hold(&inputs, input_arrays, false))
 		return NULL;
 	if (!qp_arrays_hold(&outputs, output_arrays, true)) {
@@ -103,7 +143,8 @@ QP_FUNCTION(model_run)
 	}
 
 	const struct qplug_io io = { inputs.buffers, inputs.count, outputs.buffers, outputs.count };
-	QP_WITHOUT_GIL(status, qplug_model_run(model, &io, &error));
+	QP_WITHOUT_GIL(status, stream ? qplug_stream_run(stream, &io, &error)
+	                              : qplug_model_run(model, &io, &error));
 	qp_arrays_release(&inputs);
 	qp_arrays_release(&outputs);
 	return qp_none_or_raise(status, &error);
@@ -213,5 +254,7 @@ PyMethodDef qp_model_functions[] = {
 	{ "model_prepare", model_prepare, METH_VARARGS, NULL },
 	{ "model_top", model_top, METH_VARARGS, NULL },
 	{ "model_decode", model_decode, METH_VARARGS, NULL },
+	{ "stream_open", stream_open, METH_VARARGS, NULL },
+	{ "stream_reset", stream_reset, METH_VARARGS, NULL },
 	{ 0 },
 };

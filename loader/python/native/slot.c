@@ -1,10 +1,32 @@
 #include "loader/python/native/native.h"
 
 #define SLOT_CAPSULE "qplug.slot"
+#define STREAM_CAPSULE "qplug.slot_stream"
+
+/* What is called: one of the two. */
+struct callee {
+	struct qplug_slot *slot;
+	struct qplug_slot_stream *stream;
+};
 
 static int to_slot(PyObject *capsule, void *slot)
 {
 	return qp_from_capsule(capsule, SLOT_CAPSULE, slot);
+}
+
+static int to_stream(PyObject *capsule, void *stream)
+{
+	return qp_from_capsule(capsule, STREAM_CAPSULE, stream);
+}
+
+static int to_callee(PyObject *capsule, void *result)
+{
+	struct callee *callee = result;
+
+	*callee = (struct callee){ 0 };
+	return PyCapsule_IsValid(capsule, STREAM_CAPSULE)
+	               ? to_stream(capsule, (void *)&callee->stream)
+	               : to_slot(capsule, (void *)&callee->slot);
 }
 
 /* None stands for a shadow, and a number for a percentage. */
@@ -22,7 +44,7 @@ static void close_slot(PyObject *capsule)
 	qplug_slot_close(PyCapsule_GetPointer(capsule, SLOT_CAPSULE));
 }
 
-/* Returns the slot, and the inputs of its first version. */
+/* Returns the slot, the inputs of its first version, and whether that has state. */
 QP_FUNCTION(slot_open)
 {
 	struct qplug_slot_options options = { 0 };
@@ -30,14 +52,15 @@ QP_FUNCTION(slot_open)
 	enum qplug_status status;
 	struct qplug_file *file;
 	struct qplug_slot *slot;
-	int pixels, any_outputs;
+	int pixels, any_outputs, streams;
 
-	if (!PyArg_ParseTuple(arguments, "O&O&ppO&", qp_to_file, &file, qp_to_options,
-	                      &options.load, &pixels, &any_outputs, qp_to_threshold,
+	if (!PyArg_ParseTuple(arguments, "O&O&pppO&", qp_to_file, &file, qp_to_options,
+	                      &options.load, &pixels, &any_outputs, &streams, qp_to_threshold,
 	                      &options.threshold))
 		return NULL;
 	options.pixels = pixels;
 	options.any_outputs = any_outputs;
+	options.streams = streams;
 	QP_WITHOUT_GIL(status, qplug_slot_open(file, &options, &slot, &error));
 	if (status)
 		return qp_raise(&error);
@@ -45,8 +68,50 @@ QP_FUNCTION(slot_open)
 	struct qplug_model *model = qplug_slot_model(slot, QPLUG_INCUMBENT);
 	const struct qplug_model_info *info = qplug_model_info(model);
 	PyObject *inputs = qp_list(info->input_count, qp_tensor_fields, info->inputs);
+	PyObject *has_state = PyBool_FromLong(info->state_bytes > 0);
 	qplug_model_close(model);
-	return Py_BuildValue("NN", PyCapsule_New(slot, SLOT_CAPSULE, close_slot), inputs);
+	return Py_BuildValue("NNN", PyCapsule_New(slot, SLOT_CAPSULE, close_slot), inputs,
+	                     has_state);
+}
+
+/* The context is the slot's capsule, since the slot must close last. */
+static void close_stream(PyObject *capsule)
+{
+	qplug_slot_stream_close(PyCapsule_GetPointer(capsule, STREAM_CAPSULE));
+	Py_DecRef(PyCapsule_GetContext(capsule));
+}
+
+QP_FUNCTION(slot_stream_open)
+{
+	struct qplug_slot_stream *stream;
+	struct qplug_error error;
+	struct qplug_slot *slot;
+	Py_ssize_t key_bytes;
+	PyObject *owner;
+	const char *key;
+
+	if (!PyArg_ParseTuple(arguments, "Oz#", &owner, &key, &key_bytes) ||
+	    !to_slot(owner, (void *)&slot))
+		return NULL;
+	if (qplug_slot_stream_open(slot, key, key_bytes, &stream, &error))
+		return qp_raise(&error);
+
+	PyObject *capsule = PyCapsule_New(stream, STREAM_CAPSULE, close_stream);
+	if (capsule)
+		PyCapsule_SetContext(capsule, Py_NewRef(owner));
+	else
+		qplug_slot_stream_close(stream);
+	return capsule;
+}
+
+QP_FUNCTION(slot_stream_reset)
+{
+	struct qplug_slot_stream *stream;
+
+	if (!PyArg_ParseTuple(arguments, "O&", to_stream, &stream))
+		return NULL;
+	qplug_slot_stream_reset(stream);
+	Py_RETURN_NONE;
 }
 
 static PyObject *output_fields(const void *context, size_t index)
@@ -74,7 +139,7 @@ static PyObject *answer_fields(const struct qplug_answer *answer, struct qplug_t
 	                     findings.count ? qp_score_fields(&best, 0) : Py_NewRef(Py_None));
 }
 
-static PyObject *call(struct qplug_slot *slot, struct qplug_request request, const char *key,
+static PyObject *call(struct callee callee, struct qplug_request request, const char *key,
                       Py_ssize_t key_bytes, struct qplug_threshold threshold)
 {
 	struct qplug_error error;
@@ -83,7 +148,10 @@ static PyObject *call(struct qplug_slot *slot, struct qplug_request request, con
 
 	request.key = key;
 	request.key_bytes = key_bytes;
-	QP_WITHOUT_GIL(status, qplug_slot_call(slot, &request, &reply, &error));
+	QP_WITHOUT_GIL(status,
+	               callee.stream
+	                       ? qplug_slot_stream_call(callee.stream, &request, &reply, &error)
+	                       : qplug_slot_call(callee.slot, &request, &reply, &error));
 	if (status)
 		return qp_raise(&error);
 
@@ -99,19 +167,19 @@ QP_FUNCTION(slot_run)
 {
 	struct qplug_threshold threshold;
 	struct qp_arrays inputs;
-	struct qplug_slot *slot;
+	struct callee callee;
 	Py_ssize_t key_bytes;
 	PyObject *arrays;
 	const char *key;
 
-	if (!PyArg_ParseTuple(arguments, "O&Oz#O&", to_slot, &slot, &arrays, &key, &key_bytes,
+	if (!PyArg_ParseTuple(arguments, "O&Oz#O&", to_callee, &callee, &arrays, &key, &key_bytes,
 	                      qp_to_threshold, &threshold) ||
 	    !qp_arrays_hold(&inputs, arrays, false))
 		return NULL;
 
 	const struct qplug_request request = { .inputs = inputs.buffers,
 		                               .input_count = inputs.count };
-	PyObject *result = call(slot, request, key, key_bytes, threshold);
+	PyObject *result = call(callee, request, key, key_bytes, threshold);
 	qp_arrays_release(&inputs);
 	return result;
 }
@@ -120,19 +188,19 @@ QP_FUNCTION(slot_run_pixels)
 {
 	struct qplug_threshold threshold;
 	struct qplug_pixels pixels;
-	struct qplug_slot *slot;
+	struct callee callee;
 	Py_ssize_t key_bytes;
 	PyObject *array;
 	const char *key;
 	Py_buffer view;
 
-	if (!PyArg_ParseTuple(arguments, "O&Oz#O&", to_slot, &slot, &array, &key, &key_bytes,
+	if (!PyArg_ParseTuple(arguments, "O&Oz#O&", to_callee, &callee, &array, &key, &key_bytes,
 	                      qp_to_threshold, &threshold) ||
 	    !qp_pixels_hold(array, &view, &pixels))
 		return NULL;
 
-	PyObject *result =
-		call(slot, (struct qplug_request){ .pixels = &pixels }, key, key_bytes, threshold);
+	PyObject *result = call(callee, (struct qplug_request){ .pixels = &pixels }, key, key_bytes,
+	                        threshold);
 	PyBuffer_Release(&view);
 	return result;
 }
@@ -235,5 +303,7 @@ PyMethodDef qp_slot_functions[] = {
 	{ "slot_withdraw", slot_withdraw, METH_VARARGS, NULL },
 	{ "slot_rollback", slot_rollback, METH_VARARGS, NULL },
 	{ "slot_stats", slot_stats, METH_VARARGS, NULL },
+	{ "slot_stream_open", slot_stream_open, METH_VARARGS, NULL },
+	{ "slot_stream_reset", slot_stream_reset, METH_VARARGS, NULL },
 	{ 0 },
 };

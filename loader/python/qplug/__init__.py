@@ -4,8 +4,8 @@ from ._arrays import Tensor
 from ._command import inspect, pack
 from ._library import Library, binding
 from ._native import VERSION, Error
-from ._plugin import Findings, Plugin, Score, open
-from ._slot import Answer, Reply, Slot, Stats
+from ._plugin import Findings, Plugin, Score, Stream, open
+from ._slot import Answer, Reply, Slot, SlotStream, Stats
 from ._tally import ClassSummary, Estimate, Outcome, OutputSummary, Summary, Tally
 
 __version__ = VERSION
@@ -22,7 +22,9 @@ __all__ = [
     "Reply",
     "Score",
     "Slot",
+    "SlotStream",
     "Stats",
+    "Stream",
     "Summary",
     "Tally",
     "Tensor",

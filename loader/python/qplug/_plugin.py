@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arrays import Array, conform, conform_sample, refuse_nan, row_shape, tensor_from
 from ._pictures import Picture, Range, is_list_of_pictures, pixels_of
+from ._turns import Turns
 
 Source: TypeAlias = "str | os.PathLike[str] | bytes | Plugin"
 
@@ -55,12 +56,15 @@ class Plugin:
         self._options = (isa, threads)
         self._file = sealed(source)
         self._model = _native.model_load(self._file, (isa, threads, 0))
-        self.name, self.isa, inputs, outputs, labels, kinds, main = _native.model_info(self._model)
+        info = _native.model_info(self._model)
+        self.name, self.isa, inputs, outputs, labels, kinds, main, state_bytes, warm_up = info
         self.inputs = tuple(map(tensor_from, inputs))
         self.outputs = tuple(map(tensor_from, outputs))
         self.labels = tuple(labels)
         self.kinds = tuple(kinds)
         self.main_output = main
+        self.state_bytes = state_bytes
+        self.warm_up_samples = warm_up
 
     @property
     def sha256(self) -> str:
@@ -74,14 +78,27 @@ class Plugin:
 
     def run(self, *inputs: ArrayLike) -> list[Array]:
         """Takes an array for each input, and returns one for each output: a sample, or a batch."""
-        arrays, batch = conform(self.inputs, inputs)
+        if self.state_bytes:
+            raise _native.Error(
+                f"{self.name} carries state from one sample to the next, so it runs only in a "
+                "stream; open one with plugin.stream()"
+            )
+        return self._run(self._model, *conform(self.inputs, inputs))
+
+    def stream(self) -> Stream:
+        """Opens a stream, which starts from a fresh state. A model without state has them too."""
+        return Stream(self)
+
+    def _run(
+        self, runner: _native._Model | _native._Stream, arrays: list[Array], batch: int | None
+    ) -> list[Array]:
         refuse_nan(self.inputs, arrays)
         outputs = [
             np.empty(output.shape if batch is None else (batch, *row_shape(output)), output.dtype)
             for output in self.outputs
         ]
         if batch != 0:
-            _native.model_run(self._model, arrays, outputs)
+            _native.model_run(runner, arrays, outputs)
         return outputs
 
     def prepare(
@@ -144,6 +161,44 @@ class Plugin:
         arrays = conform_sample(self.outputs, outputs)
         scores, passed, tied = _native.model_decode(self._model, arrays, index, count, threshold)
         return Findings(self.kinds[index], [Score(*fields) for fields in scores], passed, tied)
+
+
+class Stream:
+    """One run of samples through a plugin, with its own state. Threads that share it take turns."""
+
+    def __init__(self, plugin: Plugin) -> None:
+        self.plugin = plugin
+        self._turns = Turns(_native.stream_open(plugin._model))
+
+    def run(self, *inputs: ArrayLike) -> list[Array]:
+        """As Plugin.run(), for the next sample or the next several, in order."""
+        with self._turns as stream:
+            return self.plugin._run(stream, *conform(self.plugin.inputs, inputs))
+
+    def run_pixels(
+        self,
+        pixels: Picture | Sequence[Picture],
+        *,
+        draft: bool = False,
+        range: Range | None = None,
+    ) -> list[Array]:
+        """Runs what Plugin.prepare() makes of the pixels."""
+        return self.run(self.plugin.prepare(pixels, draft=draft, range=range))
+
+    def reset(self) -> None:
+        """Goes back to a fresh state."""
+        with self._turns as stream:
+            _native.stream_reset(stream)
+
+    def close(self) -> None:
+        """Frees the state now. Dropping the last reference does so too."""
+        self._turns.close()
+
+    def __enter__(self) -> Stream:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
 
 def open(source: Source, *, isa: str | None = None, threads: int = 1) -> Plugin:

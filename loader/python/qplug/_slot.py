@@ -11,6 +11,7 @@ from . import _native
 from ._arrays import Array, conform_sample, refuse_nan, tensor_from
 from ._pictures import Picture, Range, pixels_of
 from ._plugin import Score, Source, sealed
+from ._turns import Turns
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ class Slot:
 
     With `pixels`, callers use only run_pixels(), and versions may differ in their inputs. With
     `any_outputs`, they may differ in their outputs. `timeout_ms` bounds a newcomer's trial.
-    A shadow agrees as it would in a Tally with the same `threshold`.
+    A shadow agrees as it would in a Tally with the same `threshold`. With `streams`, which a first
+    version with state implies, callers use only stream(), and versions may have state.
     """
 
     def __init__(
@@ -77,15 +79,17 @@ class Slot:
         *,
         pixels: bool = False,
         any_outputs: bool = False,
+        streams: bool = False,
         threshold: float | None = None,
         isa: str | None = None,
         threads: int = 1,
         timeout_ms: int | None = None,
     ) -> None:
         options = (isa, threads, timeout_ms or 0)
-        self._slot, inputs = _native.slot_open(
-            sealed(source), options, pixels, any_outputs, threshold
+        self._slot, inputs, has_state = _native.slot_open(
+            sealed(source), options, pixels, any_outputs, streams, threshold
         )
+        self._streams = streams or has_state
         self._threshold = threshold
         self._inputs = tuple(map(tensor_from, inputs))
 
@@ -93,15 +97,27 @@ class Slot:
         """Runs one sample. Calls with the same key go to the same side of a split."""
         arrays = conform_sample(self._inputs, inputs)
         refuse_nan(self._inputs, arrays)
-        return _reply(_native.slot_run(self._slot, arrays, key, self._threshold))
+        return _reply(_native.slot_run(self._plain(), arrays, key, self._threshold))
 
     def run_pixels(
         self, pixels: Picture, *, key: str | bytes | None = None, range: Range | None = None
     ) -> Reply:
         """Runs one picture, which each version prepares in its own way."""
         return _reply(
-            _native.slot_run_pixels(self._slot, pixels_of(pixels, range), key, self._threshold)
+            _native.slot_run_pixels(self._plain(), pixels_of(pixels, range), key, self._threshold)
         )
+
+    def _plain(self) -> _native._Slot:
+        if self._streams:
+            raise _native.Error(
+                "the slot's versions may have state, so it runs only streams; open one with "
+                "slot.stream()"
+            )
+        return self._slot
+
+    def stream(self, key: str | bytes | None = None) -> SlotStream:
+        """Opens a stream. Streams with the same key are on the same side of a split."""
+        return SlotStream(self, key)
 
     def swap(self, source: Source) -> None:
         """Checks and tries a plugin, then switches to it. On an error nothing changes."""
@@ -129,3 +145,41 @@ class Slot:
         """By role: "incumbent" and, if there are any, "candidate", "previous" and "withdrawn"."""
         roles = _native.slot_stats(self._slot)
         return {role: Stats(*fields) for role, fields in roles.items() if fields}
+
+
+class SlotStream:
+    """One run of samples through a slot. After a swap, the old version answers until the new one
+    is warm. Threads that share it take turns.
+    """
+
+    def __init__(self, slot: Slot, key: str | bytes | None = None) -> None:
+        self.slot = slot
+        self._turns = Turns(_native.slot_stream_open(slot._slot, key))
+
+    def run(self, *inputs: ArrayLike) -> Reply:
+        """Runs the next sample."""
+        arrays = conform_sample(self.slot._inputs, inputs)
+        refuse_nan(self.slot._inputs, arrays)
+        with self._turns as stream:
+            return _reply(_native.slot_run(stream, arrays, None, self.slot._threshold))
+
+    def run_pixels(self, pixels: Picture, *, range: Range | None = None) -> Reply:
+        """Runs the next picture, which each version prepares in its own way."""
+        array = pixels_of(pixels, range)
+        with self._turns as stream:
+            return _reply(_native.slot_run_pixels(stream, array, None, self.slot._threshold))
+
+    def reset(self) -> None:
+        """Goes back to a fresh state, in the slot's present versions."""
+        with self._turns as stream:
+            _native.slot_stream_reset(stream)
+
+    def close(self) -> None:
+        """Frees the state now. Dropping the last reference does so too."""
+        self._turns.close()
+
+    def __enter__(self) -> SlotStream:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
