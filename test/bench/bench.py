@@ -26,14 +26,16 @@ COMPARISONS = [
     comparisons.compilers,
 ]
 COSTS = [costs.packing, costs.sizes, costs.slot]
-ROWS = [rows.__name__ for rows in [model_tables.models, *COMPARISONS, *COSTS]]
+TABLES = [model_tables.models, model_tables.kinds]
+ROWS = [rows.__name__ for rows in [*TABLES, *COMPARISONS, *COSTS]]
 
 METHOD = """\
 Times are medians over short rounds in which both sides take turns, warmed up, on the same input,
 with one thread and one sample per call unless stated. A ratio is the other time over qplug's.
 qplug is called through its C API from a C loop. LiteRT {litert} is called from Python, and the time
 of the same call on a model with no operators is subtracted in each round. It runs with the faster
-of XNNPACK's default and latest sets of operators. Every plugin must give TFLite Micro's outputs.\
+of XNNPACK's default and latest sets of operators. Both sides carry any state from call to call.
+Every plugin must give the expected outputs or, where those are unknown or floats, pass `verify`.\
 """
 
 
@@ -49,7 +51,7 @@ def arguments() -> argparse.Namespace:
     args = parser.parse_args()
     if unknown := set(args.rows) - set(ROWS):
         parser.error(f"no rows are called {', '.join(unknown)}; choose from {', '.join(ROWS)}")
-    args.rows = args.rows or (["models"] if args.only else ROWS)
+    args.rows = args.rows or (["models", "kinds"] if args.only else ROWS)
     if args.svg and "models" not in args.rows:
         parser.error("--svg charts the rows `models`; add them")
     return args
@@ -64,9 +66,11 @@ def workloads(folder: Path | str | None) -> list[Workload]:
 
 def main() -> None:
     args = arguments()
+    kinds = Path(args.published) / "integer" if args.published else None
     run = Run(
         build=Build(Path.cwd()),
         published={workload.name: workload for workload in workloads(args.published)},
+        kinds=workloads(kinds) if kinds and kinds.is_dir() else [],
         held_out=workloads(args.held_out),
         chosen=args.only.split(",") if args.only else [],
         seconds=args.seconds,
@@ -76,12 +80,19 @@ def main() -> None:
         print(f"CPU: {cpu[1]}.")
     print(METHOD.format(litert=version("ai-edge-litert")))
 
+    known = {w.name for w in [*run.published.values(), *run.kinds, *run.held_out]}
+    if (
+        unknown := set(run.chosen)
+        - known
+        - (set() if run.published else set(model_tables.BUILT_IN))
+    ):
+        raise RuntimeError(f"no model is called {', '.join(unknown)}")
     if "models" in args.rows:
         model_tables.models(run)
-        if unknown := set(run.chosen) - set(run.ratios):
-            raise RuntimeError(f"no model is called {', '.join(unknown)}")
         if args.svg:
             args.svg.write_text(chart(run.ratios))
+    if "kinds" in args.rows:
+        model_tables.kinds(run)
     if compared := [rows for rows in COMPARISONS if rows.__name__ in args.rows]:
         table("Other work", "Work", "qplug", "Against", "Its time", "Ratio", "Target", "")
         for c in (comparison for rows in compared for comparison in rows(run)):

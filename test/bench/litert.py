@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +71,9 @@ class Peer:
             workload.samples.outputs, self.interpreter.get_output_details()
         )
         self.samples = len(next(iter(self.inputs.values())))
-        self.inexact = float(np.mean([self.differs(i) for i in reversed(range(self.samples))]))
+        # In order, since the interpreter carries any state from one sample to the next.
+        differences = [self.differs(i) for i in range(self.samples)]
+        self.inexact = f"{np.mean(differences):.0%}" if workload.samples.outputs else "unknown"
         self.empty = empty_interpreter()
 
     @staticmethod
@@ -84,13 +86,14 @@ class Peer:
         }
 
     def differs(self, sample: int) -> bool:
-        """Runs a sample, which stays in place for timing, and compares with TFLite Micro."""
+        """Runs a sample, which stays in place for timing, and compares with the expected one."""
         for index, values in self.inputs.items():
             self.interpreter.set_tensor(index, values[sample])
         self.interpreter.invoke()
         return not all(
             np.array_equal(self.interpreter.get_tensor(index), values[sample])
             for index, values in self.expected.items()
+            if len(values)
         )
 
     def __call__(self, calls: int) -> float:
@@ -104,6 +107,16 @@ def xnnpack(workload: Workload, threads: int = 1) -> list[Peer]:
         Peer(workload, threads, experimental_default_delegate_latest_features=latest)
         for latest in (False, True)
     ]
+
+
+def able(workload: Workload) -> list[Peer]:
+    """Those with XNNPACK or, where it fails, one with LiteRT's own kernels; perhaps none."""
+    with suppress(RuntimeError, ValueError):
+        return xnnpack(workload)
+    with suppress(RuntimeError, ValueError):
+        own = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+        return [Peer(workload, experimental_op_resolver_type=own)]
+    return []
 
 
 def reference(workload: Workload) -> Peer:

@@ -39,11 +39,13 @@ bool bench_api(struct qplug_model *model, const struct qplug_buffer *bindings, s
 		.outputs = bindings + info->input_count,
 		.output_count = info->output_count,
 	};
+	struct qplug_stream *stream;
+	enum qplug_status status = qplug_stream_open(model, &stream, NULL);
 
-	while (calls--)
-		if (qplug_model_run(model, &io, NULL) != QPLUG_OK)
-			return false;
-	return true;
+	while (!status && calls--)
+		status = qplug_stream_run(stream, &io, NULL);
+	qplug_stream_close(stream);
+	return !status;
 }
 
 bool bench_export(struct qplug_model *model, const struct qplug_buffer *bindings, size_t calls)

@@ -19,6 +19,7 @@ BENCHMARK = [
     "micro_speech",
     "mobilenet_v2",
 ]
+BUILT_IN = ["fashion", "fashion_small"]
 MODEL_TARGETS = {"person_detect": 4, "vww": 4}
 MEAN_TARGET = 2.5
 
@@ -29,24 +30,38 @@ def group(run: Run, title: str, workloads: list[Workload]) -> None:
         return
     inexact = "Samples where XNNPACK differs"
     table(title, "Model", "Path", "qplug", "XNNPACK", "Ratio", "Target", "", inexact)
+    ratios = {}
     for workload in listed:
-        plugin, peers = run.plugin(workload), litert.xnnpack(workload)
+        plugin, peers = run.plugin(workload), litert.able(workload)
         ours, *times = run.time(plugin.contender(), *peers)
+        name = f"{workload.name} ({workload.kind})" if workload.kind else workload.name
+        if not peers:
+            row(name, plugin.isa, duration(ours), "LiteRT cannot run it", "", "", "", "")
+            continue
         theirs = min(times)
-        peer = peers[times.index(theirs)]
-        ratio = run.ratios[workload.name] = theirs / ours
+        ratio = ratios[workload.name] = theirs / ours
         target = at_least(ratio, MODEL_TARGETS.get(workload.name, 1))
         figures = duration(ours), duration(theirs), f"{ratio:.2f}x"
-        row(workload.name, plugin.isa, *figures, *target.cells(), f"{peer.inexact:.0%}")
-    mean = geometric_mean(run.ratios[workload.name] for workload in listed)
+        row(name, plugin.isa, *figures, *target.cells(), peers[times.index(theirs)].inexact)
+    run.ratios |= ratios
+    if not ratios:
+        return
+    mean, slowest = geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)
     cells = at_least(mean, MEAN_TARGET).cells() if listed == workloads else ["", ""]
-    row(f"Geometric mean of {len(listed)}", "", "", "", f"{mean:.2f}x", *cells, "")
+    row(f"Geometric mean of {len(ratios)}", "", "", "", f"{mean:.2f}x", *cells, "")
+    least = ratios[slowest]
+    row(f"Slowest: {slowest}", "", "", "", f"{least:.2f}x", *at_least(least, 1).cells(), "")
 
 
 def models(run: Run) -> None:
     published = run.published
     others = [workload for name, workload in published.items() if name not in BENCHMARK]
     if not published:
-        group(run, "Built-in models", [built_in("fashion"), built_in("fashion_small")])
+        group(run, "Built-in models", [*map(built_in, BUILT_IN)])
     group(run, "Benchmark models", [published[name] for name in BENCHMARK if name in published])
-    group(run, "Other models", others + run.held_out)
+    group(run, "Other models", others + [w for w in run.held_out if not w.kind])
+
+
+def kinds(run: Run) -> None:
+    group(run, "Streaming, recurrent, 16x8 and uint8 models, and detectors", run.kinds)
+    group(run, "Held-out models of those kinds", [w for w in run.held_out if w.kind])

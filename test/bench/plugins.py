@@ -4,6 +4,7 @@ import ctypes
 import hashlib
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -67,7 +68,10 @@ def tensor_bytes(tensor: dict[str, Any]) -> int:
 
 
 class Plugin:
-    """A loaded plugin. None is timed unless it has given all its workload's expected outputs."""
+    """A loaded plugin. None is timed unless it has given all its workload's expected outputs.
+
+    Where those are missing, or are floats that differ, it must pass `qplug verify` instead.
+    """
 
     def __init__(
         self, build: Build, workload: Workload, path: Path, isa: str | None = None, threads: int = 1
@@ -85,21 +89,23 @@ class Plugin:
         self.outputs = split(
             workload.samples.outputs, [*map(tensor_bytes, self.manifest["outputs"])]
         )
-        for sample in range(len(self.inputs[0])):
-            self.contender(first=sample)
+        floats = any(tensor["type"] == "float32" for tensor in self.manifest["outputs"])
+        self.matches = len(self.outputs[0]) > 0 and self.gives_expected_outputs()
+        if not self.matches and workload.samples.outputs and not floats:
+            raise RuntimeError(f"{path}: wrong output on {self.isa}")
+        if not self.matches:
+            output_of([build.qplug, "verify", path, workload.path])
 
     def can_run(self, isa: str) -> bool:
         return bool(self.loops.qplug_model_can_run(self.model, isa.encode()))
 
-    def contender(self, first: int = 0, batch: int = 1, bare: bool = False) -> Contender:
-        """Calls qplug_model_run(), or if bare the export `infer`, and checks the outputs."""
-        rows = np.arange(first, first + batch) % len(self.inputs[0])
-        inputs = [tensor[rows].ravel() for tensor in self.inputs]
-        expected = [tensor[rows].ravel() for tensor in self.outputs]
-        sizes = [tensor.size for tensor in inputs + expected] + [self.manifest["scratch_bytes"]]
-        arrays = [aligned(size) for size in sizes]
-        for array, tensor in zip(arrays, inputs, strict=False):
-            array[:] = tensor
+    def bind(self, batch: int, bare: bool) -> tuple[Callable[[int], None], Callable[[], bool]]:
+        """A loop of calls on the first samples, and whether the last call's outputs are right."""
+        rows = np.arange(batch) % len(self.inputs[0])
+        sizes = [batch * tensor.shape[1] for tensor in self.inputs + self.outputs]
+        arrays = [aligned(size) for size in [*sizes, self.manifest["scratch_bytes"]]]
+        for array, tensor in zip(arrays, self.inputs, strict=False):
+            array[:] = tensor[rows].ravel()
         bindings = (Buffer * len(arrays))(*(Buffer(a.ctypes.data, a.size) for a in arrays))
         loop = self.loops.bench_export if bare else self.loops.bench_api
 
@@ -107,10 +113,29 @@ class Plugin:
             if not loop(self.model, bindings, ctypes.c_size_t(calls)):
                 raise RuntimeError(f"{self.path}: a call failed")
 
+        def right() -> bool:
+            expected = (tensor[rows].ravel() for tensor in self.outputs)
+            return all(map(np.array_equal, arrays[len(self.inputs) : -1], expected))
+
+        return run, right
+
+    def gives_expected_outputs(self) -> bool:
+        run, right = self.bind(len(self.inputs[0]), bare=False)
+        run(1)
+        return right()
+
+    def contender(self, batch: int = 1, bare: bool = False) -> Contender:
+        """Calls qplug_stream_run(), or if bare the export `infer`, and checks the outputs.
+
+        With state, the same input has another answer in every call, so those are not checked.
+        """
+        run, right = self.bind(batch, bare)
+        repeatable = self.matches and "state_bytes" not in self.manifest
+
         def checked(calls: int) -> float:
             seconds = looping(run)(calls)
-            if not all(map(np.array_equal, arrays[len(inputs) : -1], expected)):
-                raise RuntimeError(f"{self.path}: wrong output on {self.isa}, sample {first}")
+            if repeatable and not right():
+                raise RuntimeError(f"{self.path}: wrong output on {self.isa}")
             return seconds
 
         checked(1)

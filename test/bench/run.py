@@ -14,6 +14,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 class Run:
     build: Build
     published: dict[str, Workload]
+    kinds: list[Workload]  # the published ones that are more than plain int8 classifiers
     held_out: list[Workload]
     chosen: list[str]  # the models to list; empty for all
     seconds: float

@@ -47,8 +47,8 @@ struct qp_tuned_conv {
 
 #ifdef VEC_BYTES
 
-#include "plugin/kernels/tuned/opaque.h"
 #include "plugin/kernels/tuned/output.h"
+#include "plugin/kernels/vector/opaque.h"
 
 /* Where one tile reads and writes. */
 struct qp_tile {

@@ -36,8 +36,8 @@ struct qp_tuned_depthwise {
 
 #ifdef VEC_BYTES
 
-#include "plugin/kernels/tuned/opaque.h"
 #include "plugin/kernels/tuned/output.h"
+#include "plugin/kernels/vector/opaque.h"
 
 QP_INLINE vec qp_depthwise_load(const struct qp_tuned_depthwise *p, const uint8_t *in, int32_t tap)
 {

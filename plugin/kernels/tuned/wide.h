@@ -59,8 +59,8 @@ QP_INLINE int32_t qp_wide_channel(const struct qp_tuned_wide *p, int32_t vector,
 
 #ifdef VEC_BYTES
 
-#include "plugin/kernels/tuned/opaque.h"
 #include "plugin/kernels/tuned/words.h"
+#include "plugin/kernels/vector/opaque.h"
 
 struct qp_wide_sums {
 	vec_sum wrapped;

@@ -1,6 +1,6 @@
 /* Values hidden from the compiler, where what it would do with them makes a tile slower. */
-#ifndef QP_TUNED_OPAQUE_H
-#define QP_TUNED_OPAQUE_H
+#ifndef QP_VECTOR_OPAQUE_H
+#define QP_VECTOR_OPAQUE_H
 
 #include <stdint.h>
 
