@@ -10,11 +10,9 @@
 #include "test/kernels/differ.h"
 #include "test/kernels/random_graph.h"
 
-#define DEFAULT_COUNT 900
-
 int main(int argc, char **argv)
 {
-	const unsigned long long count = argc > 1 ? strtoull(argv[1], NULL, 10) : DEFAULT_COUNT;
+	const unsigned long long count = argc > 1 ? strtoull(argv[1], NULL, 10) : DEFAULT_GRAPHS;
 	const unsigned long long first = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
 	int failures = 0;
 

@@ -1,11 +1,8 @@
 /* Seeded graphs through the real printer, compiler and loader, held to the plain kernels. */
 #include <criterion/criterion.h>
 #include <qplug/qplug.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "plugin/pack/support/files.h"
 #include "test/kernels/random_graph.h"
 
 #define SEEDS 3000
@@ -58,6 +55,17 @@ static bool is_wanted(const struct qp_graph *graph, int wanted, bool *seen)
 	return true;
 }
 
+static void add_stateful_chain(struct qp_graph *graph, uint64_t seed)
+{
+	for (bool seen[QP_KERNEL_COUNT] = { false }; !graph->warm_up_samples; seed++) {
+		struct qp_graph *chain = random_graph(&(uint64_t){ seed });
+
+		if (chain->warm_up_samples && is_wanted(chain, 0, seen))
+			add_random_chain(graph, &(uint64_t){ seed });
+		qp_graph_close(chain);
+	}
+}
+
 /* Chains side by side, which between them call each of these kernels, and have state. */
 static struct qp_graph *graph_of_kernels(const struct kernel_list *list, uint64_t first_seed)
 {
@@ -79,15 +87,7 @@ static struct qp_graph *graph_of_kernels(const struct kernel_list *list, uint64_
 	}
 	for (enum qp_kernel_id kernel = 0; kernel < QP_KERNEL_COUNT; kernel++)
 		cr_assert(seen[kernel], "no chain has kernel %d", kernel);
-	for (uint64_t seed = first_seed; !graph->warm_up_samples; seed++) {
-		struct qp_graph *chain = random_graph(&(uint64_t){ seed });
-
-		if (chain->warm_up_samples && is_wanted(chain, 0, seen))
-			add_random_chain(graph, &(uint64_t){ seed });
-		qp_graph_close(chain);
-	}
-	graph->file = (const uint8_t *)"";
-	graph->file_bytes = 1;
+	add_stateful_chain(graph, first_seed);
 	return graph;
 }
 
@@ -98,7 +98,7 @@ static void point_at(const struct qplug_tensor *tensors, size_t count, int8_t *d
 		buffers[i] = (struct qplug_buffer){ data, tensors[i].bytes };
 }
 
-static void expect_exact_on(const char *path, const char *isa, struct qp_graph *graph)
+static void expect_exact_on(struct qplug_file *file, const char *isa, struct qp_graph *graph)
 {
 	const size_t in_bytes = qp_graph_input_bytes(graph), bytes = qp_graph_output_bytes(graph);
 	int8_t *in = qp_allocate(&graph->memory, STREAMED_SAMPLES, in_bytes);
@@ -110,7 +110,7 @@ static void expect_exact_on(const char *path, const char *isa, struct qp_graph *
 	struct qplug_stream *stream;
 	struct qplug_error error;
 
-	cr_assert(!qplug_model_open(path, &(struct qplug_options){ .isa = isa }, &model, &error) &&
+	cr_assert(!qplug_model_load(file, &(struct qplug_options){ .isa = isa }, &model, &error) &&
 	                  !qplug_model_check(model, &error) &&
 	                  !qplug_stream_open(model, &stream, &error),
 	          "%s", error.message);
@@ -131,31 +131,86 @@ static void expect_exact_on(const char *path, const char *isa, struct qp_graph *
 	qplug_model_close(model);
 }
 
-static void expect_exact(bool staged, const struct kernel_list *list, uint64_t first_seed)
+static struct qplug_model *pack_and_load(struct qp_graph *graph, bool staged, const char *isas)
 {
-	const struct qp_pack_options options = {
-		.name = "seeded", .compiler = "cc", .abi = 6, .staged = staged, .jobs = 2
-	};
-	struct qp_graph *graph = graph_of_kernels(list, first_seed);
-	const char *path = qp_format(&graph->memory, "test/kernels/compiled-%d.so", getpid());
+	const struct qp_pack_options options = { .name = "seeded",
+		                                 .compiler = "cc",
+		                                 .abi = 6,
+		                                 .staged = staged,
+		                                 .jobs = 2,
+		                                 .isas = isas };
 	struct qp_problems problems = { 0 };
 	struct qp_packed packed = { 0 };
+	struct qplug_file *file;
 	struct qplug_model *model;
 	struct qplug_error error;
 
+	graph->file = (const uint8_t *)"";
+	graph->file_bytes = 1;
 	if (!qp_pack(graph, &options, &packed, &problems))
 		cr_assert_fail("%s", problems.lines[0]);
-	cr_assert(qp_write_whole(path, packed.data, packed.bytes));
-	cr_assert(!qplug_model_open(path, NULL, &model, &error), "%s", error.message);
+	cr_assert(!qplug_file_from_memory("seeded.so", packed.data, packed.bytes, &file, &error) &&
+	                  !qplug_model_load(file, NULL, &model, &error),
+	          "%s", error.message);
+	qplug_file_close(file);
+	qp_packed_release(&packed);
+	return model;
+}
 
+static void expect_exact(bool staged, const struct kernel_list *list, uint64_t first_seed)
+{
+	struct qp_graph *graph = graph_of_kernels(list, first_seed);
+	struct qplug_model *model = pack_and_load(graph, staged, NULL);
 	const struct qplug_model_info *info = qplug_model_info(model);
 
 	for (size_t i = 0; i < info->isa_count; i++)
 		if (qplug_model_can_run(model, info->isas[i]))
-			expect_exact_on(path, info->isas[i], graph);
+			expect_exact_on(qplug_model_file(model), info->isas[i], graph);
 	qplug_model_close(model);
-	remove(path);
-	qp_packed_release(&packed);
+	qp_graph_close(graph);
+}
+
+static enum qplug_status call(struct qplug_model *model, const char *name,
+                              const struct qplug_buffer *bindings, size_t count)
+{
+	struct qplug_dispatch dispatch = { .workgroups = { 3 },
+		                           .bindings = bindings,
+		                           .binding_count = count };
+
+	cr_assert(!qplug_library_find(qplug_model_library(model), name, &dispatch.ordinal, NULL));
+	return qplug_library_dispatch(qplug_model_library(model), &dispatch, NULL);
+}
+
+Test(compiled, state_is_one_more_binding_and_a_batch_runs_in_order)
+{
+	struct qp_graph *graph = empty_graph();
+
+	add_stateful_chain(graph, 1);
+
+	struct qplug_model *model = pack_and_load(graph, false, "portable");
+	const struct qplug_model_info *info = qplug_model_info(model);
+	struct qplug_buffer bindings[] = { { NULL, STREAMED_SAMPLES * info->inputs[0].bytes },
+		                           { NULL, STREAMED_SAMPLES * info->outputs[0].bytes },
+		                           { NULL, info->scratch_bytes },
+		                           { NULL, info->state_bytes } };
+	void *expected = qp_allocate(&graph->memory, bindings[1].bytes, 1);
+
+	cr_assert(strstr(info->manifest, "\"format\":2") && info->state_bytes);
+	for (int i = 0; i < 4; i++)
+		bindings[i].data =
+			(char *)qp_allocate(&graph->memory, bindings[i].bytes + 1, 1) + 1;
+	qplug_known_input(&(uint32_t){ 1 }, false, bindings[0].data, bindings[0].bytes);
+	qp_graph_evaluate_stream(graph, STREAMED_SAMPLES, bindings[0].data, expected);
+	for (int garbage = 0x55; garbage <= 0xff; garbage += 0x55) {
+		memset(bindings[3].data, garbage, bindings[3].bytes);
+		cr_assert(!call(model, "reset", bindings, 4) && !call(model, "infer", bindings, 4));
+		cr_assert_arr_eq(bindings[1].data, expected, bindings[1].bytes);
+	}
+	cr_assert(call(model, "reset", bindings, 3) && call(model, "infer", bindings, 3));
+	bindings[3].bytes--;
+	cr_assert(call(model, "reset", bindings, 4) && call(model, "infer", bindings, 4) &&
+	          call(model, "step_0", bindings, 4));
+	qplug_model_close(model);
 	qp_graph_close(graph);
 }
 

@@ -187,6 +187,65 @@ Test(corners, a_step_hides_no_tensor_that_is_needed_outside_it)
 	}
 }
 
+Test(corners, the_seeded_graphs_use_every_strategy_often)
+{
+	int uses[64] = { 0 };
+
+	for (uint64_t seed = 1; seed <= DEFAULT_GRAPHS; seed++) {
+		graph = random_graph(&(uint64_t){ seed * 0x9e3779b97f4a7c15U });
+
+		struct qp_plan plan = plan_for_all_paths(graph, qp_strategies);
+
+		for (int i = 0; i < plan.layout.step_count; i++)
+			for (int j = 0; qp_strategies[j]; j++)
+				uses[j] += plan.layout.steps[i].lead == qp_strategies[j];
+		qp_plan_close(&plan);
+		qp_graph_close(graph);
+	}
+	for (int j = 0; qp_strategies[j]; j++)
+		cr_expect_geq(uses[j], 5, "%s: %d", qp_strategies[j]->name, uses[j]);
+}
+
+/* So many channels at full size pass 32 bits with one sign, and then with the other. */
+Test(corners, sums_of_int16_keep_more_than_32_bits)
+{
+	const struct qp_extent in = { 1, 2, 1500 }, out = { 1, 2, 3 };
+	const int x = input(1, in);
+	int8_t *weights = qp_allocate(&graph->memory, out.channels, in.channels);
+	const struct qp_rescale rescales[] = { { 1234567890, -18 },
+		                               { INT32_MAX, -19 },
+		                               { 1 << 30, -9 } };
+	const int64_t bias[] = { INT64_C(1) << 31, -5, 77 };
+
+	for (int32_t i = 0; i < out.channels * in.channels; i++)
+		weights[i] = (int8_t)(i < in.channels       ? INT8_MIN
+		                      : i < 2 * in.channels ? INT8_MAX
+		                                            : i);
+	graph->tensors[x].type = QPLUG_INT16;
+	graph->tensors[x].bytes *= sizeof(int16_t);
+	output(add((struct qp_layer){ .kernel = QP_FULLY_CONNECTED,
+	                              .conv = { { 1, in, out, point, point },
+	                                        1,
+	                                        0,
+	                                        qp_range_of(QP_INT16, 0),
+	                                        0,
+	                                        QP_INT16,
+	                                        QP_INT16,
+	                                        weights,
+	                                        NULL,
+	                                        rescales,
+	                                        bias } },
+	           x, 1, out));
+
+	struct qp_plan plan = plan_for_all_paths(graph, qp_strategies);
+
+	cr_expect_str_eq(plan.layout.steps[1].lead->name, "wide");
+	qp_plan_close(&plan);
+	for (int i = 0; i < 40; i++)
+		cr_expect_not(tuned_kernels_differ(graph, &state));
+	qp_graph_close(graph);
+}
+
 static double cheap_on_wide_vectors(const struct qp_step *step, const struct qp_traits *traits)
 {
 	(void)step;

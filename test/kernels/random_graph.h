@@ -10,6 +10,8 @@ int32_t random_between(uint64_t *state, int32_t low, int32_t high);
 /* Noise, or runs of the two extremes. */
 void random_bytes(uint64_t *state, int8_t *bytes, size_t count);
 
+/* How many seeds `make check` compares. */
+#define DEFAULT_GRAPHS 900
 #define MAX_CHAINS 15
 /* Enough for any window of state here to start its buffer over. */
 #define STREAMED_SAMPLES 12
