@@ -31,7 +31,8 @@ static const struct kernel_list lists[] = {
 	        QP_LOOKUP, QP_SOFTMAX, QP_QUANTIZE, QP_DEQUANTIZE, QP_ARG_MAX, QP_COPY, QP_PAD,
 	        QP_RESIZE_NEAREST, QP_RESIZE_BILINEAR),
 	KERNELS(QP_OFFSET_CONV, QP_OFFSET_DEPTHWISE, QP_OFFSET_TRANSPOSE_CONV,
-	        QP_UNSIGNED_AVERAGE_POOL, QP_RESIZE_REAL, QP_CAST, QP_LSTM_CELL, QP_MATMUL),
+	        QP_UNSIGNED_AVERAGE_POOL, QP_RESIZE_REAL, QP_CAST, QP_RAMP, QP_LSTM_CELL,
+	        QP_MATMUL),
 };
 
 /* Notes its kernels in `seen`, if it is small and at least `wanted` of them are new. */

@@ -41,7 +41,7 @@ struct guarded {
 static struct guarded guarded_open(uint64_t *state, size_t bytes)
 {
 	const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-	const size_t inside = (bytes + page - 1) / page * page;
+	const size_t inside = (bytes / page + 1) * page;
 	uint8_t *mapping =
 		mmap(NULL, inside + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 

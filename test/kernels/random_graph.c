@@ -584,13 +584,56 @@ static void add_memory(struct graph_builder *b)
 	memcpy(b->shape, b->graph->tensors[b->current].shape, sizeof(b->shape));
 }
 
+/* On int16: a ramp, or arithmetic with a constant that broadcasts along some axes. */
+static void add_halves(struct graph_builder *b)
+{
+	const struct qp_window w = input_window(b);
+	const struct qp_range out = { PICK(b, 0, 0, 100), PICK(b, INT16_MIN, 0), INT16_MAX };
+	const bool wild = !between(b, 0, 3);
+	struct qp_layer layer = { .kernel = PICK(b, QP_ADD, QP_SUB, QP_MUL, QP_RAMP) };
+	struct qp_binary *p = &layer.binary;
+	int32_t own[QP_MAX_RANK];
+
+	if (layer.kernel == QP_RAMP) {
+		layer.ramp = (struct qp_ramp){ qp_tensor_elements(&b->graph->tensors[b->current]),
+			                       QP_INT16,
+			                       QP_INT16,
+			                       PICK(b, 0, -7),
+			                       rescale(b, 1, wild),
+			                       rescale(b, 0.1, wild),
+			                       0,
+			                       out };
+	} else {
+		*p = (struct qp_binary){ { 1, 1, w.batch, w.in.height, w.in.width, w.in.channels },
+			                 .a.rescale = { 1 << 30, 0 },
+			                 .b.rescale = rescale(b, 0.25, false),
+			                 rescale(b, 0x1p-15, wild),
+			                 out,
+			                 QP_INT16 };
+		for (int i = 0; i < QP_MAX_RANK; i++)
+			own[i] = between(b, 0, 2) ? p->shape[i] : 1;
+		for (int i = 0; i < QP_MAX_RANK; i++) {
+			p->a.strides[i] = qp_dense_box(p->shape).strides[i];
+			p->b.strides[i] = own[i] > 1 ? qp_dense_box(own).strides[i] : 0;
+		}
+		layer.inputs[1] = add_constant(b, QPLUG_INT16, own[2],
+		                               (struct qp_extent){ own[3], own[4], own[5] });
+	}
+	add(b, layer, w.batch, w.in);
+	retype(b, b->current, QPLUG_INT16);
+}
+
 /* Out to int16 or int32, perhaps through more layers of int16, and back. */
 static void add_wide(struct graph_builder *b)
 {
 	b->wanted = between(b, 0, 5) ? QPLUG_INT16 : QPLUG_INT32;
 	add_convolution(b, PICK(b, QP_FULLY_CONNECTED, QP_FULLY_CONNECTED, QP_CONV), zero_point(b));
-	for (int more = b->wanted == QPLUG_INT16 ? between(b, 0, 2) : 0; more > 0; more--)
-		add_convolution(b, between(b, QP_CONV, QP_FULLY_CONNECTED), 0);
+	for (int more = b->wanted == QPLUG_INT16 ? between(b, 0, 3) : 0; more > 0; more--) {
+		if (between(b, 0, 1))
+			add_convolution(b, between(b, QP_CONV, QP_FULLY_CONNECTED), 0);
+		else
+			add_halves(b);
+	}
 	b->wanted = QPLUG_INT8;
 	add_narrowing(b);
 }

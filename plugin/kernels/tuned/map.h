@@ -21,6 +21,8 @@ enum qp_map_operation {
 	QP_MAP_PRELU,
 	QP_MAP_MAXIMUM,
 	QP_MAP_MINIMUM,
+	/* Of int16 alone: a.rescale applies from zero up, and b.rescale below. */
+	QP_MAP_RAMP,
 };
 
 struct qp_map_input {
@@ -42,6 +44,10 @@ struct qp_tuned_map {
 	/* The bits of a float tensor's scale. */
 	int32_t scale_bits;
 	struct qp_tuned_output out;
+	/* Whether all elements are int16. `rescale` and `range` then stand in for `out`. */
+	int32_t halves;
+	struct qp_rescale rescale;
+	struct qp_range range;
 };
 
 /* clang-format off */
@@ -49,7 +55,7 @@ struct qp_tuned_map {
 	FIELD(operation) FIELD(counts) FIELD(out_strides) FIELD(run) FIELD(a.strides) \
 	FIELD(a.repeats) FIELD(a.xor_mask) FIELD(a.zero) FIELD(a.rescale) FIELD(b.strides) \
 	FIELD(b.repeats) FIELD(b.xor_mask) FIELD(b.zero) FIELD(b.rescale) FIELD(offset) \
-	FIELD(shift) FIELD(scale_bits) FIELD(out)
+	FIELD(shift) FIELD(scale_bits) FIELD(out) FIELD(halves) FIELD(rescale) FIELD(range)
 /* clang-format on */
 
 #ifdef VEC_BYTES
@@ -64,9 +70,11 @@ QP_INLINE vec qp_map_load(const struct qp_map_input *input, const uint8_t *run, 
 	       vec_splat_byte(input->xor_mask);
 }
 
-QP_INLINE vec qp_map_addend(const struct qp_map_input *input, vec x)
+QP_INLINE vec qp_map_addend(const struct qp_tuned_map *p, const struct qp_map_input *input, vec x)
 {
-	return qp_rescale_all((x - input->zero) * (1 << QP_ADD_SHIFT), input->rescale);
+	return qp_rescale_all((x - input->zero) *
+	                              (1 << (p->halves ? QP_ADD_SHIFT_16 : QP_ADD_SHIFT)),
+	                      input->rescale);
 }
 
 /* The result without its zero point or, for an operation with a table of scales, the sum. */
@@ -79,12 +87,16 @@ QP_INLINE vec qp_map_combine(const struct qp_tuned_map *p, vec a, vec b)
 		             (uint32_t)p->offset) >>
 		       p->shift;
 	case QP_MAP_ADD:
-		return qp_map_addend(&p->a, a) + qp_map_addend(&p->b, b);
+		return qp_map_addend(p, &p->a, a) + qp_map_addend(p, &p->b, b);
 	case QP_MAP_SUB:
-		return qp_map_addend(&p->a, a) - qp_map_addend(&p->b, b);
+		return qp_map_addend(p, &p->a, a) - qp_map_addend(p, &p->b, b);
 	case QP_MAP_PRELU:
 		a -= p->a.zero;
 		return vec_select(a < 0, qp_rescale_all(a * (b - p->b.zero), p->b.rescale),
+		                  qp_rescale_all(a, p->a.rescale));
+	case QP_MAP_RAMP:
+		a -= p->a.zero;
+		return vec_select(a < 0, qp_rescale_all(a, p->b.rescale),
 		                  qp_rescale_all(a, p->a.rescale));
 	default:
 		return (a - p->a.zero) * (b - p->b.zero);
@@ -106,6 +118,32 @@ QP_INLINE vec qp_map_binary(const struct qp_tuned_map *p, const uint8_t *scales,
 	if (p->out.methods)
 		return qp_requantize_unit(&p->out, scales, words);
 	return qp_pack(&p->out, QP_BY_INTEGERS, words, QP_UNIT_VECTORS);
+}
+
+QP_INLINE vec qp_map_load_halves(const struct qp_map_input *input, const uint8_t *run, int32_t at,
+                                 int count)
+{
+	return input->repeats ? vec_splat(qp_load_halves(run, 1)[0])
+	                      : qp_load_halves(run + 2 * at, count);
+}
+
+QP_INLINE void qp_map_halves(const struct qp_tuned_map *p, const struct qp_operands *run,
+                             int32_t first, int count)
+{
+	const int words = qp_min(count, VEC_WORDS);
+
+	QP_ROLLED
+	for (int v = 0; v < qp_divide_up(count, VEC_WORDS); v++) {
+		const int32_t i = first + qp_piece_start(v, VEC_WORDS, count);
+		const vec x = qp_map_combine(p, qp_map_load_halves(&p->a, run->in[0], i, words),
+		                             qp_map_load_halves(&p->b, run->in[1], i, words));
+
+		qp_store_halves(
+			run->out[0] + 2 * i,
+			qp_bound(p->operation == QP_MAP_RAMP ? x : qp_rescale_all(x, p->rescale),
+		                 p->range),
+			words);
+	}
 }
 
 /* The bytes of floats that vector `vector` holds, when a unit has `count` elements. */
@@ -177,6 +215,10 @@ QP_INLINE void qp_map_interleave(const struct qp_tuned_map *p, const uint8_t *in
 QP_INLINE void qp_map_unit(const struct qp_tuned_map *p, const struct qp_operands *run, int32_t i,
                            int count)
 {
+	if (p->halves) {
+		qp_map_halves(p, run, i, count);
+		return;
+	}
 	if (p->operation == QP_MAP_QUANTIZE) {
 		vec_store_part(run->out[0] + i,
 		               qp_map_quantize(p, run->in[0] + 4 * (size_t)i, count), count);

@@ -219,6 +219,28 @@ static void plan_binary(struct qp_step *step, const struct qp_traits *traits, st
 	}
 }
 
+static void plan_halves(const struct qp_layer *layer, struct qp_tuned_map *p)
+{
+	const struct qp_binary *binary = &layer->binary;
+
+	p->halves = true;
+	if (layer->kernel == QP_RAMP) {
+		p->operation = QP_MAP_RAMP;
+		p->a.zero = layer->ramp.in_zero;
+		p->a.rescale = qp_tuned_rescale(layer->ramp.above);
+		p->b.rescale = qp_tuned_rescale(layer->ramp.below);
+		p->range = layer->ramp.out;
+		return;
+	}
+	p->operation = layer->kernel == QP_ADD   ? QP_MAP_ADD
+	               : layer->kernel == QP_SUB ? QP_MAP_SUB
+	                                         : QP_MAP_MUL;
+	p->a.rescale = binary->a.rescale;
+	p->b.rescale = binary->b.rescale;
+	p->rescale = qp_tuned_rescale(binary->rescale);
+	p->range = binary->out;
+}
+
 static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp_call *call)
 {
 	const enum qp_kernel_id kernel = step->layer->kernel;
@@ -233,6 +255,8 @@ static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp
 		plan_pairs(step, traits, call);
 	else if (kernel == QP_QUANTIZE || kernel == QP_DEQUANTIZE)
 		plan_convert(step, traits, p);
+	else if (kernel != QP_COPY && qp_step_tensor(step, QP_RESULT)->type == QPLUG_INT16)
+		plan_halves(step->layer, p);
 	else if (kernel != QP_COPY)
 		plan_binary(step, traits, call);
 }
@@ -258,6 +282,15 @@ static int match(const struct qp_graph *graph, const struct qp_layer *layers, in
 		return graph->tensors[layers->outputs[0]].type == QPLUG_INT8;
 	case QP_DEQUANTIZE:
 		return graph->tensors[layers->inputs[0]].type == QPLUG_INT8;
+	case QP_RAMP:
+		return qp_layer_has_type(graph, layers, QPLUG_INT16) && !layers->ramp.negates;
+	case QP_ADD:
+	case QP_SUB:
+	case QP_MUL:
+		return is_binary(graph, layers) ||
+		       (qp_layer_has_type(graph, layers, QPLUG_INT16) && !layers->binary.a.zero &&
+		        !layers->binary.b.zero && layers->binary.a.rescale.exponent <= 0 &&
+		        layers->binary.b.rescale.exponent <= 0);
 	default:
 		return is_binary(graph, layers);
 	}
