@@ -32,12 +32,11 @@ struct qp_tuned_lstm {
 QP_INLINE vec qp_lstm_sigmoid(const uint8_t *table, vec steps, bool is_tanh)
 {
 	const int bits = is_tanh ? 8 : 9;
-	const vec sign = steps >> 31, size = (steps ^ sign) - sign,
-		  past = size >= UINT8_MAX << bits;
-	const vec point = vec_lookup_words(table, size >> bits & UINT8_MAX);
-	const vec y = vec_select(past, vec_splat(is_tanh ? UINT16_MAX << 8 : INT16_MAX << 10),
-	                         ((point & UINT16_MAX) << bits) +
-	                                 (size & ((1 << bits) - 1)) * (point >> 16));
+	const vec sign = steps >> 31, size = (steps ^ sign) - sign, past = size >= 0xff << bits;
+	const vec point = vec_lookup_words(table, size >> bits & 0xff);
+	const vec y =
+		vec_select(past, vec_splat(is_tanh ? 0xffff << 8 : INT16_MAX << 10),
+	                   ((point & 0xffff) << bits) + (size & ((1 << bits) - 1)) * (point >> 16));
 
 	if (is_tanh)
 		return (((y - (1 << 23)) ^ sign) + (1 << 7)) >> 8;
