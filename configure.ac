@@ -28,6 +28,9 @@ AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
 AC_CHECK_LIB([unistring], [u8_strmbtouc], [AC_SUBST([UNISTRING_LIBS], [-lunistring])],
   [AC_MSG_ERROR([libunistring is missing; run ./bootstrap deps])])
 PKG_CHECK_MODULES([DATA], [jansson nettle])
+# These two are loaded when a file needs them, so only their headers are used here.
+AC_CHECK_HEADER([sndfile.h], [], [AC_MSG_ERROR([libsndfile is missing; run ./bootstrap deps])])
+AC_CHECK_HEADER([soxr.h], [], [AC_MSG_ERROR([libsoxr is missing; run ./bootstrap deps])])
 PKG_CHECK_MODULES([COMMAND], [jansson smartcols >= 2.35])
 
 AS_IF([test "$enable_pack" = yes], [

@@ -27,6 +27,27 @@ struct qplug_picture {
 	uint8_t pad_shade; /* the grey of QPLUG_RESIZE_PAD's bars */
 };
 
+#define QPLUG_SOUND_RATE 16000
+#define QPLUG_SOUND_CHANNELS 40 /* features for each frame of 30 ms */
+#define QPLUG_MAX_SOUND_STEP_MS 30
+#define QPLUG_MAX_WAKE_WINDOW 1000
+
+/* TFLite Micro has its audio front end twice, with weights that are rounded differently. */
+enum qplug_front_end_kind {
+	QPLUG_FRONT_END_MICRO,  /* the library that ESPHome uses */
+	QPLUG_FRONT_END_SIGNAL, /* the operators of micro_speech's preprocessor */
+};
+
+/* How sound becomes the model's only input, which is int8 and holds whole frames of features. */
+struct qplug_sound {
+	enum qplug_front_end_kind front_end;
+	uint32_t step_ms; /* from one frame to the next */
+	/* If not NULL, it is heard when the mean of the last `window` scores passes `cutoff`. */
+	const char *wake_word;
+	float cutoff;
+	uint32_t window;
+};
+
 /* A step of a fused plugin. */
 struct qplug_step {
 	const char *export_name;
@@ -92,6 +113,7 @@ struct qplug_model_info {
 	/* After this many samples, a fresh state answers as an old one does, or nearly so. */
 	uint32_t warm_up_samples;
 	struct qplug_packing packing;
+	const struct qplug_sound *sound; /* or NULL */
 };
 
 QPLUG_END

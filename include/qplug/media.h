@@ -1,4 +1,4 @@
-/* libqplug-data: pictures and arrays, one at a time. */
+/* libqplug-data: pictures, sound and arrays, one at a time. */
 #ifndef QPLUG_MEDIA_H
 #define QPLUG_MEDIA_H
 
@@ -55,6 +55,34 @@ void qplug_pixels_free(struct qplug_pixels *pixels);
 /* The rows must be packed. Checking the stream for errors is left to the caller. */
 enum qplug_status qplug_pixels_write_png(const struct qplug_pixels *pixels, FILE *stream,
                                          struct qplug_error *error);
+
+/* Sound. A front end turns one stream of it into one model's samples, in constant memory. */
+
+struct qplug_front_end;
+
+/* Mono, at QPLUG_SOUND_RATE. */
+struct qplug_pcm {
+	const int16_t *values;
+	size_t count;
+};
+
+/*
+ * Fails unless the model was packed with --sound. `hop` is the number of frames from one sample to
+ * the next. 0 means 200 ms or, for a model with state, that each frame comes once.
+ */
+enum qplug_status qplug_front_end_open(const struct qplug_model_info *info, uint32_t hop,
+                                       struct qplug_front_end **front_end,
+                                       struct qplug_error *error);
+void qplug_front_end_close(struct qplug_front_end *front_end);
+/*
+ * Takes sound from the start of `pcm`, which it shortens, and lends the model's next input until
+ * the next call. Call it until it gives NULL: it then needs more sound. Never allocates.
+ */
+const void *qplug_front_end_next(struct qplug_front_end *front_end, struct qplug_pcm *pcm);
+/* At the end of a clip: if it was too short for any sample, adds silence and gives one. */
+const void *qplug_front_end_pad(struct qplug_front_end *front_end);
+/* Where the sample that was just given ends, in seconds from the start of the sound. */
+double qplug_front_end_time(const struct qplug_front_end *front_end);
 
 /* Arrays */
 

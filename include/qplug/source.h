@@ -14,8 +14,7 @@ QPLUG_BEGIN
 struct qplug_source;
 
 struct qplug_source_options {
-	/* Pictures, .npy files, .bin files of raw samples, folders, or "-". Must outlive the
-	 * source. */
+	/* Files of any medium, folders, or "-". Must outlive the source. */
 	const char *const *inputs;
 	size_t input_count;
 	/* If set, .bin files and "-" hold video frames of this form. Channels are 1 or 3. */
@@ -28,6 +27,9 @@ struct qplug_source_options {
 	bool (*is_output)(void *context, uint64_t device, uint64_t inode);
 	struct qplug_range range; /* as in qplug_decode_options */
 	bool draft;               /* Decodes a large JPEG at a reduced scale, for each model. */
+	/* Lets two models take sound at different paces. The reader must then heed `absent`. */
+	bool uneven;
+	uint32_t hop; /* rows of a table, or frames of sound, between samples; 0 for the default */
 	uint64_t reserved[13];
 };
 
@@ -35,9 +37,16 @@ struct qplug_sample {
 	const char *path; /* as the user would name the file, or "-" */
 	/* How much of `path` is the input as given: less than all for a file found in a folder. */
 	size_t input_length;
-	bool numbered;   /* whether the file is a sequence of samples */
-	uint64_t number; /* the place in it, from 0 */
-	uint64_t reserved[4];
+	bool numbered; /* whether the file is a sequence of samples */
+	bool timed;    /* whether it has a `time` */
+	/* Bit m is set if model m has no sample at this moment, and must not be run on its tensor.
+	 */
+	uint8_t absent;
+	uint64_t number; /* the place in the file, from 0 */
+	/* For sound, the second at which the sample ends. For a table, its first row's time. */
+	double time;
+	const char *time_text; /* that cell, if it is a date or the like, and `time` is not it */
+	uint64_t reserved[2];
 };
 
 /* Never empty. Lent until the next read. */

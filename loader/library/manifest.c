@@ -90,6 +90,20 @@ static void check_picture(struct qp_key_reader *reader, const struct qplug_model
 	              "picture", "for an input of 8 bits, or of floats with `mean` and `std`");
 }
 
+static void check_sound(struct qp_key_reader *reader, const struct qplug_model_info *info)
+{
+	const struct qplug_sound *sound = info->sound;
+
+	qp_key_expect(reader,
+	              info->input_count == 1 && info->inputs->type == QPLUG_INT8 &&
+	                      info->inputs->elements % QPLUG_SOUND_CHANNELS == 0,
+	              "sound", "for one int8 input of whole frames");
+	qp_key_expect(reader,
+	              !sound->wake_word || (sound->window > 0 && sound->cutoff >= 0 &&
+	                                    sound->cutoff <= 1 && info->outputs->elements == 1),
+	              "wake_word", "for one score, with a `window` and a `cutoff` from 0 to 1");
+}
+
 static bool lies_in_its_binding(const struct qplug_model_info *info,
                                 const struct qplug_stage_tensor *written)
 {
@@ -133,6 +147,8 @@ static void check_model(struct qp_key_reader *reader, struct qplug_model_info *i
 		return;
 
 	check_outputs(reader, info);
+	if (info->sound)
+		check_sound(reader, info);
 	if (info->picture)
 		check_picture(reader, info);
 	else if (!info->no_picture)

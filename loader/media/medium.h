@@ -39,6 +39,10 @@ struct qp_medium {
 	bool overrides_name; /* A match counts even in a .bin file of whole samples. */
 	/* Whether a file of this name was meant to be one, whatever it holds now. */
 	bool (*is_named)(const char *path);
+	/* If set: whether such a file, found in a folder, is surely not meant for this model. */
+	bool (*is_clutter)(const struct qplug_model_info *model);
+	/* If set: whether a pipe holds this, and not raw tensors. It may look ahead. */
+	bool (*claims_stream)(struct qp_reading *reading);
 
 	/*
 	 * Both are NULL if a file is one sample, which convert() loads. Otherwise start() reads any
@@ -47,6 +51,7 @@ struct qp_medium {
 	 */
 	bool (*start)(struct qp_reading *reading, struct qplug_error *problem);
 	bool (*read)(struct qp_reading *reading, struct qplug_error *problem);
+	void (*describe)(const uint8_t *record, struct qplug_sample *sample); /* sets any time */
 	void (*release)(void *state); /* needed if start() leaves any */
 	/* Whether each read is so costly that batches should be as long as they may. */
 	bool (*wants_long_batches)(const struct qp_reading *reading);
@@ -55,11 +60,12 @@ struct qp_medium {
 	const char *(*misfit)(const struct qplug_model_info *version,
 	                      const struct qplug_model_info *first);
 	bool (*convert)(const struct qp_conversion *conversion); /* on any thread */
-	bool is_tensors; /* A record is already a sample's inputs, in order. */
+	bool only_copies; /* convert() is too quick to be worth sharing among threads. */
+	bool is_tensors;  /* A record is already a sample's inputs, in order. */
 };
 
 extern const struct qp_medium qp_medium_pictures, qp_medium_arrays, qp_medium_tensors,
-	qp_medium_frames;
+	qp_medium_frames, qp_medium_sound, qp_medium_pcm, qp_medium_tables;
 
 /* What other media share with the raw ones (medium_raw.c). */
 size_t qp_raw_sample_bytes(const struct qp_reading *reading);

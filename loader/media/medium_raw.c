@@ -69,7 +69,7 @@ static bool read_samples(struct qp_reading *reading, struct qplug_error *problem
 
 	if (!qp_records_read(records, problem))
 		return false;
-	if (!records->ended)
+	if (!records->ended || records->count > 0)
 		return true;
 	if (records->filled_bytes == 0)
 		return records->first > 0 || qp_refuse(problem, "it is empty");
@@ -116,6 +116,7 @@ const struct qp_medium qp_medium_tensors = {
 	.read = read_samples,
 	.misfit = qp_misfit_for_tensors,
 	.convert = convert_tensors,
+	.only_copies = true,
 	.is_tensors = true,
 };
 

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -53,6 +54,42 @@ static bool wait_readable(const struct qp_records *records)
 	return !events[1].revents;
 }
 
+/* Adds what is at hand, which may be nothing, to a buffer of `size` bytes. */
+static bool fetch(struct qp_records *records, uint8_t *buffer, size_t size, size_t *filled,
+                  struct qplug_error *problem)
+{
+	records->stopped = records->live && !wait_readable(records);
+	if (records->stopped)
+		return true;
+
+	const ssize_t bytes = read(records->fd, buffer + *filled, size - *filled);
+
+	records->ended = bytes == 0;
+	*filled += bytes > 0 ? (size_t)bytes : 0;
+	return bytes >= 0 || errno == EINTR || errno == EAGAIN || qp_cannot_read(problem);
+}
+
+bool qp_records_look_ahead(struct qp_records *records, size_t bytes, struct qplug_error *problem)
+{
+	if (!records->ahead_buffer)
+		records->ahead = records->ahead_buffer = malloc(QP_AHEAD_BYTES);
+	if (!records->ahead_buffer)
+		return qp_lacks_memory(problem);
+	while (records->ahead_bytes < bytes && !records->ended && !records->stopped) {
+		records->ahead =
+			memmove(records->ahead_buffer, records->ahead, records->ahead_bytes);
+		if (!fetch(records, records->ahead, QP_AHEAD_BYTES, &records->ahead_bytes, problem))
+			return false;
+	}
+	return true;
+}
+
+void qp_records_pass(struct qp_records *records, size_t bytes)
+{
+	records->ahead += bytes;
+	records->ahead_bytes -= bytes;
+}
+
 bool qp_records_read(struct qp_records *records, struct qplug_error *problem)
 {
 	size_t used_bytes = records->count * records->record_bytes;
@@ -62,17 +99,18 @@ bool qp_records_read(struct qp_records *records, struct qplug_error *problem)
 	records->first += records->count;
 	records->count = 0;
 
-	while (!records->ended && records->filled_bytes < records->record_bytes) {
-		if (records->live && !wait_readable(records))
-			return true;
-		ssize_t bytes =
-			read(records->fd, records->buffer + records->filled_bytes,
-		             records->capacity * records->record_bytes - records->filled_bytes);
-		if (bytes < 0 && errno != EINTR && errno != EAGAIN)
-			return qp_cannot_read(problem);
-		records->ended = bytes == 0;
-		records->filled_bytes += bytes > 0 ? (size_t)bytes : 0;
+	const size_t size = records->capacity * records->record_bytes;
+	const size_t early = MIN(records->ahead_bytes, size - records->filled_bytes);
+
+	if (early) {
+		memcpy(records->buffer + records->filled_bytes, records->ahead, early);
+		records->filled_bytes += early;
+		qp_records_pass(records, early);
 	}
+	while (!records->ended && !records->stopped &&
+	       records->filled_bytes < records->record_bytes)
+		if (!fetch(records, records->buffer, size, &records->filled_bytes, problem))
+			return false;
 
 	uint64_t remaining = records->expected - records->first;
 
@@ -87,5 +125,6 @@ void qp_records_close(struct qp_records *records)
 	if (records->fd >= 0)
 		close(records->fd);
 	free(records->buffer);
+	free(records->ahead_buffer);
 	*records = (struct qp_records){ .fd = -1 };
 }

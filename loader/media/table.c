@@ -3,7 +3,8 @@
 #include <string.h>
 
 static const struct qp_medium *const media[] = {
-	&qp_medium_arrays, &qp_medium_pictures, &qp_medium_tensors, &qp_medium_frames, NULL,
+	&qp_medium_arrays, &qp_medium_pictures, &qp_medium_tensors, &qp_medium_frames,
+	&qp_medium_sound,  &qp_medium_pcm,      &qp_medium_tables,  NULL,
 };
 
 const struct qp_medium *qp_medium_of(const uint8_t *head, enum qp_match least, const char **format)
@@ -14,24 +15,22 @@ const struct qp_medium *qp_medium_of(const uint8_t *head, enum qp_match least, c
 	return NULL;
 }
 
-static const char *sound_format_of(const uint8_t *head)
+const struct qp_medium *qp_medium_of_stream(struct qp_reading *reading)
 {
-	if ((memcmp(head, "RIF", 3) == 0 || memcmp(head, "RF64", 4) == 0) &&
-	    memcmp(head + 8, "WAVE", 4) == 0)
-		return "WAV";
-	if (memcmp(head, "fLaC", 4) == 0 && memcmp(head + 5, "\0\0\x22", 3) == 0)
-		return "FLAC";
-	return memcmp(head, "OggS\0\2\0\0", 8) == 0 ? "Ogg" : NULL;
+	for (const struct qp_medium *const *medium = media; *medium; medium++)
+		if ((*medium)->claims_stream && (*medium)->claims_stream(reading))
+			return *medium;
+	return &qp_medium_tensors;
 }
 
 bool qp_check_unmarked(const uint8_t *head, struct qplug_error *problem)
 {
-	const char *format = sound_format_of(head);
+	const char *format;
 
-	if (format)
+	if (qp_medium_sound.match(head, &format))
 		return qp_refuse(problem,
-		                 "this is %s data, expected raw samples; decode the sound, and "
-		                 "give the model's input values alone",
+		                 "this is %s data, expected raw samples; for sound, pack the model "
+		                 "with --sound FILE.json or --sound micro-speech",
 		                 format);
 	return !qp_medium_of(head, QP_MATCH_STRONG, &format) ||
 	       qp_refuse(problem,

@@ -10,6 +10,9 @@ const struct qp_medium *qp_medium_of(const uint8_t *head, enum qp_match least, c
 const struct qp_medium *qp_medium_named(const char *path,
                                         const struct qplug_source_options *options);
 
+/* What the pipe that is open holds, if it is not frames. */
+const struct qp_medium *qp_medium_of_stream(struct qp_reading *reading);
+
 /* False if raw samples that begin so are surely something else. `problem` then says what. */
 bool qp_check_unmarked(const uint8_t *head, struct qplug_error *problem);
 

@@ -21,6 +21,12 @@ static void refuse(struct qp_input_file *file, const char *why)
 	qp_refuse(&file->problem, "%s", why);
 }
 
+static bool is_clutter(const struct qp_input_files *files, const struct qp_medium *medium)
+{
+	return files->walk && medium && medium->is_clutter &&
+	       (!files->model || medium->is_clutter(files->model));
+}
+
 static void identify_content(const struct qp_input_files *files, struct qp_input_file *file,
                              const struct stat *status)
 {
@@ -38,12 +44,18 @@ static void identify_content(const struct qp_input_files *files, struct qp_input
 		return;
 	}
 
-	const struct qp_medium *marked = qp_medium_of(head, QP_MATCH_WEAK, &format);
 	const struct qp_medium *named = qp_medium_named(file->path, options);
+	const bool named_raw = named == qp_raw_medium(options);
+	const enum qp_match least =
+		named && !named->match && !named_raw ? QP_MATCH_STRONG : QP_MATCH_WEAK;
+	const struct qp_medium *marked = qp_medium_of(head, least, &format);
 	/* Raw samples may begin like a picture by chance. */
 	bool whole_samples = (uint64_t)status->st_size % files->raw_sample_bytes == 0;
 
-	if (named && !named->match && (!marked || (whole_samples && !marked->overrides_name)))
+	if (!named_raw && is_clutter(files, marked ? marked : named))
+		return;
+	if (named && !named->match &&
+	    (!marked || (whole_samples && named_raw && !marked->overrides_name)))
 		file->medium = named;
 	else if (marked)
 		file->medium = marked;
@@ -53,8 +65,8 @@ static void identify_content(const struct qp_input_files *files, struct qp_input
 		refuse(file, "the file is empty");
 	else
 		qp_refuse(&file->problem,
-		          "not a %s.npy or .bin file; raw samples go in a .bin file, or to "
-		          "standard input as -",
+		          "not a %sWAV, FLAC, Ogg, .csv, .tsv, .npy or .bin file; raw samples go "
+		          "in a .bin file, or to standard input as -",
 		          qp_picture_format_names().text);
 	file->is_output = options->is_output &&
 	                  options->is_output(options->log.context, status->st_dev, status->st_ino);
@@ -77,6 +89,7 @@ static bool start_input(struct qp_input_files *files, struct qp_input_file *file
 		return files->walk;
 	} else {
 		file->medium = qp_raw_medium(files->options);
+		file->is_stream = true;
 	}
 	return true;
 }
@@ -108,7 +121,8 @@ static bool continue_walk(struct qp_input_files *files, struct qp_input_file *fi
 		if (files->found_in_walk)
 			return true;
 		file->path = strdup(files->options->inputs[files->next_input - 1]);
-		refuse(file, "the folder holds no pictures, .npy files or .bin files");
+		refuse(file, "the folder holds no pictures, .npy files or .bin files, and no sound "
+		             "or tables that the plugin takes");
 	} else if (error) {
 		refuse(file, strerror(error));
 	} else {

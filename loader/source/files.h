@@ -10,12 +10,14 @@ struct qp_input_file {
 	const struct qp_medium *medium; /* NULL if the file is bad */
 	struct qplug_error problem;     /* then why */
 	bool is_output;
+	bool is_stream; /* standard input, a pipe or the like */
 };
 
-/* Set the first two, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct qp_input_files {
 	const struct qplug_source_options *options;
 	size_t raw_sample_bytes;
+	const struct qplug_model_info *model; /* may be NULL */
 
 	size_t next_input;
 	struct qp_folder_walk *walk;

@@ -45,11 +45,16 @@ static void drop_file(struct qplug_source *source)
 
 static bool start_records(struct qplug_source *source, struct qplug_error *problem)
 {
-	const struct qp_medium *medium = source->file.medium;
 	struct qp_records *records = &source->reading.records;
 
-	if (!qp_records_open(records, source->file.path, source->stop_event, problem) ||
-	    !medium->start(&source->reading, problem))
+	if (!qp_records_open(records, source->file.path, source->stop_event, problem))
+		return false;
+	if (source->file.is_stream && source->file.medium == &qp_medium_tensors)
+		source->medium = source->file.medium = qp_medium_of_stream(&source->reading);
+
+	const struct qp_medium *medium = source->file.medium;
+
+	if (!medium->start(&source->reading, problem))
 		return false;
 
 	bool long_batches =
@@ -96,13 +101,17 @@ static void gather_records(struct qplug_source *source)
 	else if (records->count == 0)
 		finish_file(source);
 
-	for (source->count = 0; source->count < records->count; source->count++)
+	for (source->count = 0; source->count < records->count; source->count++) {
 		source->samples[source->count] = (struct qplug_sample){
 			.path = source->file.path,
 			.input_length = source->file.input_length,
 			.numbered = records->expected != 1,
 			.number = records->first + source->count,
 		};
+		if (source->medium->describe)
+			source->medium->describe(qp_source_record(source, source->count),
+			                         &source->samples[source->count]);
+	}
 }
 
 static bool has_file(struct qplug_source *source)

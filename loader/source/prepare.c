@@ -78,7 +78,7 @@ static size_t convert_batch(struct qplug_source *source)
 			return qp_lacks_memory(&source->failure);
 
 	struct qp_threads *pool =
-		source->medium->is_tensors ? NULL : qp_threads_take(&source->threads);
+		source->medium->only_copies ? NULL : qp_threads_take(&source->threads);
 
 	qp_threads_run(pool, convert_sample, source, (unsigned)source->count, false);
 	qp_threads_return(pool);

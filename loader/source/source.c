@@ -67,6 +67,7 @@ enum qplug_status qp_source_open(const struct qplug_source_options *options,
 	for (size_t m = 0; m < model_count; m++)
 		add_model(source, models[m]);
 	source->files.options = &source->options;
+	source->files.model = source->reading.models[0];
 	source->files.raw_sample_bytes = qp_raw_sample_bytes(&source->reading);
 	*result = source;
 	return QPLUG_OK;

@@ -35,7 +35,7 @@ done
 printf '\0\0\0\x0cJXL \r\n\x87\n' >other.jpg
 expect_error 'JPEG XL pictures are not supported' qplug run model.so other.jpg
 echo text >text.jpg
-expect_error 'not a JPEG, PNG, .*GIF, TIFF, HEIC, AVIF, .npy' qplug run model.so text.jpg
+expect_error 'not a JPEG, PNG, .*GIF, TIFF, HEIC, AVIF, WAV, .*.npy' qplug run model.so text.jpg
 
 # The libraries of rarer formats load only for a file that needs them.
 for name in plain.png:0 lzw.tiff:1; do

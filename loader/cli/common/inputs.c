@@ -9,6 +9,7 @@ enum {
 	OPTION_PIXELS = 0x1000,
 	OPTION_DRAFT,
 	OPTION_RANGE,
+	OPTION_HOP,
 	OPTION_THREADS
 };
 
@@ -63,6 +64,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case OPTION_RANGE:
 		options->range = parse_range(state, argument);
 		return 0;
+	case OPTION_HOP:
+		options->hop = (uint32_t)qp_parse_number(state, "--hop", argument, 1, INT32_MAX);
+		return 0;
 	case OPTION_THREADS:
 		options->threads = qp_parse_threads(state, argument);
 		return 0;
@@ -92,6 +96,8 @@ static const struct argp_option options[] = {
 	  .doc = "Decode a large JPEG at a reduced scale: faster, but results change" },
 	{ "range", OPTION_RANGE, "LOW,HIGH",
 	  .doc = "The values of black and white in pictures of more than 8 bits" },
+	{ "hop", OPTION_HOP, "N",
+	  .doc = "Move the window by N rows of a table, or N frames of sound" },
 	{ "threads", OPTION_THREADS, "N",
 	  .doc = "Use N threads (default: one for each processor)" },
 	{ 0 },

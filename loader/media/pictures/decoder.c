@@ -1,6 +1,7 @@
 #include "loader/media/pictures/decoder.h"
 
-#include <dlfcn.h>
+#include "loader/media/late_library.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,19 +19,8 @@ enum {
 bool qp_load_decoder(struct qp_decoding *decoding, const char *library, const char *const *names,
                      void *functions)
 {
-	void *handle = dlopen(library, RTLD_LAZY | RTLD_NODELETE), *found = handle;
-
-	for (; found && *names; names++) {
-		found = dlsym(handle, *names);
-		functions = mempcpy(functions, (const void *)&found, sizeof found);
-	}
-	if (!found)
-		qp_error_set(decoding->problem, QPLUG_ERROR_UNSUPPORTED, NULL,
-		             "this format needs %s (%s); install it, or save the picture as PNG",
-		             library, dlerror());
-	if (handle)
-		dlclose(handle);
-	return found;
+	return qp_load_library(library, names, functions, "save the picture as PNG",
+	                       decoding->problem);
 }
 
 uint8_t *qp_read_whole_picture(struct qp_decoding *decoding, size_t *size)

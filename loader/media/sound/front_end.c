@@ -1,0 +1,118 @@
+/* Cuts sound into frames, and their features into a model's samples. */
+#include "loader/media/problem.h"
+#include "loader/media/sliding.h"
+#include "loader/media/sound/gain.h"
+#include "loader/media/sound/spectrum.h"
+
+#include <sys/param.h>
+
+enum {
+	DEFAULT_HOP_MS = 200
+};
+
+struct qplug_front_end {
+	enum qplug_front_end_kind kind;
+	size_t step; /* from one frame to the next, in values; at most a frame */
+	int16_t pcm[QP_FRAMES_AT_ONCE * QP_FRAME_LENGTH];
+	size_t pcm_count;
+	uint32_t loudness[QP_FRAMES_AT_ONCE][QPLUG_SOUND_CHANNELS];
+	size_t measured, used; /* frames in `loudness` */
+	uint32_t noise[QPLUG_SOUND_CHANNELS];
+	uint64_t frames;
+	struct qp_sliding window;
+};
+
+enum qplug_status qplug_front_end_open(const struct qplug_model_info *info, uint32_t hop,
+                                       struct qplug_front_end **result, struct qplug_error *error)
+{
+	const struct qplug_sound *sound = info->sound;
+	const size_t frames = info->inputs->elements / QPLUG_SOUND_CHANNELS;
+
+	*result = NULL;
+	if (!sound)
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
+		               "%s has no front end for sound; pack it with --sound FILE.json or "
+		               "--sound micro-speech",
+		               info->name);
+
+	const bool streams = info->state_bytes || sound->wake_word;
+
+	if (streams && hop && hop != frames)
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
+		               "%s must hear each frame once; leave out --hop", info->name);
+	if (!hop)
+		hop = (uint32_t)(streams ? frames : MIN(frames, DEFAULT_HOP_MS / sound->step_ms));
+
+	struct qplug_front_end *front = calloc(1, sizeof *front);
+
+	if (!front || !qp_sliding_open(&front->window, QPLUG_SOUND_CHANNELS, frames, hop)) {
+		free(front);
+		return QP_NO_MEMORY(error, NULL);
+	}
+	front->kind = sound->front_end;
+	front->step = (size_t)sound->step_ms * (QPLUG_SOUND_RATE / 1000);
+	*result = front;
+	return QPLUG_OK;
+}
+
+void qplug_front_end_close(struct qplug_front_end *front)
+{
+	if (front)
+		free(front->window.data);
+	free(front);
+}
+
+/* Measures as many frames as are whole. False if that is none. */
+static bool measure_frames(struct qplug_front_end *front, struct qplug_pcm *pcm)
+{
+	const size_t wanted = QP_FRAME_LENGTH + (QP_FRAMES_AT_ONCE - 1) * front->step;
+	const size_t taken = MIN(pcm->count, wanted - front->pcm_count);
+
+	if (taken == 0)
+		return false;
+	memcpy(front->pcm + front->pcm_count, pcm->values, taken * sizeof *front->pcm);
+	front->pcm_count += taken;
+	pcm->values += taken;
+	pcm->count -= taken;
+	if (front->pcm_count < QP_FRAME_LENGTH)
+		return false;
+
+	qp_measure_channels(front->kind, front->pcm, front->step, front->loudness);
+	front->measured = (front->pcm_count - QP_FRAME_LENGTH) / front->step + 1;
+	front->used = 0;
+	front->pcm_count -= front->measured * front->step;
+	memmove(front->pcm, front->pcm + front->measured * front->step,
+	        front->pcm_count * sizeof *front->pcm);
+	return true;
+}
+
+const void *qplug_front_end_next(struct qplug_front_end *front, struct qplug_pcm *pcm)
+{
+	int8_t features[QPLUG_SOUND_CHANNELS];
+
+	while (front->used < front->measured || measure_frames(front, pcm)) {
+		qp_level_channels(front->loudness[front->used++], front->noise, features);
+		front->frames++;
+		if (qp_sliding_add(&front->window, features))
+			return front->window.data;
+	}
+	return NULL;
+}
+
+const void *qplug_front_end_pad(struct qplug_front_end *front)
+{
+	static const int16_t silence[QP_FRAME_LENGTH];
+	const void *sample = NULL;
+
+	while (front->frames < front->window.rows)
+		sample = qplug_front_end_next(front, &(struct qplug_pcm){ silence, front->step });
+	return sample;
+}
+
+double qplug_front_end_time(const struct qplug_front_end *front)
+{
+	const uint64_t end =
+		front->frames ? (front->frames - 1) * front->step + QP_FRAME_LENGTH : 0;
+
+	return (double)end / QPLUG_SOUND_RATE;
+}

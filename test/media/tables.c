@@ -1,0 +1,112 @@
+#include "test/media/reading.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+static void show(const struct qplug_sample *sample, const struct qp_conversion *tensors, void *out)
+{
+	float values[64];
+
+	if (sample->time_text)
+		fprintf(out, "%s:", sample->time_text);
+	else if (sample->timed)
+		fprintf(out, "%g:", sample->time);
+	memcpy(values, tensors->inputs[0][0].data, tensors->inputs[0][0].bytes);
+	for (size_t i = 0; i < tensors->inputs[0][0].bytes / sizeof *values; i++)
+		fprintf(out, "%s%g", i ? " " : "", values[i]);
+	fputc('|', out);
+}
+
+/* For a window of two rows. `expected` is all the windows, and then the start of any message. */
+static void expect_bytes(uint32_t columns, uint32_t hop, const char *text, size_t size,
+                         const char *expected)
+{
+	const struct qplug_tensor input = { .type = QPLUG_FLOAT32,
+		                            .rank = 3,
+		                            .shape = { 1, 2, columns },
+		                            .elements = 2UL * columns,
+		                            .bytes = 8UL * columns };
+	const struct qplug_model_info model = { .name = "model",
+		                                .input_count = 1,
+		                                .inputs = &input };
+	const struct qp_reading reading = { &(struct qplug_source_options){ .hop = hop },
+		                            { &model },
+		                            .model_count = 1 };
+	struct qplug_error problem;
+	char actual[2000] = "";
+	FILE *out = fmemopen(actual, sizeof actual, "w");
+	const bool good = read_all(&qp_medium_tables, reading, text, size, show, out, &problem);
+
+	fputs(good ? "" : problem.message, out);
+	fclose(out);
+	if (expected[strlen(expected) - 1] != '|')
+		actual[strlen(expected)] = '\0';
+	cr_expect_str_eq(actual, expected, "%s gave %s", text, actual);
+}
+
+#define EXPECT(columns, text, expected) expect_bytes(columns, 0, text, sizeof(text) - 1, expected)
+
+Test(tables, forms_of_one_table)
+{
+	const char *same = "1.5 -2 3 4000|";
+
+	EXPECT(2, "1.5,-2\n3,4e3", same);
+	EXPECT(2,
+	       "\xef\xbb\xbf"
+	       "a,b\r\n\"1.5\", -2,\r\n3,\"4,000\",\r\n\r\n\x1a",
+	       same);
+	EXPECT(2,
+	       "sep=;\rRun 7\rRate;50\r\ra;b\r1,5;\xe2\x88\x92"
+	       "2\r3;4.000\r",
+	       same);
+	EXPECT(2, "# a b\n 1.5  -2\n# restarted\n 3  4000\n", same);
+	EXPECT(2, "a\tb\n1,5\t-2\na\tb\n3\t4 000\n", same);
+	EXPECT(1,
+	       "\xff\xfe"
+	       "1\0\n\0-\0"
+	       "2\0",
+	       "1 -2|");
+	EXPECT(1, "ecg\n0,5\n2\n", "0.5 2|");
+	EXPECT(3, "0,1,2\n5,5,5\n6,6,6\n", "5 5 5 6 6 6|");
+}
+
+Test(tables, windows_slide_by_the_hop)
+{
+	const char *text = "1\n2\n3\n4\n5\n";
+
+	expect_bytes(1, 0, text, strlen(text), "1 2|3 4|");
+	expect_bytes(1, 1, text, strlen(text), "1 2|2 3|3 4|4 5|");
+	expect_bytes(1, 3, text, strlen(text), "1 2|4 5|");
+	EXPECT(1, "x\n1\n", "it has 1 rows of readings, and the model takes 2");
+}
+
+Test(tables, time_columns)
+{
+	EXPECT(1, "0.5,7\n1,8\n1.5,9\n2,10\n", "0.5:7 8|1.5:9 10|");
+	EXPECT(1, "x,Time (ms)\n7,20\n8,40\n", "20:7 8|");
+	EXPECT(1, ",t,x\n0,5,7\n1,6,8\n", "5:7 8|");
+	EXPECT(2, "T,RH\n20,50\n19,51\n", "20 50 19 51|");
+	EXPECT(1, "31/01/2024,11:59:59 PM,7\n01/02/2024,12:00:00 AM,8\n", "11:59:59 PM:7 8|");
+	EXPECT(1, "2024-10-27T02:59:59+02:00,7\n2024-10-27T02:00:00+01:00,8\n",
+	       "2024-10-27T02:59:59+02:00:7 8|");
+	EXPECT(1, "time,x\n9:00:00,1\n9:00:00,2\n9:00:01,3\n9:00:01,4\n",
+	       "9:00:00:1 2|9:00:01:3 4|");
+}
+
+Test(tables, faults_name_their_line)
+{
+	EXPECT(2, "time,a\n0,1\n1,2\n",
+	       "line 2 has 1 column beside the time, and the model takes 2");
+	EXPECT(2, "1,2\n3,4\n5,6,7\n", "1 2 3 4|line 3 has 3 columns");
+	EXPECT(2, "9,2,3\n4,5,6\n", "line 2 has 3 columns, and the model takes 2");
+	EXPECT(2, "a,b\n1,\n3,4\n5,6\n", "line 2 has a gap: column 2");
+	EXPECT(2, "1,oops\n3,4\n5,6\n", "line 1: column 2 holds 'oops'");
+	EXPECT(1, "9:00:00,\n9:00:01,1\n9:00:02,2\n", "line 1 has a gap: column 2");
+	EXPECT(1, "NaN\n1\n2\n", "line 1 has a gap");
+	EXPECT(1, "1\n\n2\n", "line 2 is a gap");
+	EXPECT(1, "t,x\n0,1\n1,1\n2,1\n4,1\n", "0:1 1|line 5 follows a gap");
+	EXPECT(1, "t,x\n1,1\n0,1\n", "line 3 goes back in time");
+	EXPECT(2, "1,234\t5\n1\t2\n", "line 1: the comma in '1,234'");
+	EXPECT(2, "0.5;1\n0,5;1\n", "line 2: column 1 holds '0,5'");
+	EXPECT(1, "1\n2\0\n", "line 2 is not text");
+}
