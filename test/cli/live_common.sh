@@ -14,6 +14,7 @@ start() {
 }
 
 # stop [SIGNAL]: leaves the rest of the output in the file stdout.
+# shellcheck disable=SC2120
 stop() {
 	if (($#)); then kill "-$1" "$host"; else exec 3>&-; fi
 	cat <&4 >stdout

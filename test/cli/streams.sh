@@ -27,7 +27,7 @@ for live in --threads=4 --watch; do
 	expect_firsts '19 30 50 49 19 30 50 19 30 50' qplug run 0.so a.bin b.bin a.bin a.bin "$live"
 	expect_firsts '19 29 39' qplug run 0.so a.bin --independent "$live"
 done
-expect_firsts '19 30 50 19 30 50' qplug run 0.so a.bin - <a.bin
+expect_firsts '19 30 50 19 30 50' qplug run 0.so a.bin - < <(sample 10 20 30)
 expect_firsts '19 30 50 49' qplug ab 0.so 1.so a.bin b.bin --watch
 expect_firsts '20 30 40' qplug ab 0.so 1.so a.bin --split 100 --independent
 picture pictures/1.pgm 0 138

@@ -20,7 +20,7 @@ expect_match '^qplug_host_step$' exported
 comm -23 <(declared_by data.h) <(declared_by qplug.h) | diff - exported
 
 symbols --undefined-only libqplug-data.so >imported
-expect_match '^qplug_slot_call$' imported
+expect_match '^qplug_slot_stream_call$' imported
 expect_no_match '^(_?exit|abort|signal|sigaction|std(out|err)|puts|putchar|perror|(__)?printf(_chk)?)$' imported
 
 symbols --undefined-only libqplug.so >imported
