@@ -138,9 +138,11 @@ static size_t write_wav(uint8_t *file, const int16_t *values, uint32_t rate, uin
 		                    0,    size };
 	uint8_t *at = mempcpy(file, header, sizeof header);
 
-	memcpy(file, (char[4]){ "RIFF" }, 4);
-	memcpy(file + 8, (char[8]){ "WAVEfmt " }, 8);
-	memcpy(file + 36, (char[4]){ "data" }, 4);
+	/* NOLINTBEGIN(*-not-null-terminated-result) */
+	memcpy(file, "RIFF", 4);
+	memcpy(file + 8, "WAVEfmt ", 8);
+	memcpy(file + 36, "data", 4);
+	/* NOLINTEND(*-not-null-terminated-result) */
 	for (uint32_t i = 0; i < rate * channels; i++) {
 		const int16_t mean = values[i / channels];
 		const int apart = channels == 2 && abs(mean) < 30000 ? 1000 : 0;

@@ -93,6 +93,15 @@ Test(tables, time_columns)
 	       "9:00:00:1 2|9:00:01:3 4|");
 }
 
+Test(tables, rising_numbers_before_a_comma_are_not_taken_for_readings)
+{
+	char text[400] = "Ready\n";
+
+	for (int i = 0; i < 40; i++)
+		snprintf(text + strlen(text), 8, "%d,5\n", i);
+	expect_bytes(1, 99, text, strlen(text), "0.5 1.5|line 34: the comma may mark decimals");
+}
+
 Test(tables, faults_name_their_line)
 {
 	EXPECT(2, "time,a\n0,1\n1,2\n",

@@ -23,12 +23,13 @@ struct qplug_front_end {
 };
 
 enum qplug_status qplug_front_end_open(const struct qplug_model_info *info, uint32_t hop,
-                                       struct qplug_front_end **result, struct qplug_error *error)
+                                       struct qplug_front_end **front_end,
+                                       struct qplug_error *error)
 {
 	const struct qplug_sound *sound = info->sound;
 	const size_t frames = info->inputs->elements / QPLUG_SOUND_CHANNELS;
 
-	*result = NULL;
+	*front_end = NULL;
 	if (!sound)
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
 		               "%s has no front end for sound; pack it with --sound FILE.json or "
@@ -51,68 +52,70 @@ enum qplug_status qplug_front_end_open(const struct qplug_model_info *info, uint
 	}
 	front->kind = sound->front_end;
 	front->step = (size_t)sound->step_ms * (QPLUG_SOUND_RATE / 1000);
-	*result = front;
+	*front_end = front;
 	return QPLUG_OK;
 }
 
-void qplug_front_end_close(struct qplug_front_end *front)
+void qplug_front_end_close(struct qplug_front_end *front_end)
 {
-	if (front)
-		free(front->window.data);
-	free(front);
+	if (front_end)
+		free(front_end->window.data);
+	free(front_end);
 }
 
 /* Measures as many frames as are whole. False if that is none. */
-static bool measure_frames(struct qplug_front_end *front, struct qplug_pcm *pcm)
+static bool measure_frames(struct qplug_front_end *front_end, struct qplug_pcm *pcm)
 {
-	const size_t wanted = QP_FRAME_LENGTH + (QP_FRAMES_AT_ONCE - 1) * front->step;
-	const size_t taken = MIN(pcm->count, wanted - front->pcm_count);
+	const size_t wanted = QP_FRAME_LENGTH + (QP_FRAMES_AT_ONCE - 1) * front_end->step;
+	const size_t taken = MIN(pcm->count, wanted - front_end->pcm_count);
 
 	if (taken == 0)
 		return false;
-	memcpy(front->pcm + front->pcm_count, pcm->values, taken * sizeof *front->pcm);
-	front->pcm_count += taken;
+	memcpy(front_end->pcm + front_end->pcm_count, pcm->values, taken * sizeof *front_end->pcm);
+	front_end->pcm_count += taken;
 	pcm->values += taken;
 	pcm->count -= taken;
-	if (front->pcm_count < QP_FRAME_LENGTH)
+	if (front_end->pcm_count < QP_FRAME_LENGTH)
 		return false;
 
-	qp_measure_channels(front->kind, front->pcm, front->step, front->loudness);
-	front->measured = (front->pcm_count - QP_FRAME_LENGTH) / front->step + 1;
-	front->used = 0;
-	front->pcm_count -= front->measured * front->step;
-	memmove(front->pcm, front->pcm + front->measured * front->step,
-	        front->pcm_count * sizeof *front->pcm);
+	qp_measure_channels(front_end->kind, front_end->pcm, front_end->step, front_end->loudness);
+	front_end->measured = (front_end->pcm_count - QP_FRAME_LENGTH) / front_end->step + 1;
+	front_end->used = 0;
+	front_end->pcm_count -= front_end->measured * front_end->step;
+	memmove(front_end->pcm, front_end->pcm + front_end->measured * front_end->step,
+	        front_end->pcm_count * sizeof *front_end->pcm);
 	return true;
 }
 
-const void *qplug_front_end_next(struct qplug_front_end *front, struct qplug_pcm *pcm)
+const void *qplug_front_end_next(struct qplug_front_end *front_end, struct qplug_pcm *pcm)
 {
 	int8_t features[QPLUG_SOUND_CHANNELS];
 
-	while (front->used < front->measured || measure_frames(front, pcm)) {
-		qp_level_channels(front->loudness[front->used++], front->noise, features);
-		front->frames++;
-		if (qp_sliding_add(&front->window, features))
-			return front->window.data;
+	while (front_end->used < front_end->measured || measure_frames(front_end, pcm)) {
+		qp_level_channels(front_end->loudness[front_end->used++], front_end->noise,
+		                  features);
+		front_end->frames++;
+		if (qp_sliding_add(&front_end->window, features))
+			return front_end->window.data;
 	}
 	return NULL;
 }
 
-const void *qplug_front_end_pad(struct qplug_front_end *front)
+const void *qplug_front_end_pad(struct qplug_front_end *front_end)
 {
 	static const int16_t silence[QP_FRAME_LENGTH];
 	const void *sample = NULL;
 
-	while (front->frames < front->window.rows)
-		sample = qplug_front_end_next(front, &(struct qplug_pcm){ silence, front->step });
+	while (front_end->frames < front_end->window.rows)
+		sample = qplug_front_end_next(front_end,
+		                              &(struct qplug_pcm){ silence, front_end->step });
 	return sample;
 }
 
-double qplug_front_end_time(const struct qplug_front_end *front)
+double qplug_front_end_time(const struct qplug_front_end *front_end)
 {
 	const uint64_t end =
-		front->frames ? (front->frames - 1) * front->step + QP_FRAME_LENGTH : 0;
+		front_end->frames ? (front_end->frames - 1) * front_end->step + QP_FRAME_LENGTH : 0;
 
 	return (double)end / QPLUG_SOUND_RATE;
 }

@@ -16,7 +16,7 @@ enum {
 	CHUNK = 16384, /* values */
 };
 
-#define FUNCTION(name) __typeof__(name) *(name)
+#define FUNCTION(name) __typeof__(name) *name /* NOLINT(*-parentheses): a declaration */
 
 struct qp_recording {
 	struct sndfile_library {

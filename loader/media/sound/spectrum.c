@@ -142,7 +142,7 @@ static int32_t forgetful_peak(const struct point *points, size_t lane)
 		if (value > peak || -value > peak)
 			peak = (int16_t)(value > peak ? value : -value);
 	}
-	return peak;
+	return peak ? peak : INT16_MAX; /* With no peak, they shift nothing. */
 }
 
 /* Windows each frame, and shifts it as far left as its peak allows. */

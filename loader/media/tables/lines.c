@@ -55,7 +55,7 @@ static void replace(char *text, const char *wide, const char *plain)
 			to = mempcpy(to, plain, strlen(plain));
 			from += strlen(wide);
 		} else {
-			*to++ = *from++;
+			*to++ = *from++; /* NOLINT(*.uninitialized.*): the NUL ends the loop */
 		}
 	}
 	*to = '\0';

@@ -176,6 +176,7 @@ static bool find_layout(struct qp_rows *rows, struct qplug_error *problem)
 	if (delimiter == ',' && rows->columns == 1 && rows->header_width == 1 &&
 	    !line[strspn(line, "0123456789+-,eE ")] && line[strlen(line) - 1] != ',')
 		delimiter = ';';
+	rows->may_be_two_columns = delimiter != qp_delimiter_of(line);
 	if (!qp_cells_split(&rows->cells, line, delimiter))
 		return qp_lacks_memory(problem);
 	if (rows->cells.count == 0)
@@ -259,6 +260,18 @@ static bool read_time(struct qp_rows *rows, const char *cell, struct qp_row_time
 	return qp_pace_add(&rows->pace, &moment, rows->lines.number, problem);
 }
 
+/* Below a title, "0,512" and "4,510" are more likely times and readings, if they go on rising. */
+static bool check_comma(struct qp_rows *rows, float reading, struct qplug_error *problem)
+{
+	rows->may_be_two_columns = rows->count == 0 || truncf(reading) > rows->last_whole_part;
+	rows->last_whole_part = truncf(reading);
+	return !rows->may_be_two_columns || rows->count < QP_FIRST_STEPS ||
+	       qp_refuse(problem,
+	                 LINE ": the comma may mark decimals, or part a time from a reading; name "
+	                      "both columns in a header, or use a decimal point",
+	                 rows->lines.number);
+}
+
 static bool read_row(struct qp_rows *rows, float *readings, struct qp_row_time *time,
                      struct qplug_error *problem)
 {
@@ -294,6 +307,8 @@ static bool read_row(struct qp_rows *rows, float *readings, struct qp_row_time *
 			                problem);
 		}
 	}
+	if (rows->may_be_two_columns && !check_comma(rows, *readings, problem))
+		return false;
 	rows->count++;
 	return true;
 }

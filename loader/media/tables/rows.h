@@ -29,6 +29,9 @@ struct qp_rows {
 	size_t time_column;                               /* one of those, if there are any */
 	bool time_is_guessed, axes_run_backwards;
 
+	bool may_be_two_columns; /* A comma was taken for a decimal mark, and nothing has borne it
+	                            out. */
+	float last_whole_part;
 	struct qp_pace pace;
 	uint64_t count;
 	uint64_t empty_line; /* a gap, if more rows follow */
