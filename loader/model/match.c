@@ -176,6 +176,12 @@ enum qplug_status qplug_inputs_match(const char *name, const struct qplug_model_
 {
 	const struct match match = { name, other_name, "input", error };
 
+	/* The same shape would hide that the features are others. */
+	if (model->sound && other->sound &&
+	    (model->sound->front_end != other->sound->front_end ||
+	     model->sound->step_ms != other->sound->step_ms))
+		return MISFIT(&match, "hears through another front end than %s, or at another step",
+		              other_name);
 	return check_side(&match, model->inputs, model->input_count, other->inputs,
 	                  other->input_count);
 }

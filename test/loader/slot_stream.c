@@ -248,3 +248,16 @@ Test(match, every_output_keeps_its_kind_and_its_classes)
 	OK(match(released, labelled));
 	OK(match(labelled, released));
 }
+
+Test(match, sound_keeps_its_front_end_and_its_step)
+{
+	const struct qplug_model_info old = { .sound = &(struct qplug_sound){ .step_ms = 10 } };
+	struct qplug_sound sound = { .step_ms = 10, .cutoff = 0.5F };
+	const struct qplug_model_info new = { .sound = &sound };
+
+	OK(qplug_inputs_match("new", &new, "old", &old, &error));
+	sound.step_ms = 20;
+	REFUSED(qplug_inputs_match("new", &new, "old", &old, &error), INCOMPATIBLE, "another step");
+	sound = (struct qplug_sound){ QPLUG_FRONT_END_SIGNAL, .step_ms = 10 };
+	REFUSED(qplug_inputs_match("new", &new, "old", &old, &error), INCOMPATIBLE, "front end");
+}
