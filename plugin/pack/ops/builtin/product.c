@@ -7,9 +7,9 @@
 #include "plugin/pack/ops/weights.h"
 
 enum {
-	ACTIVATION,
-	WEIGHTS_FORMAT,
-	KEEP_RANK,
+	ACTIVATION = 0,
+	WEIGHTS_FORMAT = 1,
+	KEEP_RANK = 2,
 	BIAS_TYPE = 4
 };
 

@@ -14,13 +14,13 @@ enum {
 	BIASES = 12,
 	PROJECTION = 16,
 	HIDDEN = 18,
-	CELL,
-	NORMALIZATION
+	CELL = 19,
+	NORMALIZATION = 20
 };
 /* Its options. */
 enum {
-	ACTIVATION,
-	CELL_CLIP,
+	ACTIVATION = 0,
+	CELL_CLIP = 1,
 	TIME_MAJOR = 3,
 	DIAGONAL = 5
 };
