@@ -209,10 +209,12 @@ QP_INLINE void qp_conv_tile(const struct qp_tuned_conv *p, int pixels, int vecto
 	}
 	qp_conv_accumulate(p, pixels, vectors, tile, sums);
 	QP_UNROLL
-	for (int i = 0; i < (p->weight_zero ? p->chains * pixels : 0); i++) {
+	for (int i = 0; i < p->chains * pixels; i++) {
 		QP_UNROLL
 		for (int v = 0; v < vectors; v++)
-			sums[i][v] = vec_sum_start(qp_difference(sums[i][v], sums[i][vectors]));
+			if (p->weight_zero)
+				sums[i][v] =
+					vec_sum_start(qp_difference(sums[i][v], sums[i][vectors]));
 	}
 	if (tile->needs_integers)
 		qp_conv_store(p, pixels, vectors, bytes, tile, sums, QP_BY_INTEGERS);

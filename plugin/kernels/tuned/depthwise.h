@@ -151,9 +151,10 @@ QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_met
 				qp_depthwise_zip(p, in + row * p->tap_rows.in_stride, 4 * word,
 				                 half, x);
 			QP_UNROLL
-			for (int v = 0; v < (p->weight_zero ? 2 : 0); v++)
-				excess[v] =
-					vec_dot(excess[v], x[v], qp_equal_weights(p->weight_zero));
+			for (int v = 0; v < 2; v++)
+				if (p->weight_zero)
+					excess[v] = vec_dot(excess[v], x[v],
+					                    qp_equal_weights(p->weight_zero));
 			QP_UNROLL
 			for (int y = 0; y < p->tile_rows; y++) {
 				int32_t tap = row - y * p->stride;

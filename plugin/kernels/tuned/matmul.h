@@ -8,7 +8,7 @@
 
 #include "plugin/kernels/tuned/conv.h"
 
-#define QP_PANEL_BYTES (24 << 10)
+#define QP_PANEL_BYTES (20 << 10)
 
 struct qp_factor {
 	int32_t strides[QP_MAX_LOOPS];
@@ -40,7 +40,7 @@ struct qp_tuned_matmul {
 
 #define QP_COLUMN_AXIS (QP_MAX_LOOPS - 1)
 
-/* The operands for `count` results of row `row`, from `column` on. */
+/* The operands for the results of row `row`, from `column` on. */
 QP_INLINE struct qp_operands qp_matmul_place(const struct qp_tuned_matmul *p, struct qp_operands at,
                                              int32_t row, int32_t column)
 {

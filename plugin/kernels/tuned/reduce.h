@@ -122,11 +122,14 @@ QP_INLINE void qp_records_chunk(const struct qp_tuned_reduce *p, struct qp_recor
 {
 	const struct qp_strip strip = { lanes, qp_min(count, VEC_LANE_BYTES), p->depth };
 
+	if (p->inner > 1) {
+		QP_ROLLED
+		for (int32_t i = 0; i < count; i++)
+			qp_records_enter(p, records, vec_load_part(in + i * p->inner, lanes), i);
+		return;
+	}
 	QP_ROLLED
-	for (int32_t i = 0; p->inner > 1 && i < count; i++)
-		qp_records_enter(p, records, vec_load_part(in + i * p->inner, lanes), i);
-	QP_ROLLED
-	for (int32_t i = 0; p->inner == 1 && i < qp_divide_up(count, VEC_LANE_BYTES); i++) {
+	for (int32_t i = 0; i < qp_divide_up(count, VEC_LANE_BYTES); i++) {
 		const int32_t first = qp_piece_start(i, VEC_LANE_BYTES, count);
 		vec columns[VEC_LANE_BYTES];
 

@@ -225,10 +225,12 @@ QP_INLINE void qp_tuned_resize(const struct qp_tuned_resize *p, const struct qp_
 			                               at->in[0] + image * p->images.in_stride,
 			                               at->out[0] + image * p->images.out_stride };
 
-		if (p->mixing)
+		if (p->mixing) {
 			qp_resize_bilinear(p, whole, rows);
+			continue;
+		}
 		QP_ROLLED
-		for (int32_t y = rows.first; !p->mixing && y < rows.end; y++)
+		for (int32_t y = rows.first; y < rows.end; y++)
 			qp_resize_nearest(p, whole, y);
 	}
 }

@@ -78,6 +78,7 @@ struct qp_wide_tile {
 
 QP_INLINE int32_t qp_wide_weight_bytes(const struct qp_tuned_wide *p)
 {
+	/* NOLINTNEXTLINE(bugprone-branch-clone): they differ on paths with wide weights. */
 	return p->input == QP_FOUR_BYTES ? VEC_WEIGHT_BYTES : VEC_BYTES;
 }
 
@@ -146,11 +147,12 @@ QP_INLINE void qp_wide_tap(const struct qp_tuned_wide *p, const struct qp_wide_t
 	QP_ROLLED
 	for (int32_t k = 0; k < p->depth; k++, in = qp_unhoisted(in + 4)) {
 		QP_UNROLL
-		for (int i = 0; i < (p->weight_zero ? p->pixels : 0); i++)
-			sums[i]->excess = vec_dot(
-				sums[i]->excess,
-				vec_activations(vec_load_word(in + i * p->columns.in_stride)),
-				qp_equal_weights(p->weight_zero));
+		for (int i = 0; i < p->pixels; i++)
+			if (p->weight_zero)
+				sums[i]->excess = vec_dot(sums[i]->excess,
+				                          vec_activations(vec_load_word(
+								  in + i * p->columns.in_stride)),
+				                          qp_equal_weights(p->weight_zero));
 		QP_UNROLL
 		for (int v = 0; v < p->vectors; v++, weights += qp_wide_weight_bytes(p)) {
 			QP_UNROLL
