@@ -184,21 +184,19 @@ def real_step(g: Graph, x: Tensor) -> Tensor:
         return arithmetic(
             g, "SUB", x, g.apply(name, [x, integers([-1])], out, "Reducer", keepDims=True)
         )
+    if choice == 4 and g.chance(0.5):
+        return function("SOFTMAX", x, "Softmax", beta=g.around(1, 2))
     if choice == 4:
-        return g.choice(
-            [
-                lambda: function("SOFTMAX", x, "Softmax", beta=g.around(1, 2)),
-                lambda: function("LOG_SOFTMAX", x),
-                lambda: function("L2_NORMALIZATION", x, "L2Norm"),
-                lambda: function("LEAKY_RELU", x, "LeakyRelu", alpha=0.3),
-            ]
-        )()
+        return function("LEAKY_RELU", x, "LeakyRelu", alpha=0.3)
+    if choice == 5 and g.chance(0.5):
+        return function("L2_NORMALIZATION", x, "L2Norm")
     names = [
         "CEIL",
         "ELU",
         "FLOOR",
         "HARD_SWISH",
         "LOGISTIC",
+        "LOG_SOFTMAX",
         "NEG",
         "RELU",
         "RELU6",

@@ -171,12 +171,11 @@ def network(g: Graph) -> None:
 def stream(g: Graph) -> None:
     """A few rows at a time, through layers with state and without."""
     remembering: list[Layer] = [state.window, state.window, state.lstm, state.svdf]
+    others: list[Layer] = [layers.conv, layers.depthwise, layers.fully_connected, any_layer]
     x = new_input(g, (g.choice([1, 1, 1, 2]), g.randint(1, 3), 1, g.channels()))
     for _ in range(g.randint(2, 5)):
         x = g.attempt(g.choice(remembering), x)
-        x = g.attempt(
-            g.choice([layers.conv, layers.depthwise, layers.fully_connected, any_layer]), x
-        )
+        x = g.attempt(g.choice(others), x)
 
 
 def finish_output(g: Graph, x: Tensor) -> list[Tensor]:

@@ -1,7 +1,7 @@
 /* Elementwise operators with one input. On bytes, each is worked out here for all 256. */
 #include <math.h>
 
-#include "plugin/pack/ops/curves.h"
+#include "plugin/pack/ops/parts/curves.h"
 #include "plugin/pack/ops/quantization.h"
 
 /* Takes the input less its zero point. The result is saturated to int8. */

@@ -1,5 +1,5 @@
 /* Operators that rearrange, repeat, surround or join whole tensors. */
-#include "plugin/pack/ops/moves.h"
+#include "plugin/pack/ops/parts/moves.h"
 #include "plugin/pack/ops/quantization.h"
 
 static bool lower_transpose(struct qp_op *op)

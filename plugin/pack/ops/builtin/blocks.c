@@ -1,5 +1,5 @@
 /* Operators that trade blocks of pixels for channels or for batches. */
-#include "plugin/pack/ops/moves.h"
+#include "plugin/pack/ops/parts/moves.h"
 
 static bool permute(struct qp_op *op, const struct qp_tensor *input, struct qp_shape as,
                     const int order[QP_MAX_RANK], struct qp_tensor *output)

@@ -1,7 +1,7 @@
 /* Operators that scale each row, along the last axis, by what the whole row holds. */
 #include <math.h>
 
-#include "plugin/pack/ops/curves.h"
+#include "plugin/pack/ops/parts/curves.h"
 #include "plugin/pack/ops/quantization.h"
 
 enum {

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "plugin/pack/ops/moves.h"
+#include "plugin/pack/ops/parts/moves.h"
+#include "plugin/pack/ops/parts/weights.h"
 #include "plugin/pack/ops/quantization.h"
-#include "plugin/pack/ops/weights.h"
 
 enum {
 	ACTIVATION = 0,

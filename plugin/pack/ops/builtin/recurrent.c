@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "plugin/pack/ops/curves.h"
+#include "plugin/pack/ops/parts/curves.h"
+#include "plugin/pack/ops/parts/weights.h"
 #include "plugin/pack/ops/quantization.h"
-#include "plugin/pack/ops/weights.h"
 
 /* An LSTM's inputs. Weights and biases come in the order of enum qp_gate. */
 enum {

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "plugin/kernels/plain/fixed_point.h"
-#include "plugin/pack/ops/moves.h"
+#include "plugin/pack/ops/parts/moves.h"
 
 struct mode {
 	enum qp_kernel_id kernel;

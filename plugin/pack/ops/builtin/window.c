@@ -1,8 +1,8 @@
 /* Operators that slide a window: convolutions and pools. */
 #include "plugin/kernels/plain/bytes.h"
 #include "plugin/pack/ops/op.h"
+#include "plugin/pack/ops/parts/weights.h"
 #include "plugin/pack/ops/quantization.h"
-#include "plugin/pack/ops/weights.h"
 #include "plugin/pack/support/model_limits.h"
 
 /* The options of every operator with a window start with these fields. */

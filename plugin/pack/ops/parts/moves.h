@@ -1,6 +1,6 @@
 /* Ways to move elements that several operators are made of. They take any type. */
-#ifndef QP_OPS_MOVES_H
-#define QP_OPS_MOVES_H
+#ifndef QP_OPS_PARTS_MOVES_H
+#define QP_OPS_PARTS_MOVES_H
 
 #include "plugin/pack/ops/op.h"
 

@@ -1,4 +1,4 @@
-#include "plugin/pack/ops/moves.h"
+#include "plugin/pack/ops/parts/moves.h"
 
 struct qp_layer qp_permutation_layer(const struct qp_tensor *input, struct qp_shape shape,
                                      const int *order)

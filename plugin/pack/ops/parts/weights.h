@@ -1,6 +1,6 @@
 /* What the operators with weights share. */
-#ifndef QP_OPS_WEIGHTS_H
-#define QP_OPS_WEIGHTS_H
+#ifndef QP_OPS_PARTS_WEIGHTS_H
+#define QP_OPS_PARTS_WEIGHTS_H
 
 #include "plugin/pack/ops/op.h"
 

@@ -1,4 +1,4 @@
-#include "plugin/pack/ops/weights.h"
+#include "plugin/pack/ops/parts/weights.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* The tables in which the int16 kernels interpolate. */
-#ifndef QP_OPS_CURVES_H
-#define QP_OPS_CURVES_H
+#ifndef QP_OPS_PARTS_CURVES_H
+#define QP_OPS_PARTS_CURVES_H
 
 #include "plugin/pack/ops/op.h"
 

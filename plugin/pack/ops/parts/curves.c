@@ -1,4 +1,4 @@
-#include "plugin/pack/ops/curves.h"
+#include "plugin/pack/ops/parts/curves.h"
 
 #include <math.h>
 
