@@ -100,6 +100,11 @@ static inline const char *qp_resize_name(unsigned resize)
 	return QP_NAME_AMONG(resize, "crop", "squash", "pad");
 }
 
+static inline const char *qp_front_end_name(unsigned kind)
+{
+	return QP_NAME_AMONG(kind, "micro", "signal");
+}
+
 static inline const char *qp_kind_name(unsigned kind)
 {
 	return QP_NAME_AMONG(kind, "values", "classes", "tags");
@@ -154,6 +159,17 @@ static const struct qp_key qp_picture_keys[] = {
 	  .optional = true, .format = 2 },
 	{ "pad", QP_KEY_INTEGER, QP_ONE(qplug_picture, pad_shade), .most = UINT8_MAX,
 	  .optional = true, .format = 2 },
+	{ 0 },
+};
+
+static const struct qp_key qp_sound_keys[] = {
+	{ "front_end", QP_KEY_CHOICE, QP_ONE(qplug_sound, front_end), .choice = qp_front_end_name },
+	{ "step_ms", QP_KEY_INTEGER, QP_ONE(qplug_sound, step_ms),
+	  .least = 1, .most = QPLUG_MAX_SOUND_STEP_MS },
+	{ "wake_word", QP_KEY_TEXT, QP_ONE(qplug_sound, wake_word), .optional = true },
+	{ "cutoff", QP_KEY_REAL, QP_ONE(qplug_sound, cutoff), .optional = true },
+	{ "window", QP_KEY_INTEGER, QP_ONE(qplug_sound, window), .most = QPLUG_MAX_WAKE_WINDOW,
+	  .optional = true },
 	{ 0 },
 };
 
@@ -216,6 +232,8 @@ static const struct qp_key qp_manifest_keys[] = {
 	{ "picture", QP_KEY_OBJECT, QP_POINTER(qp_manifest, info.picture), .keys = qp_picture_keys,
 	  .optional = true },
 	{ "no_picture", QP_KEY_TEXT, QP_ONE(qp_manifest, info.no_picture), .optional = true },
+	{ "sound", QP_KEY_OBJECT, QP_POINTER(qp_manifest, info.sound), .keys = qp_sound_keys,
+	  .optional = true },
 	{ "scratch_bytes", QP_KEY_INTEGER, QP_ONE(qp_manifest, info.scratch_bytes),
 	  .most = QP_MAX_TENSOR_BYTES },
 	{ "state_bytes", QP_KEY_INTEGER, QP_ONE(qp_manifest, info.state_bytes),

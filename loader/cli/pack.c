@@ -19,6 +19,7 @@ enum {
 	OPTION_RESIZE,
 	OPTION_PAD,
 	OPTION_BGR,
+	OPTION_SOUND,
 	OPTION_OUTPUT,
 	OPTION_SIGNATURE,
 	OPTION_UNTIL,
@@ -89,6 +90,9 @@ static void check_arguments(const struct argp_state *state, const struct pack_ar
 		qp_usage_error(state, "say where the plugin goes, with -o PLUGIN.so");
 	if (!normalization->mean_count != !normalization->std_count)
 		qp_usage_error(state, "--mean and --std go together");
+	if (arguments->pack.sound && (normalization->mean_count || arguments->pack.resize ||
+	                              arguments->pack.has_pad_shade || arguments->pack.bgr))
+		qp_usage_error(state, "--sound does not go with the options for pictures");
 	if (arguments->pack.has_pad_shade && arguments->pack.resize &&
 	    strcmp(arguments->pack.resize, "pad"))
 		qp_usage_error(state, "--pad does not go with --resize %s", arguments->pack.resize);
@@ -125,6 +129,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case OPTION_BGR:
 		pack->bgr = true;
+		break;
+	case OPTION_SOUND:
+		pack->sound = parse_text(state, "--sound", text);
+		qp_protect_input(text);
 		break;
 	case OPTION_MEAN:
 		values->mean_count = parse_values(state, "--mean", text, -1e6, values->mean);
@@ -203,6 +211,8 @@ static const struct argp_option options[] = {
 	  .doc = "Fix an input's open axes, as in 1x96x96x3" },
 	{ "arithmetic", OPTION_ARITHMETIC, "NAME",
 	  .doc = QP_OLDER_ARITHMETIC " (the default) or " QP_NEWER_ARITHMETIC },
+	{ "sound", OPTION_SOUND, "FILE.json|micro-speech",
+	  .doc = "The model hears sound, as a microWakeWord file or that example says" },
 	{ "cc", OPTION_CC, "COMPILER", .doc = "gcc or clang, with any arguments (default: cc)" },
 	{ "isa", OPTION_ISA, "NAME,...", .doc = "Hold only these CPU paths" },
 	{ "stages", OPTION_STAGES, .doc = "The staged form: slow, with every tensor visible" },

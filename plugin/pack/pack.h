@@ -72,6 +72,8 @@ struct qp_pack_options {
 
 	/* The rest may be NULL. */
 	const char *resize;
+	/* "micro-speech", or the path of a microWakeWord JSON file. */
+	const char *sound;
 	const char *isas;
 	const char *emit_folder;
 	qp_pack_progress *progress;

@@ -226,7 +226,7 @@ static void put_raw_value(const struct qplug_tensor *tensor, const uint8_t *data
 
 static void put_json(struct qp_result_texts *texts, const struct qplug_buffer *sample)
 {
-	put("\", \"plugin\": \"");
+	put(", \"plugin\": \"");
 	fwrite_unlocked(texts->sha256, 1, PLUGIN_DIGITS, stdout);
 	put("\", \"outputs\": [");
 	for (size_t i = 0; i < texts->info->output_count; i++) {
@@ -280,6 +280,22 @@ static void put_for_people(struct qp_result_texts *texts, const struct qplug_buf
 	putchar_unlocked('\n');
 }
 
+static void put_time(const struct qplug_sample *sample, bool json)
+{
+	put(json ? ", \"time\": " : " at ");
+	if (!sample->time_text) {
+		/* A count of microseconds since 1970 has 16 digits. */
+		printf(fabs(sample->time) < 1e9 ? "%.15g" : "%.16g", sample->time);
+		return;
+	}
+
+	char *text = json ? open_json_string(sample->time_text) : qp_printable(sample->time_text);
+
+	put(text);
+	put(json ? "\"" : "");
+	free(text);
+}
+
 static void put_lines(struct qp_result_texts *texts, const struct qplug_sample *samples,
                       size_t count, const struct qplug_buffer *outputs)
 {
@@ -300,6 +316,10 @@ static void put_lines(struct qp_result_texts *texts, const struct qplug_sample *
 			put_integer((int64_t)samples[i].number);
 			putchar_unlocked(']');
 		}
+		if (texts->json)
+			putchar_unlocked('"');
+		if (samples[i].timed)
+			put_time(&samples[i], texts->json);
 		qp_select_sample(texts->sample, outputs, texts->info->outputs, texts->output_count,
 		                 i);
 		(texts->json ? put_json : put_for_people)(texts, texts->sample);

@@ -6,6 +6,7 @@
 
 #include "plugin/pack/manifest/outputs.h"
 #include "plugin/pack/manifest/picture.h"
+#include "plugin/pack/manifest/sound.h"
 #include "plugin/pack/program/describe.h"
 
 #define KNOWN_ANSWER_SEED 1
@@ -49,6 +50,8 @@ bool qp_manifest_begin(struct qp_manifest *manifest, const struct qp_graph *grap
 
 	const bool described = qp_outputs_describe(&manifest->info, outputs, &source);
 
+	if (options->sound)
+		return qp_sound_describe(&manifest->info, options->sound, &source) && described;
 	return qp_picture_describe(&manifest->info, &source) && described;
 }
 
