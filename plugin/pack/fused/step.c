@@ -1,5 +1,7 @@
 #include "plugin/pack/fused/step.h"
 
+#include "plugin/pack/graph/edit.h"
+
 static bool is_written_by(const struct qp_layer *layers, int count, int tensor)
 {
 	for (int i = 0; i < count; i++)
@@ -30,6 +32,22 @@ bool qp_step_make(struct qp_step *step, const struct qp_graph *graph, struct qp_
 	for (int i = 0; i < last->output_count; i++)
 		step->tensors[QP_RESULT + i] = last->outputs[i];
 	return true;
+}
+
+void qp_step_add_work(struct qp_step *step, struct qp_graph *graph,
+                      const struct qp_strategy *const *strategies,
+                      const struct qp_traits *const *paths)
+{
+	int32_t bytes = 0;
+
+	for (; *strategies; strategies++)
+		for (int i = 0; (*strategies)->work_bytes && paths[i]; i++)
+			if ((*strategies)->match(graph, step->layer, step->layer_count, paths[i]) ==
+			    step->layer_count)
+				bytes = qp_max(bytes, (*strategies)->work_bytes(step, paths[i]));
+	if (bytes)
+		step->tensors[QP_WORK] = qp_graph_add_tensor(graph, QPLUG_UINT8, 1,
+		                                             (struct qp_extent){ 1, 1, bytes });
 }
 
 void qp_step_release(struct qp_step *step)

@@ -15,6 +15,8 @@ enum qp_role {
 	QP_FIRST = 0,
 	QP_SECOND = 1,
 	QP_RESULT = QP_MAX_LAYER_OPERANDS,
+	/* In a step with one result: scratch for its kernel alone. */
+	QP_WORK,
 	QP_ROLE_COUNT = 2 * QP_MAX_LAYER_OPERANDS,
 };
 
@@ -90,11 +92,18 @@ struct qp_strategy {
 	bool (*allows_gaps)(const struct qp_step *step, enum qp_role role, int32_t row_bytes);
 	/* It needs its first input in scratch, encoded if int8, and with this border. */
 	struct qp_padding (*padding)(const struct qp_step *step);
+	/* What it needs in the role QP_WORK, for all threads. The step is not yet laid out. */
+	int32_t (*work_bytes)(const struct qp_step *step, const struct qp_traits *traits);
 };
 
 /* A step of these layers, not yet laid out. False if they have too many inputs. */
 bool qp_step_make(struct qp_step *step, const struct qp_graph *graph, struct qp_layer *layers,
                   int count);
+
+/* Adds the most QP_WORK that any of these strategies needs on any path. NULL ends each list. */
+void qp_step_add_work(struct qp_step *step, struct qp_graph *graph,
+                      const struct qp_strategy *const *strategies,
+                      const struct qp_traits *const *paths);
 
 /* Frees its calls and proofs. */
 void qp_step_release(struct qp_step *step);
