@@ -237,13 +237,14 @@ enum qplug_isa {
 	QPLUG_ISA_NEON,
 	QPLUG_ISA_NEONDOT,
 	QPLUG_ISA_RVV,
+	QPLUG_ISA_CASCADELAKE,
 };
 
 /* NULL for a number that is no path's, so a loop from QPLUG_ISA_PORTABLE visits them all. */
 static inline const char *qplug_isa_name(unsigned number)
 {
-	static const char *const names[] = { NULL,         "portable", "avx2",    "avxvnni",
-		                             "avx512vnni", "neon",     "neondot", "rvv" };
+	static const char *const names[] = { NULL,   "portable", "avx2", "avxvnni",    "avx512vnni",
+		                             "neon", "neondot",  "rvv",  "cascadelake" };
 
 	return number < sizeof(names) / sizeof(names[0]) ? names[number] : NULL;
 }

@@ -8,7 +8,7 @@ _qplug() {
 	((COMP_CWORD > 1)) || command=
 
 	if [[ $previous == --isa ]]; then
-		words='portable avx2 avxvnni avx512vnni neon neondot rvv'
+		words='portable avx2 avxvnni avx512vnni neon neondot rvv cascadelake'
 	elif [[ $previous == --resize ]]; then
 		words='crop squash pad'
 	elif [[ $previous == --abi ]]; then

@@ -24,6 +24,7 @@ static kernel_runner *const runners[QP_PATH_COUNT + 1] = {
 	[QPLUG_ISA_AVX2] = run_avx2,
 	[QPLUG_ISA_AVXVNNI] = run_avxvnni,
 	[QPLUG_ISA_AVX512VNNI] = run_avx512vnni,
+	[QPLUG_ISA_CASCADELAKE] = run_cascadelake,
 #elif defined(__aarch64__)
 	[QPLUG_ISA_NEON] = run_neon,
 	[QPLUG_ISA_NEONDOT] = run_neondot,

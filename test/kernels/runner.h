@@ -7,6 +7,7 @@
 typedef void kernel_runner(const char *kernel, const void *parameters,
                            const struct qp_operands *at);
 
-kernel_runner run_portable, run_avx2, run_avxvnni, run_avx512vnni, run_neon, run_neondot, run_rvv;
+kernel_runner run_portable, run_avx2, run_avxvnni, run_avx512vnni, run_cascadelake, run_neon,
+	run_neondot, run_rvv;
 
 #endif

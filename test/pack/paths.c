@@ -29,9 +29,9 @@ static void expect_choice(struct qp_compiler_target target, const char *names, c
 Test(paths, a_plugin_holds_what_its_compiler_can_build)
 {
 	expect_choice((struct qp_compiler_target){ QP_X86_64, .gcc = 11 }, NULL,
-	              "avx512vnni avxvnni avx2 portable");
+	              "avx512vnni cascadelake avxvnni avx2 portable");
 	expect_choice((struct qp_compiler_target){ QP_X86_64, .clang = 11 }, NULL,
-	              "avx512vnni avx2 portable");
+	              "avx512vnni cascadelake avx2 portable");
 	expect_choice((struct qp_compiler_target){ QP_AARCH64, .gcc = 12 }, NULL,
 	              "neondot neon portable");
 	expect_choice((struct qp_compiler_target){ QP_RISCV64, .gcc = 14 }, NULL, "portable");
@@ -54,8 +54,10 @@ Test(paths, each_feature_bit_is_needed)
 	enum {
 		AVX2 = 1,
 		AVXVNNI = 2,
-		AVX512 = 4,
-		ALL = 7
+		CASCADELAKE = 4,
+		VBMI = 8,
+		AVX512 = CASCADELAKE | VBMI,
+		ALL = 15
 	};
 	const struct qp_cpu richest = { ~0U, ~0U, ~0U, ~0U, .xcr0 = ~0U };
 	/* The bits that a processor lacks, and the paths that it loses. */
@@ -73,7 +75,7 @@ Test(paths, each_feature_bit_is_needed)
 		{ { .leaf7_ebx = 1 << 17 }, AVX512 },
 		{ { .leaf7_ebx = 1 << 30 }, AVX512 },
 		{ { .leaf7_ebx = 1U << 31 }, AVX512 },
-		{ { .leaf7_ecx = 1 << 1 }, AVX512 },
+		{ { .leaf7_ecx = 1 << 1 }, VBMI },
 		{ { .leaf7_ecx = 1 << 11 }, AVX512 },
 		{ { .xcr0 = 1 << 7 }, AVX512 },
 	};
@@ -90,7 +92,8 @@ Test(paths, each_feature_bit_is_needed)
 
 		const int runs = qp_cpu_runs(&cpu, QPLUG_ISA_AVX2) * AVX2 |
 		                 qp_cpu_runs(&cpu, QPLUG_ISA_AVXVNNI) * AVXVNNI |
-		                 qp_cpu_runs(&cpu, QPLUG_ISA_AVX512VNNI) * AVX512;
+		                 qp_cpu_runs(&cpu, QPLUG_ISA_CASCADELAKE) * CASCADELAKE |
+		                 qp_cpu_runs(&cpu, QPLUG_ISA_AVX512VNNI) * VBMI;
 
 		cr_expect_eq(runs, ALL & ~cases[i].loses, "case %zu", i);
 		cr_expect(qp_cpu_runs(&cpu, QPLUG_ISA_PORTABLE));

@@ -33,6 +33,7 @@ class Qplug:
         needs = {
             "avx2": {"avx2"},
             "avxvnni": {"avx_vnni"},
+            "cascadelake": {"avx512_vnni"},
             "avx512vnni": {"avx512_vnni", "avx512vbmi"},
             "neondot": {"asimddp"},
         }

@@ -15,7 +15,8 @@ from random_models import Case, generate
 
 # Each form's options for `qplug pack`. One that is named after a CPU path packs only that, sooner.
 PACKED = {"fused": [], "staged": ["--stages"]} | {
-    isa: ["--isa", isa] for isa in ("portable", "avx2", "avxvnni", "avx512vnni", "neon", "neondot")
+    isa: ["--isa", isa]
+    for isa in ("portable", "avx2", "avxvnni", "cascadelake", "avx512vnni", "neon", "neondot")
 }
 # That of the installed wheel.
 ARITHMETIC = "tflm-2026-10" if version("tflite-micro") >= "0.dev20261013214400" else "tflm-2026-09"

@@ -7,7 +7,8 @@
 #define LEAF1_AVX BIT(28)
 #define LEAF7_AVX2 BIT(5)
 #define LEAF7_AVX512_F_DQ_BW_VL (BIT(16) | BIT(17) | BIT(30) | BIT(31))
-#define LEAF7_AVX512_VBMI_VNNI (BIT(1) | BIT(11))
+#define LEAF7_AVX512_VBMI BIT(1)
+#define LEAF7_AVX512_VNNI BIT(11)
 #define LEAF7_1_AVXVNNI BIT(4)
 #define XCR0_YMM 0x06
 #define XCR0_ZMM 0xe6
@@ -23,6 +24,8 @@ bool qp_cpu_runs(const struct qp_cpu *cpu, enum qplug_isa path)
 {
 	bool avx2 = has(cpu->leaf1_ecx, LEAF1_FMA | LEAF1_AVX) && has(cpu->leaf7_ebx, LEAF7_AVX2) &&
 	            has(cpu->xcr0, XCR0_YMM);
+	bool avx512 = avx2 && has(cpu->leaf7_ebx, LEAF7_AVX512_F_DQ_BW_VL) &&
+	              has(cpu->leaf7_ecx, LEAF7_AVX512_VNNI) && has(cpu->xcr0, XCR0_ZMM);
 
 	switch (path) {
 	case QPLUG_ISA_PORTABLE:
@@ -33,9 +36,10 @@ bool qp_cpu_runs(const struct qp_cpu *cpu, enum qplug_isa path)
 		return avx2;
 	case QPLUG_ISA_AVXVNNI:
 		return avx2 && has(cpu->leaf7_1_eax, LEAF7_1_AVXVNNI);
+	case QPLUG_ISA_CASCADELAKE:
+		return avx512;
 	case QPLUG_ISA_AVX512VNNI:
-		return avx2 && has(cpu->leaf7_ebx, LEAF7_AVX512_F_DQ_BW_VL) &&
-		       has(cpu->leaf7_ecx, LEAF7_AVX512_VBMI_VNNI) && has(cpu->xcr0, XCR0_ZMM);
+		return avx512 && has(cpu->leaf7_ecx, LEAF7_AVX512_VBMI);
 	case QPLUG_ISA_NEONDOT:
 		return has(cpu->aarch64_hwcap, HWCAP_DOT_PRODUCT);
 	case QPLUG_ISA_RVV:

@@ -15,5 +15,6 @@ static const struct qp_traits traits[] = {
 
 const struct qp_traits *qp_traits_of(enum qplug_isa isa)
 {
-	return &traits[isa];
+	/* With the same traits, two paths have the same calls, and so one copy of the weights. */
+	return &traits[isa == QPLUG_ISA_CASCADELAKE ? QPLUG_ISA_AVX512VNNI : isa];
 }

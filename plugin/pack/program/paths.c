@@ -8,6 +8,7 @@
 /* Best first within each architecture. */
 static const struct qp_path table[QP_PATH_COUNT] = {
 	{ "avx512vnni", QPLUG_ISA_AVX512VNNI, QP_X86_64, .gcc = 10, .clang = 9 },
+	{ "cascadelake", QPLUG_ISA_CASCADELAKE, QP_X86_64, .gcc = 10, .clang = 9 },
 	{ "avxvnni", QPLUG_ISA_AVXVNNI, QP_X86_64, .gcc = 11, .clang = 12 },
 	{ "avx2", QPLUG_ISA_AVX2, QP_X86_64, .gcc = 10, .clang = 9 },
 	{ "neondot", QPLUG_ISA_NEONDOT, QP_AARCH64, .gcc = 10, .clang = 9 },

@@ -8,7 +8,7 @@
 
 #include "plugin/pack/support/problems.h"
 
-#define QP_PATH_COUNT 7
+#define QP_PATH_COUNT 8
 
 enum qp_architecture {
 	QP_ANY_ARCHITECTURE,
