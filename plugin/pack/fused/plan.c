@@ -50,12 +50,19 @@ static struct qp_step next_step(const struct qp_plan *plan, const struct qp_use 
 	struct qp_step best = { 0 }, step;
 
 	for (const struct qp_strategy *const *strategy = plan->strategies; *strategy; strategy++) {
-		const int taken = match_everywhere(plan, *strategy, layers, count);
+		int taken = match_everywhere(plan, *strategy, layers, count);
 
-		if (taken > best.layer_count && qp_step_make(&step, plan->graph, layers, taken) &&
-		    hides_intermediates(&step, uses) && can_pass_operands(&step, *strategy)) {
-			best = step;
-			best.lead = *strategy;
+		while (taken > best.layer_count) {
+			if (qp_step_make(&step, plan->graph, layers, taken) &&
+			    hides_intermediates(&step, uses) &&
+			    can_pass_operands(&step, *strategy)) {
+				best = step;
+				best.lead = *strategy;
+			} else {
+				taken = taken > 1 ? match_everywhere(plan, *strategy, layers,
+				                                     taken - 1)
+				                  : 0;
+			}
 		}
 	}
 	assert(best.lead);
@@ -83,6 +90,8 @@ void qp_plan_open(struct qp_plan *plan, const struct qp_graph *model)
 
 	for (int i = 0; i < graph->layer_count; i += steps[count++].layer_count)
 		steps[count] = next_step(plan, uses, &graph->layers[i], graph->layer_count - i);
+	for (int i = 0; i < count; i++)
+		qp_step_add_work(&steps[i], graph, plan->strategies, plan->paths);
 	plan->layout = qp_lay_out(graph, steps, count, find_copier(plan, uses));
 }
 

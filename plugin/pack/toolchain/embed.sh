@@ -7,7 +7,8 @@ LC_ALL=C
 
 echo '#include "plugin/pack/toolchain/emit.h"'
 echo 'const struct qp_text_file qp_kernel_files[] = {'
-for file in include/qplug/abi.h plugin/kernels/*/*.[ch]; do
+for file in include/qplug/abi.h plugin/kernels/*/*.[ch] plugin/kernels/*/*/*.h; do
+	[ -e "$file" ] || continue
 	bytes=$(wc -c <"$file")
 	# Without include/, the top folder is the only include path that a plugin needs.
 	echo "{ \"${file#include/}\", \"\""
