@@ -2,6 +2,7 @@
 #include <internal/text.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "plugin/pack/manifest/labels/file.h"
 
@@ -48,6 +49,24 @@ Test(labels, every_way_to_save_a_file_reads_alike)
 	EXPECT("\357\273\277cat\nbig dog\n", 2, PETS);
 	EXPECT("\xff\xfe\x2b\x73\r\0\n\0z\0", 2, "[\"猫\",\"z\"]");
 	EXPECT("\xfe\xff\x73\x2b\0\n\0z", 2, "[\"猫\",\"z\"]");
+}
+
+/* A list that is full at a power of two must not grow again for each line that it leaves out. */
+Test(labels, blank_lines_take_no_memory)
+{
+	enum {
+		LABELS = 4096
+	};
+	static char text[2 * LABELS + 20000];
+	struct rusage before, after;
+
+	memset(text, '\n', sizeof(text));
+	for (size_t i = 0; i < LABELS; i++)
+		text[2 * i] = 'a';
+	getrusage(RUSAGE_SELF, &before);
+	expect_labels(text, sizeof(text), LABELS, "\"a\"]");
+	getrusage(RUSAGE_SELF, &after);
+	cr_expect_lt(after.ru_maxrss - before.ru_maxrss, 200 << 10, "in KiB");
 }
 
 Test(labels, numbers_place_their_labels)

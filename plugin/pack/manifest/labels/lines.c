@@ -37,23 +37,29 @@ static char *skip_blanks(char *text)
 	return text;
 }
 
-static void add_trimmed(struct texts *texts, char *text)
+static char *trim(char *text)
 {
 	char *start = skip_blanks(text), *end = start;
 
 	for (char *at = start; *at; at = skip_blanks(end))
 		end = at + 1;
 	*end = '\0';
+	return start;
+}
+
+static void add_text(struct texts *texts, char *text)
+{
 	texts->items =
 		(char **)qp_grow(texts->memory, (void *)texts->items, texts->count, sizeof(char *));
-	texts->items[texts->count++] = start;
+	texts->items[texts->count++] = text;
 }
 
 static void add_cell(void *data, size_t bytes, void *context)
 {
 	struct texts *cells = context;
 
-	add_trimmed(cells, qp_format(cells->memory, "%.*s", (int)bytes, bytes ? (char *)data : ""));
+	add_text(cells,
+	         trim(qp_format(cells->memory, "%.*s", (int)bytes, bytes ? (char *)data : "")));
 }
 
 /* Without the empty cells at its end. */
@@ -79,9 +85,10 @@ static struct texts split_lines(char *text, size_t classes, struct qp_arena *mem
 	size_t kept = 0;
 
 	while (text) {
-		add_trimmed(&lines, strsep(&text, "\r\n"));
-		lines.count -= !*lines.items[lines.count - 1] ||
-		               (lines.count == 1 && !strncmp(lines.items[0], "sep=", 4));
+		char *line = trim(strsep(&text, "\r\n"));
+
+		if (*line && (lines.count || strncmp(line, "sep=", 4) != 0))
+			add_text(&lines, line);
 	}
 	/* A comma alone is a label, in a model that reads characters. */
 	for (size_t i = 0; i < lines.count; i++) {
