@@ -308,6 +308,29 @@ Test(lowering, refuses_past_the_limits)
 	expect_blockers(&model, "16385 operators");
 }
 
+/* Many operators can share one list, so the file's size does not bound the time to check it. */
+Test(lowering, counts_constant_indices_each_time_that_it_checks_them)
+{
+	enum {
+		QUARTER = QP_MAX_PRECOMPUTED / 4
+	};
+	const struct test_tensor tensors[] = {
+		SHAPED((1)),       INTEGERS(QUARTER),
+		INTEGERS(0),       SHAPED((QUARTER), .type = INT32),
+		SHAPED((QUARTER)), SHAPED((QUARTER)),
+		SHAPED((QUARTER)),
+	};
+	const struct test_operator operators[] = {
+		{ "FILL", LIST(1, 2), LIST(3) },
+		{ "GATHER", LIST(0, 3), LIST(4) },
+		{ "GATHER", LIST(4, 3), LIST(5) },
+		{ "GATHER", LIST(5, 3), LIST(6) },
+	};
+	const struct test_model model = MODEL(LIST(0), LIST(6));
+
+	expect_blockers(&model, "operator 3 (GATHER): folding constants");
+}
+
 static void expect_unreadable(const void *bytes, size_t size, const char *words)
 {
 	struct qp_problems problems = { 0 };

@@ -1,5 +1,6 @@
 #include "test/pack/operator_examples.h"
 
+#include <float.h>
 #include <math.h>
 
 /* clang-format off */
@@ -237,7 +238,19 @@ const struct example operator_results[] = {
 	{ "SOFTMAX", { TENSOR((4), (-128, 0, 1, 127), SCALE(1e-9)) },
 	  { TENSOR((4), (-64, -64, -64, -64), SHARES) }, .float_option = LIST(1) },
 
+	/* Where the reference kernels stop short of infinity, and where they do not. */
+	{ "ADD", { REALS(3e38, -INFINITY), REALS(3e38) }, { REALS(FLT_MAX, -FLT_MAX) } },
+	{ "SUB", { REALS(INFINITY, -INFINITY), REALS(1) }, { REALS(FLT_MAX, 0) }, .options = LIST(RELU) },
+	{ "MUL", { REALS(3e38, -3e38), REALS(2) }, { REALS(FLT_MAX, -FLT_MAX) } },
+	{ "DIV", { REALS(1, -1), REALS(0) }, { REALS(FLT_MAX, -FLT_MAX) } },
+	{ "SQUARED_DIFFERENCE", { REALS(3e38), REALS(0) }, { REALS(INFINITY) } },
+	{ "REDUCE_MAX", { TENSOR((3, 2), (-INFINITY, -INFINITY, NAN, 1, 1, INFINITY), FLOAT32), INTEGERS(1) },
+	  { REALS(-FLT_MAX, 1, INFINITY) } },
+	{ "REDUCE_MIN", { TENSOR((2, 2), (INFINITY, INFINITY, NAN, 1), FLOAT32), INTEGERS(1) }, { REALS(FLT_MAX, 1) } },
+
 	/* Arithmetic on shapes. */
+	{ "ADD", { SIZES(1, -5), SIZES(2) }, { SIZES(3, -3) }, .options = LIST(RELU) },
+	{ "SUB", { SIZES(3, -5), SIZES(2) }, { SIZES(1, 0) }, .options = LIST(RELU) },
 	{ "SHAPE", { MATRIX }, { SIZES(2, 3) } },
 	{ "ADD", { INTEGERS(1, 2), INTEGERS(300) }, { SIZES(301, 302) } },
 	{ "SUB", { INTEGERS(1, 2), INTEGERS(300) }, { SIZES(-299, -298) } },

@@ -1,6 +1,8 @@
 /* Models that remember: what they give over several samples, and how long they take to warm up. */
 #include <criterion/criterion.h>
+#include <string.h>
 
+#include "plugin/pack/support/model_limits.h"
 #include "test/pack/operator_examples.h"
 
 #define HANDLE { .type = RESOURCE }
@@ -30,6 +32,14 @@ static const struct qp_graph *expect_stream(const struct test_model *model)
 	for (size_t i = 0; i < expected.size; i++)
 		cr_expect_eq(out[i], expected.data[i], "byte %zu is %d", i, (int8_t)out[i]);
 	return graph;
+}
+
+static void expect_blocker(const struct test_model *model, const char *words)
+{
+	const char *blockers;
+
+	cr_assert_null(lower_model(model, &blockers, &memory));
+	cr_expect(strstr(blockers, words), "no '%s' in: %s", words, blockers);
 }
 
 Test(state, a_window_starts_as_call_once_fills_it_and_is_exact_once_it_has_slid_past)
@@ -77,6 +87,36 @@ Test(state, a_sum_starts_at_real_zero_and_is_recurrent)
 	cr_expect_eq(expect_stream(&model)->warm_up_samples, QP_RECURRENT_WARM_UP);
 }
 
+Test(state, a_variable_that_is_only_read_needs_no_warm_up)
+{
+	const struct test_tensor tensors[] = { TENSOR((1), (1, 2)), HANDLE, SHAPED((1)),
+		                               TENSOR((1), (1, 2)) };
+	const struct test_operator operators[] = {
+		{ "VAR_HANDLE", .outputs = LIST(1), .variable = "v" },
+		{ "READ_VARIABLE", LIST(1), LIST(2) },
+		{ "ADD", LIST(2, 0), LIST(3) },
+	};
+	const struct test_model model = MODEL(LIST(0), LIST(3));
+
+	cr_expect_eq(expect_stream(&model)->warm_up_samples, 0);
+}
+
+Test(state, call_once_comes_first_and_calls_no_other)
+{
+	const struct test_tensor tensors[] = { SHAPED((1)), HANDLE, SHAPED((1)) };
+	const struct test_operator operators[] = {
+		{ "VAR_HANDLE", .outputs = LIST(1), .variable = "v" },
+		{ "READ_VARIABLE", LIST(1), LIST(2) },
+		{ "CALL_ONCE", .options = LIST(1) },
+	};
+	struct test_model second = { tensors, &operators[2], COUNT(tensors), 0 };
+	const struct test_model model = MODEL(LIST(0), LIST(2), .second = &second);
+
+	expect_blocker(&model, "before all that use a variable");
+	second.operator_count = 1;
+	expect_blocker(&model, "cannot have another");
+}
+
 Test(state, svdf_weighs_the_last_samples)
 {
 	const struct test_tensor tensors[] = {
@@ -92,6 +132,31 @@ Test(state, svdf_weighs_the_last_samples)
 	const struct test_model model = MODEL(LIST(0), LIST(5));
 
 	cr_expect_eq(expect_stream(&model)->warm_up_samples, 2);
+}
+
+/* An output that is listed twice needs one more tensor, after all those of the steps. */
+Test(state, an_lstm_may_be_as_long_as_the_limit)
+{
+	double shape[] = { 1, QP_MAX_TIME_STEPS, 1 };
+	const struct test_tensor tensors[] = {
+		{ .shape = { COUNT(shape), shape } },
+		TENSOR((1, 1), (0), CONSTANT),
+		INTEGERS(0),
+		SHAPED((1, 1), .variable = true),
+		SHAPED((1, 1), .type = INT16, .variable = true),
+		{ .shape = { COUNT(shape), shape } },
+	};
+	const struct test_operator operators[] = {
+		{ "UNIDIRECTIONAL_SEQUENCE_LSTM",
+		  LIST(0, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, 2, 2, 2, 2, -1, -1, 3, 4), LIST(5),
+		  .options = LIST(TANH) },
+	};
+	const struct test_model model = MODEL(LIST(0), LIST(5, 5));
+	const char *blockers;
+
+	cr_expect(lower_model(&model, &blockers, &memory), "%s", blockers);
+	shape[1]++;
+	expect_blocker(&model, "5501 time steps");
 }
 
 /* Every gate is wide open, so the cell adds up tanh(x), and the output is tanh of the cell. */

@@ -103,6 +103,14 @@ static inline void qp_plain_mean_16(const struct qp_mean *p, const void *in, voi
 	qp_mean_of(QP_INT16, p, in, out);
 }
 
+/* So a sum of -0 is +0, and an extreme passes over NaN and is never the opposite infinity. */
+static inline float qp_reduction_start(enum qp_operation operation)
+{
+	if (operation == QP_PLUS || operation == QP_TIMES)
+		return operation == QP_TIMES ? 1 : 0;
+	return operation == QP_LARGER ? -__FLT_MAX__ : __FLT_MAX__;
+}
+
 static inline void qp_plain_reduce(const struct qp_reduce *p, const void *in, void *out)
 {
 	const struct qp_split_axes axes = qp_split_axes(p->shape, p->reduced);
@@ -112,15 +120,15 @@ static inline void qp_plain_reduce(const struct qp_reduce *p, const void *in, vo
 		const int32_t first = qp_box_offset(at, axes.strides);
 
 		if (p->type == QP_FLOAT32) {
-			/* A sum starts at +0, which turns -0 into +0. */
-			float x = qp_load_f32(in, first) + (p->operation == QP_PLUS ? 0.0f : -0.0f);
+			float x = qp_reduction_start(p->operation);
 
-			while (qp_box_next(within, axes.folded, QP_MAX_RANK))
+			do
 				x = qp_combine_reals(
 					p->operation,
 					qp_load_f32(in,
 				                    first + qp_box_offset(within, axes.strides)),
 					x);
+			while (qp_box_next(within, axes.folded, QP_MAX_RANK));
 			qp_store_real(out, next++, p->count ? x / (float)p->count : x);
 		} else {
 			int64_t x = qp_load(p->type, in, first);

@@ -30,13 +30,18 @@ static void spread(const struct qp_graph *graph, const struct qp_layer *layer, u
 		memset(marks[layer->outputs[i]], marked, elements(graph, layer->outputs[i]));
 }
 
+/* State that no layer writes is the same in every stream, so only the rest is ever marked. */
 static size_t count_marked_state(const struct qp_graph *graph, uint8_t *const *marks)
 {
 	size_t count = 0;
 
-	for (int i = 0; i < graph->tensor_count; i++)
-		for (size_t j = 0; graph->tensors[i].is_state && j < elements(graph, i); j++)
-			count += marks[i][j];
+	for (int i = 0; i < graph->layer_count; i++) {
+		const int tensor = graph->layers[i].outputs[0];
+
+		for (size_t j = 0; graph->tensors[tensor].is_state && j < elements(graph, tensor);
+		     j++)
+			count += marks[tensor][j];
+	}
 	return count;
 }
 
@@ -47,14 +52,13 @@ static uint32_t count_samples(const struct qp_graph *graph, struct qp_arena *mem
 	uint32_t samples = 0;
 	double visits = graph->tensor_count;
 
-	for (int i = 0; i < graph->tensor_count; i++) {
+	for (int i = 0; i < graph->tensor_count; i++)
 		marks[i] = qp_allocate(memory, elements(graph, i), 1);
-		if (graph->tensors[i].is_state)
-			memset(marks[i], 1, elements(graph, i));
-	}
 	for (int i = 0; i < graph->layer_count; i++) {
 		const struct qp_layer *layer = &graph->layers[i];
 
+		if (qp_layer_writes_state(graph, layer))
+			memset(marks[layer->outputs[0]], 1, elements(graph, layer->outputs[0]));
 		for (int j = 0; j < layer->input_count; j++)
 			visits += (double)elements(graph, layer->inputs[j]);
 		visits += (double)elements(graph, layer->outputs[0]);

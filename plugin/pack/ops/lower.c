@@ -43,7 +43,8 @@ static size_t count_room(const struct qp_tflite *model)
 		room += 2 * QP_MAX_RANK + 2 * (size_t)model->operators[i].input_count;
 		unrolls |= qp_operator_is(&model->operators[i], "UNIDIRECTIONAL_SEQUENCE_LSTM");
 	}
-	return room + (unrolls ? QP_MAX_UNROLLED : 0);
+	/* A time step adds its gates, its hidden state and its cell. */
+	return room + (unrolls ? 3 * QP_MAX_TIME_STEPS : 0);
 }
 
 static void copy_tensors(struct model_walk *walk)

@@ -246,7 +246,7 @@ struct qp_tensor *qp_op_constant(struct qp_op *op, const struct qp_tensor *like,
 	return tensor;
 }
 
-static bool precompute(struct qp_op *op, double values)
+bool qp_op_precompute(struct qp_op *op, double values)
 {
 	op->lowering->precomputed += values;
 	return op->lowering->precomputed <= QP_MAX_PRECOMPUTED ||
@@ -257,7 +257,8 @@ static bool precompute(struct qp_op *op, double values)
 
 void *qp_op_table(struct qp_op *op, int64_t count, size_t size)
 {
-	return precompute(op, (double)count) ? qp_allocate(op->memory, (size_t)count, size) : NULL;
+	return qp_op_precompute(op, (double)count) ? qp_allocate(op->memory, (size_t)count, size)
+	                                           : NULL;
 }
 
 bool qp_op_emit_many(struct qp_op *op, struct qp_layer layer, const struct qp_tensor *const *inputs,
@@ -279,7 +280,7 @@ bool qp_op_emit_many(struct qp_op *op, struct qp_layer layer, const struct qp_te
 		qp_graph_append(graph, &layer);
 		return true;
 	}
-	if (!precompute(op, qp_layer_work(graph, &layer)))
+	if (!qp_op_precompute(op, qp_layer_work(graph, &layer)))
 		return false;
 	for (int i = 0; i < layer.output_count; i++) {
 		/* Any data is from an earlier layer of this operator, so it is writable. */

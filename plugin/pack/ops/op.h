@@ -22,7 +22,9 @@ struct qp_lowering {
 	enum qp_scheme scheme;
 	/* Whether the ratios that TFLite Micro moved to double in October 2026 are taken so. */
 	bool newer_arithmetic;
+	/* What the operators so far have used of two limits. */
 	double precomputed;
+	int64_t time_steps;
 };
 
 struct qp_op {
@@ -143,6 +145,8 @@ struct qp_tensor *qp_op_temporary(struct qp_op *op, const struct qp_tensor *like
 /* A constant that lowering makes, with the type and quantization of `like`. NULL if too large. */
 struct qp_tensor *qp_op_constant(struct qp_op *op, const struct qp_tensor *like,
                                  struct qp_shape shape, const void *data);
+/* Counts values that lowering is about to compute or check, and refuses past the limit on those. */
+bool qp_op_precompute(struct qp_op *op, double values);
 /* Room for values that lowering computes. NULL past the limit on those. */
 void *qp_op_table(struct qp_op *op, int64_t count, size_t size);
 

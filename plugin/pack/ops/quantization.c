@@ -95,6 +95,14 @@ bool qp_op_activation(struct qp_op *op, int field, struct qp_range *range)
 	return true;
 }
 
+bool qp_op_no_activation(struct qp_op *op, int field)
+{
+	return !qp_option_byte(op, field) ||
+	       qp_refuse(
+		       op,
+		       "a fused activation is not supported here; make it an operator of its own");
+}
+
 bool qp_op_output_quantization(struct qp_op *op, int steps, int32_t zero)
 {
 	const struct qp_tensor *out = op->out[0];

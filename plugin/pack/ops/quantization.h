@@ -36,6 +36,8 @@ struct qp_range qp_range_between(const struct qp_tensor *tensor, struct qp_bound
 bool qp_op_bounds(struct qp_op *op, int field, struct qp_bounds *bounds);
 /* The first output's range under the fused activation in that field of the options. */
 bool qp_op_activation(struct qp_op *op, int field, struct qp_range *range);
+/* Checks that the field holds no fused activation. */
+bool qp_op_no_activation(struct qp_op *op, int field);
 
 /* Checks for the one scale, 1 / steps, and zero point that a kernel writes. */
 bool qp_op_output_quantization(struct qp_op *op, int steps, int32_t zero);

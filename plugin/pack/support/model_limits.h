@@ -9,13 +9,13 @@ enum {
 	QP_MAX_TENSORS = 1 << 16,
 	/* The inputs and outputs of all operators together. */
 	QP_MAX_OPERANDS = 1 << 17,
-	/* The tensors between the time steps of all recurrent layers. */
-	QP_MAX_UNROLLED = 1 << 14,
+	/* Of all recurrent layers together. */
+	QP_MAX_TIME_STEPS = 5500,
 	/* The longest stride or dilated window, along one axis. */
 	QP_MAX_WINDOW = 1 << 20,
 	/* How many values an average may span. */
 	QP_MAX_AVERAGED = 1 << 23,
-	/* How many values lowering may compute: folded constants and per-channel tables. */
+	/* How many values lowering may compute or check: folded constants, tables and indices. */
 	QP_MAX_PRECOMPUTED = 1 << 24,
 };
 

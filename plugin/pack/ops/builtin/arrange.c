@@ -234,10 +234,8 @@ static bool lower_concatenation(struct qp_op *op)
 	struct qp_shape *parts = qp_allocate(op->memory, (size_t)op->in_count, sizeof(*parts));
 	int axis;
 
-	if (qp_option_byte(op, ACTIVATION))
-		return qp_refuse(
-			op,
-			"a fused activation is not supported here; make it an operator of its own");
+	if (!qp_op_no_activation(op, ACTIVATION))
+		return false;
 	for (int i = 0; i < op->in_count; i++) {
 		parts[i] = qp_shape_of(op->in[i]);
 		op->in[i] = rescale_part(op, op->in[i]);

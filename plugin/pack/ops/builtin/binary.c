@@ -1,4 +1,5 @@
 /* Elementwise operators with two or three inputs, which broadcast as NumPy's do. */
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -136,16 +137,33 @@ static bool lower_extreme(struct qp_op *op)
 	return start(op, &layer.binary) && emit(op, layer);
 }
 
-/* The variant is an enum qp_operation. Both inputs have been checked to be of one type. */
+/* The first four operations have a fused activation. Even with none, they stop short of infinity.
+ */
+static bool read_bounds(struct qp_op *op, struct qp_combine *p)
+{
+	struct qp_bounds bounds;
+
+	if (!qp_op_bounds(op, ACTIVATION, &bounds))
+		return false;
+	/* TFLite Micro's ADD of int32 ignores its activation. */
+	if (p->type == QP_INT32 && p->operation == QP_PLUS)
+		bounds = qp_activation_bounds(QP_NO_ACTIVATION);
+
+	const float largest = p->operation <= QP_QUOTIENT ? FLT_MAX : INFINITY;
+	p->min = fmaxf(bounds.min, -largest);
+	p->max = fminf(bounds.max, largest);
+	return true;
+}
+
+/* The variant is an enum qp_operation. */
 static bool emit_combined(struct qp_op *op)
 {
 	const struct qp_tensor *a = op->in[0], *b = op->in[1];
 	struct qp_combine p = { .type = qp_tensor_type(a), .operation = op->variant };
-	struct qp_bounds bounds;
 
 	if (!qp_op_type(op, b, a->type) ||
 	    !qp_op_type(op, op->out[0], p.operation >= QP_EQUAL ? QPLUG_BOOL : a->type) ||
-	    !qp_op_bounds(op, ACTIVATION, &bounds) || !qp_op_broadcast(op, p.shape, &p.a, &p.b))
+	    !read_bounds(op, &p) || !qp_op_broadcast(op, p.shape, &p.a, &p.b))
 		return false;
 	if (p.type == QP_FLOAT32)
 		op->authority = QP_BY_FLOAT_ORDER;
@@ -153,8 +171,6 @@ static bool emit_combined(struct qp_op *op)
 		p.a.rescale = qp_rescale_of(a->scale);
 		p.b.rescale = qp_rescale_of(b->scale);
 	}
-	p.min = bounds.min;
-	p.max = bounds.max;
 	return qp_op_emit(op, (struct qp_layer){ .kernel = QP_COMBINE, .combine = p }, a, b,
 	                  op->out[0]);
 }

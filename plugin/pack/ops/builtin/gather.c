@@ -47,6 +47,8 @@ static bool gather(struct qp_op *op, const struct qp_tensor *values,
 	};
 	for (int axis = 0; axis < p.index_rank; axis++)
 		p.sizes[axis] = values->shape[at.first_axis + axis];
+	if (indices->data && !qp_op_precompute(op, qp_tensor_elements(indices)))
+		return false;
 	for (int32_t i = 0; indices->data && i < qp_tensor_elements(indices); i++) {
 		const int32_t index = qp_integer_at(indices, i), size = p.sizes[i % p.index_rank];
 

@@ -7,6 +7,10 @@
 enum {
 	FRACTION_BITS = 26
 };
+/* The one option of L2_NORMALIZATION. */
+enum {
+	ACTIVATION
+};
 
 static int32_t depth_of(const struct qp_op *op)
 {
@@ -138,7 +142,8 @@ static bool lower_l2_normalization(struct qp_op *op)
 {
 	const struct qp_tensor *input = op->in[0];
 
-	if (!qp_op_int8(op, input) || !qp_op_output_quantization(op, 128, 0))
+	if (!qp_op_no_activation(op, ACTIVATION) || !qp_op_int8(op, input) ||
+	    !qp_op_output_quantization(op, 128, 0))
 		return false;
 
 	const struct qp_l2_normalize p = { rows_of(op), depth_of(op), input->zero_point,
@@ -146,12 +151,18 @@ static bool lower_l2_normalization(struct qp_op *op)
 	return emit(op, (struct qp_layer){ .kernel = QP_L2_NORMALIZE, .l2_normalize = p });
 }
 
+static bool real_l2_normalization(struct qp_op *op)
+{
+	return qp_op_no_activation(op, ACTIVATION) && real_rows(op);
+}
+
 const struct qp_operator_kind qp_normalize_operators[] = {
 	{ "L2_NORMALIZATION",
 	  { 1, 1 },
 	  lower_l2_normalization,
-	  real_rows,
-	  .variant = QP_REAL_L2_NORMALIZE },
+	  real_l2_normalization,
+	  .variant = QP_REAL_L2_NORMALIZE,
+	  .options_type = 12 },
 	{ "LOG_SOFTMAX", { 1, 1 }, lower_log_softmax, real_rows, .variant = QP_REAL_LOG_SOFTMAX },
 	{ "SOFTMAX",
 	  { 1, 1 },

@@ -5,6 +5,7 @@
 #include "plugin/pack/ops/parts/curves.h"
 #include "plugin/pack/ops/parts/weights.h"
 #include "plugin/pack/ops/quantization.h"
+#include "plugin/pack/support/model_limits.h"
 
 /* An LSTM's inputs. Weights and biases come in the order of enum qp_gate. */
 enum {
@@ -158,6 +159,8 @@ static bool describe_cell(struct qp_op *op, struct qp_lstm_cell *p)
 	if (shift < -30 || shift > 14)
 		return qp_refuse(op, "its cell has the scale %g, expected 2^-42 to 4",
 		                 (double)cell->scale);
+	if (hidden->type == QPLUG_INT16 && hidden->zero_point)
+		return qp_refuse(op, "its int16 state must have the zero point 0");
 	p->type = qp_tensor_type(hidden);
 	p->forget = qp_rescale_of(GATE_SCALE);
 	p->update = qp_rescale_of(GATE_SCALE * GATE_SCALE / cell->scale);
@@ -172,6 +175,16 @@ static bool describe_cell(struct qp_op *op, struct qp_lstm_cell *p)
 	p->hidden = qp_full_range(hidden);
 	p->points = qp_sigmoid_points(op);
 	return true;
+}
+
+static bool count_steps(struct qp_op *op, int32_t steps)
+{
+	op->lowering->time_steps += steps;
+	return op->lowering->time_steps <= QP_MAX_TIME_STEPS ||
+	       qp_refuse(op,
+	                 "its %d time steps take the model past the limit of %d; convert it for a "
+	                 "shorter sequence",
+	                 steps, QP_MAX_TIME_STEPS);
 }
 
 /* One product for the whole input sequence, and then a product and a cell for each time step. */
@@ -194,7 +207,7 @@ static bool lower_lstm(struct qp_op *op)
 		                 .lstm_cell = { batch, units,
 		                                .row_step = time_major ? 1 : steps } };
 
-	if (!cell || !describe_cell(op, &step.lstm_cell) ||
+	if (!cell || !count_steps(op, steps) || !describe_cell(op, &step.lstm_cell) ||
 	    !qp_op_result(op, op->out[0],
 	                  (struct qp_shape){ 3, { input->shape[0], input->shape[1], units } }) ||
 	    !join_gates(op, input, input->shape[2], INPUT_WEIGHTS, &from_input) ||

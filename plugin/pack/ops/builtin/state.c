@@ -1,11 +1,27 @@
 /* Resource variables. The tensor of a variable's handle becomes the state itself. */
 #include "plugin/pack/ops/op.h"
 
-/* The reader has merged the handles of one variable, and found what CALL_ONCE runs. */
-static bool lower_nothing(struct qp_op *op)
+/* The reader has found what it runs. */
+static bool lower_call_once(struct qp_op *op)
 {
-	(void)op;
+	const struct qp_graph *graph = op->lowering->graph;
+
+	if (op->once)
+		return qp_refuse(op, "what one CALL_ONCE runs cannot have another");
+	for (int i = 0; i < graph->layer_count; i++)
+		if (qp_layer_writes_state(graph, &graph->layers[i]) ||
+		    graph->tensors[graph->layers[i].inputs[0]].is_state)
+			return qp_refuse(op, "it must come before all that use a variable");
 	return true;
+}
+
+/* The reader has merged the handles of one variable. */
+static bool lower_handle(struct qp_op *op)
+{
+	const int type = qp_op_details(op, op->out[0])->stored_type;
+
+	return type == QP_STORED_RESOURCE ||
+	       qp_refuse(op, "its output is %s, expected a resource", qp_stored_type_name(type));
 }
 
 /* The first use of a variable says what it holds. NULL after a refusal. */
@@ -60,8 +76,8 @@ static bool lower_assign(struct qp_op *op)
 
 const struct qp_operator_kind qp_state_operators[] = {
 	{ "ASSIGN_VARIABLE", { 2, 2 }, .lower = lower_assign, .silent = true, .state_inputs = 1 },
-	{ "CALL_ONCE", { 0, 0 }, .lower = lower_nothing, .options_type = 103, .silent = true },
+	{ "CALL_ONCE", { 0, 0 }, .lower = lower_call_once, .options_type = 103, .silent = true },
 	{ "READ_VARIABLE", { 1, 1 }, .lower = lower_read, .state_inputs = 1 },
-	{ "VAR_HANDLE", { 0, 0 }, .lower = lower_nothing, .options_type = 111, .state_inputs = 1 },
+	{ "VAR_HANDLE", { 0, 0 }, .lower = lower_handle, .options_type = 111, .state_inputs = 1 },
 	{ 0 },
 };
