@@ -2,7 +2,6 @@
 #include <internal/manifest_writer.h>
 #include <internal/sha256.h>
 
-#include "plugin/pack/ops/legacy.h"
 #include "plugin/pack/ops/lower.h"
 #include "plugin/pack/program/describe.h"
 #include "plugin/pack/tflite/scheme.h"

@@ -212,8 +212,8 @@ Test(operators, all_have_an_example_and_one_row_in_the_docs)
 		while (example->name && strcmp(example->name, kind->name) != 0)
 			example++;
 		/* Operators that mean nothing alone are in state.c. */
-		cr_expect(example->name || kind->silent || kind->state_inputs, "%s has no example",
-		          kind->name);
+		cr_expect(example->name || kind->no_output || kind->state_inputs,
+		          "%s has no example", kind->name);
 		for (size_t i = 0; i < count; i++)
 			found += names(&rows[i], kind->name);
 		cr_expect_eq(found, 1, "%s is in %zu rows", kind->name, found);

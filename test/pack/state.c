@@ -40,6 +40,7 @@ static void expect_blocker(const struct test_model *model, const char *words)
 
 	cr_assert_null(lower_model(model, &blockers, &memory));
 	cr_expect(strstr(blockers, words), "no '%s' in: %s", words, blockers);
+	cr_expect_null(strstr(blockers, "--until"), "no cut helps: %s", blockers);
 }
 
 Test(state, a_window_starts_as_call_once_fills_it_and_is_exact_once_it_has_slid_past)

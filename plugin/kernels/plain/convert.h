@@ -35,11 +35,6 @@ static inline int32_t qp_round_steps(float x)
 	return whole + (rest >= 0.5f) - (rest <= -0.5f);
 }
 
-static inline int8_t qp_quantize_one(float x, float scale, int32_t zero)
-{
-	return (int8_t)qp_clamp(zero + qp_round_steps(x / scale), INT8_MIN, INT8_MAX);
-}
-
 static inline void qp_quantize_to(enum qp_type type, const struct qp_convert *p, const void *in,
                                   void *out)
 {

@@ -12,8 +12,10 @@ struct qp_graph *qp_graph_clone(const struct qp_graph *graph)
 			qp_grow(&clone->memory, clone->tensors, i, sizeof(*clone->tensors));
 		clone->tensors[i] = graph->tensors[i];
 	}
-	clone->layers = qp_duplicate(&clone->memory, graph->layers,
-	                             graph->layer_count * sizeof(*graph->layers));
+	clone->layers = NULL;
+	clone->layer_count = 0;
+	for (int i = 0; i < graph->layer_count; i++)
+		qp_graph_append(clone, &graph->layers[i]);
 	return clone;
 }
 

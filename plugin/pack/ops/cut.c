@@ -42,9 +42,8 @@ static bool mark_lost(const struct qp_operator *stored, bool refused, bool *lost
 		refused |= stored->inputs[i] != QP_NO_TENSOR && lost[stored->inputs[i]];
 	for (int i = 0; i < stored->output_count; i++)
 		lost[stored->outputs[i]] |= refused;
-	if (qp_operator_is(stored, "ASSIGN_VARIABLE") && stored->input_count &&
-	    stored->inputs[0] != QP_NO_TENSOR)
-		lost[stored->inputs[0]] |= refused;
+	if (qp_assigned_handle(stored) != QP_NO_TENSOR)
+		lost[qp_assigned_handle(stored)] |= refused;
 	return refused;
 }
 
@@ -57,6 +56,20 @@ static int count_marks(const bool *marks, int count)
 	return marked;
 }
 
+/* No cut drops an operator that writes nothing, and none is sure to drop what CALL_ONCE runs. */
+static bool cutting_helps(const struct qp_tflite *model, const bool *refused)
+{
+	for (int i = 0; i < model->operator_count + model->setup_count; i++) {
+		const struct qp_operator *stored = &model->operators[i];
+
+		if (refused[i] &&
+		    (i >= model->operator_count ||
+		     (!stored->output_count && qp_assigned_handle(stored) == QP_NO_TENSOR)))
+			return false;
+	}
+	return true;
+}
+
 void qp_suggest_cut(const struct qp_tflite *model, struct qp_graph *graph, const bool *needed,
                     const bool *refused, struct qp_problems *problems)
 {
@@ -67,6 +80,8 @@ void qp_suggest_cut(const struct qp_tflite *model, struct qp_graph *graph, const
 	const char *list = "";
 	int ports = model->input_count;
 
+	if (!cutting_helps(model, refused))
+		return;
 	for (int earlier = -1, now = 0; now > earlier;
 	     earlier = now, now = count_marks(lost, model->tensor_count)) {
 		for (int i = 0; i < model->operator_count; i++) {

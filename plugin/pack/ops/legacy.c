@@ -1,7 +1,6 @@
 #include "plugin/pack/ops/legacy.h"
 
 #include "plugin/pack/graph/edit.h"
-#include "plugin/pack/ops/quantization.h"
 #include "plugin/pack/support/model_limits.h"
 
 /* An int8 model with uint8 ports has only these next to them. */
@@ -59,18 +58,6 @@ void qp_legacy_convert_tensors(const struct qp_tflite *model, struct qp_lowering
 			data[j] ^= 0x80;
 		tensor->data = data;
 	}
-}
-
-struct qp_tensor qp_stored_tensor(const struct qp_tensor *tensor,
-                                  const struct qp_tensor_details *details)
-{
-	struct qp_tensor stored = *tensor;
-
-	if (tensor->type == QPLUG_INT8 && details->stored_type == QP_STORED_UINT8) {
-		stored.type = QPLUG_UINT8;
-		stored.zero_point -= INT8_MIN;
-	}
-	return stored;
 }
 
 bool qp_op_toggle_sign(struct qp_op *op, const struct qp_tensor *input, struct qp_tensor *output)

@@ -9,9 +9,6 @@ void qp_legacy_convert_tensors(const struct qp_tflite *model, struct qp_lowering
 /* Gives each port that was converted its uint8 again, through a table. `op` owns those layers. */
 void qp_legacy_restore_ports(struct qp_op *op);
 
-/* A tensor of the model, with the type and zero point that the file gives it. */
-struct qp_tensor qp_stored_tensor(const struct qp_tensor *tensor,
-                                  const struct qp_tensor_details *details);
 /* Emits the step between uint8 and the int8 that stands for it, which is the same both ways. */
 bool qp_op_toggle_sign(struct qp_op *op, const struct qp_tensor *input, struct qp_tensor *output);
 

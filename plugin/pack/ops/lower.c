@@ -79,9 +79,8 @@ static bool find_need(const struct qp_operator *stored, bool *needed, bool *read
 	if (*needed)
 		return false;
 	*needed = !stored->output_count;
-	if (qp_operator_is(stored, "ASSIGN_VARIABLE") && stored->input_count &&
-	    stored->inputs[0] != QP_NO_TENSOR)
-		*needed = read[stored->inputs[0]];
+	if (qp_assigned_handle(stored) != QP_NO_TENSOR)
+		*needed = read[qp_assigned_handle(stored)];
 	for (int i = 0; i < stored->output_count; i++)
 		*needed |= read[stored->outputs[i]];
 	for (int i = 0; *needed && i < stored->input_count; i++)
@@ -214,7 +213,7 @@ static bool lower_operator(struct model_walk *walk, struct qp_op *op)
 	if (!kind)
 		return qp_refuse(op, "%s", qp_operator_advice(stored));
 	if (op->in_count < kind->inputs.min || op->in_count > kind->inputs.max ||
-	    !op->out_count != kind->silent || (op->out_count > 1 && !kind->splits))
+	    !op->out_count != kind->no_output || (op->out_count > 1 && !kind->many_outputs))
 		return qp_refuse(op, "it cannot have %d inputs and %d outputs", op->in_count,
 		                 op->out_count);
 	if (kind->options_type && stored->options_type) {

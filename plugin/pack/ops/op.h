@@ -66,8 +66,8 @@ struct qp_operator_kind {
 	int variant;
 	/* Its table's number in the schema's union BuiltinOptions, or 0 if no option matters. */
 	int options_type;
-	/* Whether it may have more outputs than one, and whether it has none. */
-	bool splits, silent;
+	/* Otherwise it has exactly one. */
+	bool many_outputs, no_output;
 	/* A bit for each input that may be a handle or a variable tensor. */
 	uint32_t state_inputs;
 	/* Whether TFLite Micro lacks it for integers. */
@@ -163,6 +163,9 @@ bool qp_op_emit_many(struct qp_op *op, struct qp_layer layer, const struct qp_te
 struct qp_tensor *qp_op_emit_step(struct qp_op *op, struct qp_layer layer,
                                   const struct qp_tensor *input, enum qplug_type type,
                                   struct qp_shape shape);
+/* Emits the function of a byte that `table` holds, from an input to an output of its size. */
+bool qp_op_lookup(struct qp_op *op, const uint8_t table[QP_BYTE_VALUES],
+                  const struct qp_tensor *input, struct qp_tensor *output);
 /* Makes the output another view of the input's bytes. */
 bool qp_op_alias(struct qp_op *op, const struct qp_tensor *input, struct qp_tensor *output);
 struct qp_layer qp_copy_layer(struct qp_shape box, const struct qp_tensor *input,

@@ -44,24 +44,4 @@ bool qp_op_output_quantization(struct qp_op *op, int steps, int32_t zero);
 /* Checks that a kernel which does not rescale need not. */
 bool qp_op_same_quantization(struct qp_op *op, const struct qp_tensor *input, float tolerance);
 
-/* Emits the function of a byte that `table` holds, from an input to an output of its size. */
-bool qp_op_lookup(struct qp_op *op, const uint8_t table[QP_BYTE_VALUES],
-                  const struct qp_tensor *input, struct qp_tensor *output);
-
-/*
- * Emits a layer from the operator's one or two inputs, of which only one varies. Between bytes, it
- * becomes a table of what the second layer gives for all 256.
- */
-bool qp_op_emit_bytewise(struct qp_op *op, struct qp_layer layer, struct qp_layer on_all_bytes,
-                         int varying);
-
-/* Emits a ramp, which so far has its lines and its range, from the one input to the output. */
-bool qp_op_ramp(struct qp_op *op, struct qp_ramp ramp);
-
-/* Widens `shape` to take the input too. */
-bool qp_op_broadcast_shape(struct qp_op *op, struct qp_shape *shape, const struct qp_tensor *input);
-/* Gives the result of two inputs its shape, and fills in all but the rescales. */
-bool qp_op_broadcast(struct qp_op *op, int32_t padded[QP_MAX_RANK], struct qp_operand *a,
-                     struct qp_operand *b);
-
 #endif

@@ -83,6 +83,12 @@ const char *qp_tflite_signature_names(const struct qp_tflite *model, struct qp_a
 
 /* Whether this is the builtin operator of that name. */
 bool qp_operator_is(const struct qp_operator *stored, const char *name);
+/* The variable that an ASSIGN_VARIABLE writes. For any other operator, QP_NO_TENSOR. */
+int qp_assigned_handle(const struct qp_operator *stored);
+
+/* A tensor of the model, with the type and zero point that the file gives it. */
+struct qp_tensor qp_stored_tensor(const struct qp_tensor *tensor,
+                                  const struct qp_tensor_details *details);
 
 /* The schema's names (tflite_names.c). An unknown operator gives NULL. */
 const char *qp_builtin_name(int64_t code);

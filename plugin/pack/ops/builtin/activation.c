@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "plugin/pack/ops/parts/curves.h"
+#include "plugin/pack/ops/parts/elementwise.h"
 #include "plugin/pack/ops/quantization.h"
 
 /* Takes the input less its zero point. The result is saturated to int8. */

@@ -1,4 +1,5 @@
 /* Operators that rearrange, repeat, surround or join whole tensors. */
+#include "plugin/pack/ops/parts/elementwise.h"
 #include "plugin/pack/ops/parts/moves.h"
 #include "plugin/pack/ops/quantization.h"
 

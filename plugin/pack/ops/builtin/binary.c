@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "plugin/pack/ops/parts/elementwise.h"
 #include "plugin/pack/ops/quantization.h"
 
 enum {

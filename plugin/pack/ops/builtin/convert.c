@@ -1,5 +1,6 @@
 /* Operators that change the type of each element. */
 #include "plugin/pack/ops/legacy.h"
+#include "plugin/pack/ops/parts/elementwise.h"
 #include "plugin/pack/ops/quantization.h"
 
 static bool check_quantized(struct qp_op *op, const struct qp_tensor *tensor)

@@ -145,7 +145,7 @@ const struct qp_operator_kind qp_detection_operators[] = {
 	{ "TFLite_Detection_PostProcess",
 	  { 3, 3 },
 	  lower_detection,
-	  .splits = true,
+	  .many_outputs = true,
 	  .custom = true },
 	{ 0 },
 };

@@ -165,9 +165,9 @@ static bool lower_unpack(struct qp_op *op)
 
 const struct qp_operator_kind qp_slice_operators[] = {
 	{ "SLICE", { 3, 3 }, .lower = lower_slice },
-	{ "SPLIT", { 2, 2 }, .lower = lower_split, .splits = true },
-	{ "SPLIT_V", { 3, 3 }, .lower = lower_split_v, .splits = true },
+	{ "SPLIT", { 2, 2 }, .lower = lower_split, .many_outputs = true },
+	{ "SPLIT_V", { 3, 3 }, .lower = lower_split_v, .many_outputs = true },
 	{ "STRIDED_SLICE", { 4, 4 }, .lower = lower_strided_slice, .options_type = 32 },
-	{ "UNPACK", { 1, 1 }, .lower = lower_unpack, .options_type = 64, .splits = true },
+	{ "UNPACK", { 1, 1 }, .lower = lower_unpack, .options_type = 64, .many_outputs = true },
 	{ 0 },
 };

@@ -75,8 +75,12 @@ static bool lower_assign(struct qp_op *op)
 }
 
 const struct qp_operator_kind qp_state_operators[] = {
-	{ "ASSIGN_VARIABLE", { 2, 2 }, .lower = lower_assign, .silent = true, .state_inputs = 1 },
-	{ "CALL_ONCE", { 0, 0 }, .lower = lower_call_once, .options_type = 103, .silent = true },
+	{ "ASSIGN_VARIABLE",
+	  { 2, 2 },
+	  .lower = lower_assign,
+	  .no_output = true,
+	  .state_inputs = 1 },
+	{ "CALL_ONCE", { 0, 0 }, .lower = lower_call_once, .options_type = 103, .no_output = true },
 	{ "READ_VARIABLE", { 1, 1 }, .lower = lower_read, .state_inputs = 1 },
 	{ "VAR_HANDLE", { 0, 0 }, .lower = lower_handle, .options_type = 111, .state_inputs = 1 },
 	{ 0 },
