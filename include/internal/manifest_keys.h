@@ -8,6 +8,7 @@
 #include <qplug/manifest.h>
 
 #define QP_MAX_TENSOR_BYTES INT32_MAX
+#define QP_MAX_DETECTOR_CLASSES 10000
 /* An enum whose key is left out, until the reader has worked it out. */
 #define QP_UNSTATED (-1)
 
@@ -107,7 +108,17 @@ static inline const char *qp_front_end_name(unsigned kind)
 
 static inline const char *qp_kind_name(unsigned kind)
 {
-	return QP_NAME_AMONG(kind, "values", "classes", "tags");
+	return QP_NAME_AMONG(kind, "values", "classes", "tags", "boxes");
+}
+
+static inline const char *qp_box_layout_name(unsigned layout)
+{
+	return QP_NAME_AMONG(layout, "ssd", "yolov5", "yolov8", "fomo");
+}
+
+static inline const char *qp_box_unit_name(unsigned in_pixels)
+{
+	return QP_NAME_AMONG(in_pixels, "fractions", "pixels");
 }
 
 static inline const char *qp_activation_name(unsigned activation)
@@ -134,6 +145,17 @@ static inline const char *qp_element_type_name(unsigned type)
 
 static const struct qp_key qp_tensor_keys[] = { QP_TENSOR_KEYS, { 0 } };
 
+static const struct qp_key qp_detector_keys[] = {
+	{ "layout", QP_KEY_CHOICE, QP_ONE(qplug_detector, layout), .choice = qp_box_layout_name },
+	{ "classes", QP_KEY_INTEGER, QP_ONE(qplug_detector, class_count),
+	  .least = 1, .most = QP_MAX_DETECTOR_CLASSES },
+	{ "width", QP_KEY_INTEGER, QP_ONE(qplug_detector, width), .least = 1, .most = INT32_MAX },
+	{ "height", QP_KEY_INTEGER, QP_ONE(qplug_detector, height), .least = 1, .most = INT32_MAX },
+	{ "unit", QP_KEY_CHOICE, QP_ONE(qplug_detector, in_pixels), .choice = qp_box_unit_name },
+	{ "parts", QP_KEY_INTEGER, QP_ARRAY(qplug_detector, parts, part_count), .most = INT32_MAX },
+	{ 0 },
+};
+
 static const struct qp_key qp_output_keys[] = {
 	QP_TENSOR_KEYS,
 	{ "kind", QP_KEY_CHOICE, QP_ONE(qplug_tensor, kind), .choice = qp_kind_name,
@@ -142,6 +164,8 @@ static const struct qp_key qp_output_keys[] = {
 	  .choice = qp_activation_name, .optional = true, .absent = QP_UNSTATED },
 	{ "labels", QP_KEY_TEXT, QP_LIST(qplug_tensor, labels, label_count), .optional = true },
 	{ "label_ids", QP_KEY_TEXT, QP_LIST(qplug_tensor, label_ids, label_count), .optional = true },
+	{ "detector", QP_KEY_OBJECT, QP_POINTER(qplug_tensor, detector), .keys = qp_detector_keys,
+	  .optional = true },
 	{ 0 },
 };
 

@@ -2,9 +2,11 @@
 #ifndef QPLUG_ANSWER_H
 #define QPLUG_ANSWER_H
 
-#include <qplug/manifest.h>
+#include <qplug/picture.h>
 
 QPLUG_BEGIN
+
+#define QPLUG_MAX_BOXES 300 /* that one sample gives */
 
 struct qplug_kind_traits {
 	const char *name; /* as in the manifest */
@@ -16,7 +18,7 @@ struct qplug_kind_traits {
 /* NULL for a number that is no kind's. */
 const struct qplug_kind_traits *qplug_kind_traits(enum qplug_kind kind);
 
-/* The output that is the model's answer: classes before tags, labelled first, then in order. */
+/* The model's answer: boxes before classes before tags, labelled first, then in order. */
 size_t qplug_main_output(const struct qplug_model_info *info);
 
 /* A score passes if it is above the threshold. Zeroed, this means each kind's default. */
@@ -31,22 +33,25 @@ struct qplug_score {
 	double score;      /* the real value */
 };
 
-/* What one output holds. Set the first three members. */
+/* What one output holds. Set the members before `count`, or leave them zero. */
 struct qplug_findings {
 	struct qplug_score *scores; /* best first, and the lowest index first on a tie */
 	size_t capacity;
 	struct qplug_threshold threshold;
+	struct qplug_box *boxes; /* or NULL; a detector gives one for each score */
+	uint32_t width, height;  /* of the source picture; 0 for the model's input */
 
 	size_t count; /* how many were written */
 	/* Both count from the best, and may exceed the capacity. */
 	size_t passed; /* 0 if there is no threshold */
 	size_t tied;   /* the classes that share the best score, if there are several; else 0 */
-	uint64_t reserved[8];
+	uint64_t reserved[6];
 };
 
 /*
  * Reads output number `output` as its kind says. `outputs` has one sample of each of the model's.
  * One sigmoid p of classes gives two scores, 1 - p and p, and the second leads if it passes.
+ * A detector gives only the boxes that pass.
  */
 void qplug_decode(const struct qplug_model_info *info, const struct qplug_buffer *outputs,
                   size_t output, struct qplug_findings *findings);

@@ -12,17 +12,23 @@ struct qplug_truth;
 
 /* Takes a sample's class from the names of the folders that it lies in. Serves one tally. */
 enum qplug_status qplug_truth_from_folders(struct qplug_truth **truth, struct qplug_error *error);
-/* Likewise from a CSV file with a row for each sample's file, at a path or in memory. */
+/* Reads classes from a CSV file, or boxes from a COCO JSON file or a folder of YOLO text files. */
 enum qplug_status qplug_truth_open(const char *path, struct qplug_truth **truth,
                                    struct qplug_error *error);
 enum qplug_status qplug_truth_from_table(const char *name, const void *bytes, size_t size,
                                          struct qplug_truth **truth, struct qplug_error *error);
+enum qplug_status qplug_truth_from_coco(const char *name, const void *bytes, size_t size,
+                                        struct qplug_truth **truth, struct qplug_error *error);
 void qplug_truth_close(struct qplug_truth *truth);
 
 /* Gives one of the tally's classes, or QPLUG_NO_CLASS. Fails where the names are ambiguous. */
 enum qplug_status qplug_truth_find(struct qplug_truth *truth, const struct qplug_tally *tally,
                                    const struct qplug_sample *sample, size_t *index,
                                    struct qplug_error *error);
+/* Fills in a pair's class or its boxes, which are lent until the next call. Set its size first. */
+enum qplug_status qplug_truth_label(struct qplug_truth *truth, const struct qplug_tally *tally,
+                                    const struct qplug_sample *sample, struct qplug_pair *pair,
+                                    struct qplug_error *error);
 /*
  * After a failure for a name that matches no class, looks for more. If there are, logs them all,
  * each with its nearest labels, and rewrites the error to count them. The truth may be NULL.

@@ -7,8 +7,8 @@
 QPLUG_BEGIN
 
 /*
- * A tally compares two models, A and B, on the same samples. It holds only counts, so it does not
- * grow with their number, and tallies of parts merge into exactly the tally of the whole. Calls
+ * A tally compares two models, A and B, on the same samples. It holds counts, and grows only with
+ * pictures that have true boxes. Tallies of parts merge into exactly the tally of the whole. Calls
  * that change a tally must not overlap any other call on it. Arrays of two hold A, then B.
  *
  * Outputs are paired by name, and each pair is compared by the rule of its kind. Classes are
@@ -19,22 +19,40 @@ struct qplug_tally;
 
 #define QPLUG_NO_CLASS SIZE_MAX
 
+#define QPLUG_MAX_TRUE_BOXES 2000 /* in one picture */
+#define QPLUG_RECALL_STEPS 100
+
+/* A true box, which needs only the first two members and `crowd`, or one that a model found. */
+struct qplug_object {
+	size_t index; /* of its class in the tally */
+	struct qplug_box box;
+	double score;
+	bool crowd; /* a true box around many objects, or a found one that lies in such a box */
+	bool alone; /* the other model has no box that pairs with it */
+	bool wrong; /* the sample is labelled, and no true box pairs with it */
+};
+
 /* One sample. */
 struct qplug_pair {
 	const struct qplug_buffer *outputs[2]; /* one for each of that model's outputs */
 	uint64_t nanoseconds[2];               /* 0 if not measured */
 	bool labelled;
 	size_t truth; /* if labelled: its class */
-	uint64_t reserved[4];
+	/* For detectors: the source picture's size and, if labelled, its true boxes. */
+	uint32_t width, height;
+	const struct qplug_object *objects;
+	size_t object_count;
+	uint64_t id; /* of equal scores, that in the picture with the lower ID ranks first */
 };
 
 struct qplug_outcome {
-	bool disagreed;     /* in any pair of outputs */
-	size_t classes[2];  /* or QPLUG_NO_CLASS */
-	double difference;  /* the largest between corresponding real values */
-	uint64_t differing; /* bit N is set if pair N of the outputs disagreed */
-	bool tied[2];       /* another class had the same score */
-	uint64_t reserved[2];
+	bool disagreed;       /* in any pair of outputs */
+	size_t classes[2];    /* or QPLUG_NO_CLASS */
+	double difference;    /* the largest between corresponding real values */
+	uint64_t differing;   /* bit N is set if pair N of the outputs disagreed */
+	bool tied[2];         /* another class had the same score */
+	uint32_t mistakes[2]; /* against the truth: a wrong class, or boxes wrong and missed */
+	uint64_t reserved[1];
 };
 
 /* With its 95% interval. Each is NaN if the samples are too few to give it. */
@@ -57,7 +75,7 @@ struct qplug_tally_summary {
 	struct qplug_estimate agreement;
 	double largest_difference;
 
-	size_t class_count; /* 0 unless a pair of outputs is compared as classes */
+	size_t class_count; /* 0 unless a pair of outputs is compared as classes or boxes */
 	uint64_t labelled;
 	uint64_t correct[2];
 	uint64_t only[2];                  /* samples that only this model got right */
@@ -79,7 +97,9 @@ struct qplug_tally_summary {
 	/* If not 0, this model's answers are evidently that many places after the true classes. */
 	int32_t shift[2];
 	double shifted_accuracy[2]; /* what it would score with that mended, or NaN */
-	uint64_t reserved[34];
+	/* For detectors, in place of accuracy. `accuracy_difference` is then that of mAP. */
+	struct qplug_estimate map[2], ap50[2];
+	uint64_t reserved[22];
 };
 
 /* A pair of outputs. */
@@ -93,21 +113,30 @@ struct qplug_tally_output {
 	uint64_t ties[2];         /* for classes: samples whose best score was shared */
 	double rms_error;         /* for values, to five digits; else NaN */
 	double cosine_similarity; /* likewise; the mean over samples */
-	uint64_t reserved[12];
+	uint64_t found[2];        /* for boxes: those that pass */
+	uint64_t alone[2];        /* those of them that the other model lacks */
+	uint64_t reserved[8];
 };
 
 struct qplug_tally_class {
 	const char *label; /* or NULL */
 	bool known[2];     /* whether the model has this class */
-	uint64_t samples;  /* those labelled with it */
+	uint64_t samples;  /* those labelled with it, or its true boxes */
 	uint64_t correct[2];
 	double precision[2]; /* among labelled samples; NaN if the model never chose it */
 	double recall[2];    /* NaN if it has no samples */
 	uint64_t reserved[12];
 };
 
+/* A detector's average precision, as COCO defines it. NaN where there is no true box. */
+struct qplug_precision {
+	double ap;   /* the mean over overlaps from 0.5 to 0.95 */
+	double ap50; /* at an overlap of 0.5, like the next */
+	double at_recall[QPLUG_RECALL_STEPS + 1];
+};
+
 struct qplug_tally_options {
-	struct qplug_threshold threshold; /* for tags, and for one sigmoid */
+	struct qplug_threshold threshold; /* for tags, boxes and one sigmoid */
 	uint64_t reserved[8];
 };
 
@@ -143,6 +172,12 @@ bool qplug_tally_output(const struct qplug_tally *tally, size_t index,
 /* False past the last class that a sample could be labelled with. */
 bool qplug_tally_class(const struct qplug_tally *tally, size_t index,
                        struct qplug_tally_class *result);
+/* Of one class, or the mean for QPLUG_NO_CLASS. False unless there is such a class of boxes. */
+bool qplug_tally_precision(const struct qplug_tally *tally, size_t index,
+                           struct qplug_precision result[2]);
+/* One side's boxes, best first, in a sample that qplug_tally_add() accepts. Returns how many. */
+size_t qplug_tally_objects(const struct qplug_tally *tally, const struct qplug_pair *pair,
+                           unsigned side, struct qplug_object objects[QPLUG_MAX_BOXES]);
 /* The time of side 0 (A) or 1 (B) that this share of the timed samples kept within, or NaN. */
 double qplug_tally_latency_ns(const struct qplug_tally *tally, unsigned side, double share);
 /* "undecided", "a" or "b". */

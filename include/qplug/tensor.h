@@ -13,6 +13,7 @@ enum qplug_kind {
 	QPLUG_KIND_VALUES,  /* nothing more is known; so is every input */
 	QPLUG_KIND_CLASSES, /* one choice among classes */
 	QPLUG_KIND_TAGS,    /* a score for each of several things that may all be there */
+	QPLUG_KIND_BOXES,   /* objects, each with a class, a score and a place */
 };
 
 /* The last operator that changed an output's values. */
@@ -20,6 +21,29 @@ enum qplug_activation {
 	QPLUG_ACTIVATION_OTHER,
 	QPLUG_ACTIVATION_SOFTMAX,
 	QPLUG_ACTIVATION_LOGISTIC,
+};
+
+enum qplug_layout {
+	QPLUG_LAYOUT_SSD, /* [1, boxes, 4] of top, left, bottom, right; with three more outputs */
+	QPLUG_LAYOUT_YOLOV5, /* [1, candidates, 5 + classes] of centre, size, objectness, scores */
+	QPLUG_LAYOUT_YOLOV8, /* [1, 4 + classes, candidates] of centre, size, scores; YOLO11 too */
+	QPLUG_LAYOUT_FOMO,   /* [1, rows, columns, 1 + classes], with the background first */
+};
+
+enum qplug_detector_part {
+	QPLUG_PART_CLASSES,
+	QPLUG_PART_SCORES,
+	QPLUG_PART_COUNT,
+};
+
+/* How an output holds boxes. */
+struct qplug_detector {
+	enum qplug_layout layout;
+	uint32_t class_count;   /* without the background */
+	uint32_t width, height; /* of the model's input */
+	bool in_pixels;         /* of that input; else places are fractions of it */
+	uint32_t part_count;
+	uint32_t parts[3]; /* the numbers of SSD's other outputs */
 };
 
 /* A raw value q stands for (q - zero_point) * scale; for itself if scale is 0. */
@@ -35,12 +59,12 @@ struct qplug_tensor {
 
 	enum qplug_kind kind;
 	enum qplug_activation activation;
-	/* 0, or one for each element, or two for a single sigmoid. "" means that it has no label.
-	 */
+	/* 0, or one for each class or tag. "" means that it has no label. */
 	size_t label_count;
 	const char *const *labels;
-	const char *const *label_ids; /* or NULL: a WordNet ID for each label */
-	uint64_t reserved[4];
+	const char *const *label_ids;          /* or NULL: a WordNet ID for each label */
+	const struct qplug_detector *detector; /* NULL unless the kind is boxes */
+	uint64_t reserved[3];
 };
 
 /* The real value of one element. */

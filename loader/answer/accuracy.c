@@ -4,11 +4,6 @@
 
 #include <math.h>
 
-static size_t row_of(size_t class)
-{
-	return QP_PER_CLASS + class * QP_CLASS_COUNTS;
-}
-
 static int off_by(int side, int shift)
 {
 	return QP_OFF_BY + side * QP_SHIFTS + QP_MAX_SHIFT + shift;
@@ -28,13 +23,13 @@ void qp_accuracy_count(const struct qp_classes *classes, const struct qp_choice 
                        size_t truth, uint64_t *counts)
 {
 	counts[QP_NEITHER_RIGHT + (choices[0].class == truth) + 2 * (choices[1].class == truth)]++;
-	counts[row_of(truth) + QP_CLASS_SAMPLES]++;
+	counts[qp_class_row(truth) + QP_CLASS_SAMPLES]++;
 	counts[QP_RANKED]++;
 	for (int side = 0; side < 2; side++) {
 		const size_t chosen = choices[side].class;
 
-		counts[row_of(truth) + QP_CLASS_CORRECT + (size_t)side] += chosen == truth;
-		counts[row_of(chosen) + QP_CLASS_CHOSEN + (size_t)side]++;
+		counts[qp_class_row(truth) + QP_CLASS_CORRECT + (size_t)side] += chosen == truth;
+		counts[qp_class_row(chosen) + QP_CLASS_CHOSEN + (size_t)side]++;
 		counts[QP_IN_TOP + side] += choices[side].truth_in_top;
 		for (int shift = -QP_MAX_SHIFT; shift <= QP_MAX_SHIFT; shift++)
 			counts[off_by(side, shift)] +=
@@ -54,16 +49,16 @@ static double chance(const struct qp_classes *classes, const uint64_t *counts, i
 	double shuffled = 0;
 
 	for (size_t i = 0; i < classes->count; i++) {
-		const uint64_t samples = counts[row_of(i) + QP_CLASS_SAMPLES];
+		const uint64_t samples = counts[qp_class_row(i) + QP_CLASS_SAMPLES];
 		const size_t answer = shifted(classes, side, i, shift);
 
 		if (samples == labelled && !shift)
 			return even;
 		if (answer != QPLUG_NO_CLASS)
-			shuffled +=
-				qp_fraction(samples, labelled) *
-				qp_fraction(counts[row_of(answer) + QP_CLASS_CHOSEN + (size_t)side],
-			                    labelled);
+			shuffled += qp_fraction(samples, labelled) *
+			            qp_fraction(counts[qp_class_row(answer) + QP_CLASS_CHOSEN +
+			                               (size_t)side],
+			                        labelled);
 	}
 	return fmax(even, shuffled);
 }
@@ -123,7 +118,7 @@ void qp_accuracy_of_class(const struct qp_classes *classes, const uint64_t *coun
                           struct qplug_tally_class *result)
 {
 	const struct qp_class *class = &classes->list[index];
-	const uint64_t *row = counts + row_of(index);
+	const uint64_t *row = counts + qp_class_row(index);
 
 	result->label = class->label;
 	result->samples = row[QP_CLASS_SAMPLES];

@@ -30,6 +30,11 @@ enum {
 	QP_CLASS_COUNTS = 5,
 };
 
+static inline size_t qp_class_row(size_t class)
+{
+	return QP_PER_CLASS + class * QP_CLASS_COUNTS;
+}
+
 /* One model's answer to one sample. */
 struct qp_choice {
 	size_t class;

@@ -1,6 +1,7 @@
 /* Classes: one choice among several. */
 #include "loader/answer/accuracy.h"
 #include "loader/answer/scores.h"
+#include "loader/base/error.h"
 
 static size_t class_count(const struct qplug_tensor *output)
 {
@@ -63,7 +64,7 @@ static enum qplug_status match(struct qp_output_pair *pair, struct qplug_error *
 	const enum qplug_status status =
 		qp_classes_match(&pair->classes, pair->tensors, "classes", error);
 
-	pair->count_length = QP_PER_CLASS + pair->classes.count * QP_CLASS_COUNTS;
+	pair->count_length = qp_class_row(pair->classes.count);
 	return status;
 }
 
@@ -102,6 +103,16 @@ static void summarize(const uint64_t *counts, struct qplug_tally_output *result)
 	result->ties[1] = counts[QP_TIES + 1];
 }
 
+static enum qplug_status check(const struct qp_output_pair *pair, const struct qplug_pair *sample,
+                               struct qplug_error *error)
+{
+	if (sample->labelled && sample->truth >= pair->classes.count)
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
+		               "there is no class %zu: the models have %zu", sample->truth,
+		               pair->classes.count);
+	return QPLUG_OK;
+}
+
 static void score(const struct qp_output_pair *pair, const struct qplug_pair *sample,
                   uint64_t *counts, struct qplug_outcome *outcome)
 {
@@ -110,6 +121,7 @@ static void score(const struct qp_output_pair *pair, const struct qplug_pair *sa
 	for (int side = 0; side < 2; side++) {
 		outcome->classes[side] = choices[side].class;
 		outcome->tied[side] = choices[side].tied;
+		outcome->mistakes[side] = sample->labelled && choices[side].class != sample->truth;
 	}
 	if (sample->labelled)
 		qp_accuracy_count(&pair->classes, choices, sample->truth, counts);
@@ -125,6 +137,7 @@ const struct qp_output_kind qp_classes_kind = {
 	.difference = qp_score_difference,
 	.count = count,
 	.summarize = summarize,
+	.check = check,
 	.score = score,
 	.judge = qp_accuracy_judge,
 };

@@ -2,6 +2,7 @@
 #ifndef QP_LOADER_ANSWER_KIND_H
 #define QP_LOADER_ANSWER_KIND_H
 
+#include "loader/answer/journal.h"
 #include "loader/answer/names.h"
 
 #include <qplug/answer.h>
@@ -14,6 +15,7 @@ struct qp_output_pair {
 	size_t outputs[2];
 	const struct qplug_tensor *tensors[2];
 	struct qplug_threshold asked;
+	struct qp_journal *journal; /* a tally's, if the truth is about this pair */
 
 	/* The kind's match() fills in what it uses. */
 	double threshold;                     /* NaN if it has no part in the rule */
@@ -46,14 +48,23 @@ struct qp_output_kind {
 	void (*count)(const struct qp_output_pair *pair, const struct qplug_pair *sample,
 	              uint64_t *counts);
 	void (*summarize)(const uint64_t *counts, struct qplug_tally_output *result);
+	size_t (*list)(const struct qp_output_pair *pair, const struct qplug_pair *sample, int side,
+	               struct qplug_object *objects);
+	/* Refuses a sample before anything is counted. */
+	enum qplug_status (*check)(const struct qp_output_pair *pair,
+	                           const struct qplug_pair *sample, struct qplug_error *error);
 	/* For a kind that can be held against the truth. It is given unlabelled samples too. */
 	void (*score)(const struct qp_output_pair *pair, const struct qplug_pair *sample,
 	              uint64_t *counts, struct qplug_outcome *outcome);
 	void (*judge)(const struct qp_output_pair *pair, const uint64_t *counts,
 	              struct qplug_tally_summary *summary);
+	/* Where counts are not enough to judge by: a new entry for a labelled sample, or NULL. */
+	uint32_t *(*write_entry)(const struct qp_output_pair *pair,
+	                         const struct qplug_pair *sample);
+	bool (*is_entry)(const struct qp_output_pair *pair, const uint32_t *entry);
 };
 
-extern const struct qp_output_kind qp_classes_kind, qp_tags_kind, qp_values_kind;
+extern const struct qp_output_kind qp_boxes_kind, qp_classes_kind, qp_tags_kind, qp_values_kind;
 
 static inline const void *qp_output_data(const struct qp_output_pair *pair,
                                          const struct qplug_pair *sample, int side)

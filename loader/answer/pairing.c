@@ -3,12 +3,18 @@
 #include "loader/answer/table.h"
 #include "loader/base/error.h"
 
+#include <internal/output_kind.h>
 #include <math.h>
 #include <stdlib.h>
 
 #define UNPAIRED SIZE_MAX
 
 typedef bool likeness(const struct qplug_tensor *a, const struct qplug_tensor *b);
+
+static bool both_boxes(const struct qplug_tensor *a, const struct qplug_tensor *b)
+{
+	return a->detector && b->detector;
+}
 
 static bool same_name(const struct qplug_tensor *a, const struct qplug_tensor *b)
 {
@@ -30,11 +36,20 @@ static bool any(const struct qplug_tensor *a, const struct qplug_tensor *b)
 	return a && b;
 }
 
+/* Such an output is compared through its detector's boxes, if the other model has any. */
+static bool is_spoken_for(const struct qplug_model_info *info, size_t output,
+                          const struct qplug_model_info *other)
+{
+	return qp_is_detector_part(info, output) &&
+	       other->outputs[qplug_main_output(other)].detector;
+}
+
 /* Converters rename tensors freely, so outputs without a namesake are paired by what they are. */
 static void find_partners(const struct qplug_model_info *a, const struct qplug_model_info *b,
                           size_t *partners)
 {
-	static likeness *const likenesses[] = { same_name, same_known_kind, same_size, any };
+	static likeness *const likenesses[] = { both_boxes, same_name, same_known_kind, same_size,
+		                                any };
 	bool taken[QPLUG_ABI_MAX_BINDINGS] = { false };
 
 	for (size_t i = 0; i < QPLUG_ABI_MAX_BINDINGS; i++)
@@ -42,7 +57,9 @@ static void find_partners(const struct qplug_model_info *a, const struct qplug_m
 	for (size_t pass = 0; pass < sizeof likenesses / sizeof *likenesses; pass++) {
 		for (size_t i = 0; i < a->output_count; i++) {
 			for (size_t j = 0; partners[i] == UNPAIRED && j < b->output_count; j++) {
-				if (!taken[j] && likenesses[pass](&a->outputs[i], &b->outputs[j])) {
+				if (!taken[j] && !is_spoken_for(a, i, b) &&
+				    !is_spoken_for(b, j, a) &&
+				    likenesses[pass](&a->outputs[i], &b->outputs[j])) {
 					partners[i] = j;
 					taken[j] = true;
 				}

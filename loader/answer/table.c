@@ -7,6 +7,7 @@ static const struct qp_output_kind *const kinds[] = {
 	[QPLUG_KIND_VALUES] = &qp_values_kind,
 	[QPLUG_KIND_CLASSES] = &qp_classes_kind,
 	[QPLUG_KIND_TAGS] = &qp_tags_kind,
+	[QPLUG_KIND_BOXES] = &qp_boxes_kind,
 };
 
 const struct qp_output_kind *qp_kind_of(const struct qplug_tensor *output)

@@ -2,11 +2,14 @@
 
 #include "loader/source/source.h"
 
+#include <internal/output_kind.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
 	THUMBNAIL_SIDE = 96,
+	SCENE_SIDE = 256,
 	FINDINGS_SHOWN = 3,
 };
 
@@ -25,6 +28,22 @@ static bool are_labels_astray(const struct qplug_comparison *comparison)
 		alone[labelled[1]] |= labelled[0] != labelled[1];
 	}
 	return alone[0] && alone[1];
+}
+
+static void survey_outputs(struct qplug_comparison *comparison)
+{
+	struct qplug_tally_output pair;
+	size_t paired = 0;
+
+	for (; qplug_tally_output(comparison->tally, paired, &pair); paired++)
+		comparison->of_boxes |= pair.kind == QPLUG_KIND_BOXES;
+	for (int side = 0; side < 2; side++) {
+		const struct qplug_model_info *info = qplug_model_info(comparison->models[side]);
+
+		comparison->unpaired_outputs[side] = info->output_count - paired;
+		for (size_t i = 0; comparison->of_boxes && i < info->output_count; i++)
+			comparison->unpaired_outputs[side] -= qp_is_detector_part(info, i);
+	}
 }
 
 enum qplug_status qplug_comparison_open(struct qplug_model *const models[2],
@@ -52,7 +71,6 @@ enum qplug_status qplug_comparison_open(struct qplug_model *const models[2],
 		memcpy(opened->ids[side], qplug_file_sha256(file), sizeof opened->ids[side] - 1);
 		opened->file_bytes[side] = qplug_file_size(file);
 		opened->scratch_bytes[side] = qplug_model_info(models[side])->scratch_bytes;
-		opened->output_counts[side] = qplug_model_info(models[side])->output_count;
 	}
 	if (!opened->paths[0] || !opened->paths[1])
 		status = QP_NO_MEMORY(error, NULL);
@@ -64,6 +82,7 @@ enum qplug_status qplug_comparison_open(struct qplug_model *const models[2],
 		qplug_comparison_close(opened);
 		return status;
 	}
+	survey_outputs(opened);
 	opened->labels_astray = are_labels_astray(opened);
 	*comparison = opened;
 	return QPLUG_OK;
@@ -79,6 +98,7 @@ static void drop_last(struct qp_examples *examples)
 	struct qp_example *last = &examples->list[--examples->count];
 
 	free(last->name);
+	free(last->scene);
 	free(last->findings[0]);
 	free(last->findings[1]);
 	qplug_pixels_free(&last->thumbnail);
@@ -101,21 +121,23 @@ void qplug_comparison_close(struct qplug_comparison *comparison)
 }
 
 /* A thumbnail is the input of a model that takes small uint8 pictures. */
-static bool shrink(const struct qplug_pixels *pixels, struct qplug_pixels *small)
+static bool shrink(const struct qplug_pixels *pixels, bool of_boxes, struct qplug_pixels *small)
 {
+	const uint32_t width = of_boxes ? MIN(pixels->width, SCENE_SIDE) : THUMBNAIL_SIDE;
+	const uint32_t height = of_boxes ? MIN(pixels->height, SCENE_SIDE) : THUMBNAIL_SIDE;
 	const struct qplug_model_info viewer = {
 		.inputs = &(struct qplug_tensor){ .type = QPLUG_UINT8 },
-		.picture = &(struct qplug_picture){ .width = THUMBNAIL_SIDE,
-		                                    .height = THUMBNAIL_SIDE,
+		.picture = &(struct qplug_picture){ .width = width,
+		                                    .height = height,
 		                                    .channels = pixels->channels,
-		                                    .resize = QPLUG_RESIZE_PAD },
+		                                    .resize = of_boxes ? QPLUG_RESIZE_SQUASH
+		                                                       : QPLUG_RESIZE_PAD },
 	};
-	uint8_t *levels = calloc(pixels->channels, (size_t)THUMBNAIL_SIDE * THUMBNAIL_SIDE);
+	uint8_t *levels = calloc(pixels->channels, (size_t)width * height);
 
-	*small = (struct qplug_pixels){ .data = levels,
-		                        .width = THUMBNAIL_SIDE,
-		                        .height = THUMBNAIL_SIDE,
-		                        .channels = pixels->channels };
+	*small = (struct qplug_pixels){
+		.data = levels, .width = width, .height = height, .channels = pixels->channels
+	};
 	if (levels && !qplug_picture_prepare(&viewer, pixels, levels, NULL))
 		return true;
 	qplug_pixels_free(small);
@@ -123,17 +145,18 @@ static bool shrink(const struct qplug_pixels *pixels, struct qplug_pixels *small
 }
 
 /* False for lack of memory, like the next. */
-static bool make_thumbnail(const struct qp_observation *observation, struct qplug_pixels *small)
+static bool make_thumbnail(const struct qp_observation *observation, bool of_boxes,
+                           struct qplug_pixels *small)
 {
 	struct qplug_pixels seen;
 
 	if (observation->pixels)
-		return shrink(observation->pixels, small);
+		return shrink(observation->pixels, of_boxes, small);
 	if (!observation->model->picture)
 		return true;
 
 	bool made = !qplug_pixels_from_input(observation->model, observation->input, &seen, NULL) &&
-	            shrink(&seen, small);
+	            shrink(&seen, of_boxes, small);
 
 	qplug_pixels_free(&seen);
 	return made;
@@ -168,6 +191,43 @@ static bool list_findings(const struct qplug_comparison *comparison, const struc
 	return fclose(list) == 0;
 }
 
+struct qp_scene *qp_scene_of(const struct qplug_comparison *comparison,
+                             const struct qp_observation *observation)
+{
+	const struct qplug_pair *pair = &observation->pair;
+	const struct qplug_detector *first =
+		observation->model->outputs[qplug_main_output(observation->model)].detector;
+	struct qplug_object found[2 * QPLUG_MAX_BOXES];
+	const size_t a = qplug_tally_objects(comparison->tally, pair, 0, found);
+	const size_t b = qplug_tally_objects(comparison->tally, pair, 1, found + a);
+	const size_t truths = pair->labelled ? pair->object_count : 0;
+	struct qp_scene *scene = malloc(sizeof *scene + (a + b + truths) * sizeof *found);
+
+	if (!scene)
+		return NULL;
+	*scene = (struct qp_scene){ pair->width ? pair->width : first->width,
+		                    pair->height ? pair->height : first->height,
+		                    .labelled = pair->labelled,
+		                    { a, b, truths } };
+	scene->view = qplug_picture_view(observation->pixels ? NULL : observation->model->picture,
+	                                 scene->width, scene->height);
+	memcpy(scene->objects, found, (a + b) * sizeof *found);
+	if (truths)
+		memcpy(scene->objects + a + b, pair->objects, truths * sizeof *found);
+	return scene;
+}
+
+static bool is_worse(const struct qplug_outcome *a, const struct qplug_outcome *b,
+                     enum qp_gallery gallery)
+{
+	const int changes[2] = { abs((int)(a->mistakes[0] - a->mistakes[1])),
+		                 abs((int)(b->mistakes[0] - b->mistakes[1])) };
+
+	if (gallery != QP_DIFFERENCES && changes[0] != changes[1])
+		return changes[0] > changes[1];
+	return a->difference > b->difference;
+}
+
 static bool consider(struct qplug_comparison *comparison, enum qp_gallery gallery,
                      const struct qp_observation *observation, const struct qplug_outcome *outcome)
 {
@@ -175,7 +235,7 @@ static bool consider(struct qplug_comparison *comparison, enum qp_gallery galler
 	size_t place = examples->count;
 
 	examples->total++;
-	while (place && outcome->difference > examples->list[place - 1].outcome.difference)
+	while (place && is_worse(outcome, &examples->list[place - 1].outcome, gallery))
 		place--;
 	if (place == QP_MAX_EXAMPLES)
 		return true;
@@ -192,24 +252,31 @@ static bool consider(struct qplug_comparison *comparison, enum qp_gallery galler
 	memmove(example + 1, example, (examples->count++ - place) * sizeof *example);
 	*example = (struct qp_example){
 		.name = name,
-		.truth = observation->pair.labelled ? observation->pair.truth : QPLUG_NO_CLASS,
+		.truth = observation->pair.labelled && !comparison->of_boxes
+		                 ? observation->pair.truth
+		                 : QPLUG_NO_CLASS,
 		.outcome = *outcome,
 	};
-	for (int side = 0; outcome->classes[0] == QPLUG_NO_CLASS && side < 2; side++)
+	if (comparison->of_boxes) {
+		if (gallery == QP_DIFFERENCES)
+			return true;
+		example->scene = qp_scene_of(comparison, observation);
+		if (!example->scene)
+			return false;
+	}
+	for (int side = 0; !example->scene && outcome->classes[0] == QPLUG_NO_CLASS && side < 2;
+	     side++)
 		if (!list_findings(comparison, &observation->pair, side, &example->findings[side]))
 			return false;
-	return !comparison->options.thumbnails || make_thumbnail(observation, &example->thumbnail);
+	return !comparison->options.thumbnails ||
+	       make_thumbnail(observation, comparison->of_boxes, &example->thumbnail);
 }
 
-static enum qp_gallery gallery_for(const struct qplug_pair *pair,
-                                   const struct qplug_outcome *outcome)
+static enum qp_gallery gallery_for(const struct qplug_outcome *outcome)
 {
-	const bool a_right = pair->labelled && outcome->classes[0] == pair->truth;
-	const bool b_right = pair->labelled && outcome->classes[1] == pair->truth;
-
-	if (a_right == b_right)
+	if (outcome->mistakes[0] == outcome->mistakes[1])
 		return QP_OTHER_DISAGREEMENTS;
-	return a_right ? QP_LOSSES : QP_GAINS;
+	return outcome->mistakes[0] < outcome->mistakes[1] ? QP_LOSSES : QP_GAINS;
 }
 
 enum qplug_status qp_comparison_observe(struct qplug_comparison *comparison,
@@ -222,12 +289,12 @@ enum qplug_status qp_comparison_observe(struct qplug_comparison *comparison,
 
 	if (status)
 		return status;
-	for (int side = 0; pair->labelled && side < 2; side++)
+	for (int side = 0; pair->labelled && !comparison->of_boxes && side < 2; side++)
 		if (outcome->classes[side] != pair->truth)
 			kept &= qp_confusions_add(&comparison->confusions, side, pair->truth,
 			                          outcome->classes[side]);
-	if (outcome->disagreed)
-		kept &= consider(comparison, gallery_for(pair, outcome), observation, outcome);
+	if (outcome->disagreed || gallery_for(outcome) != QP_OTHER_DISAGREEMENTS)
+		kept &= consider(comparison, gallery_for(outcome), observation, outcome);
 	if (outcome->difference > 0)
 		kept &= consider(comparison, QP_DIFFERENCES, observation, outcome);
 	return kept ? QPLUG_OK : QP_NO_MEMORY(error, NULL);

@@ -8,8 +8,24 @@
 #include <qplug/comparison.h>
 
 enum {
-	QP_MAX_EXAMPLES = 60
+	QP_MAX_EXAMPLES = 60,
+	QP_TRUTH = 2, /* after A and B */
 };
+
+/* The boxes of one picture. */
+struct qp_scene {
+	uint32_t width, height;
+	struct qplug_box view; /* what the thumbnail covers */
+	bool labelled;
+	size_t counts[QP_TRUTH + 1];
+	struct qplug_object objects[]; /* A's, then B's, then the true ones */
+};
+
+static inline const struct qplug_object *qp_scene_objects(const struct qp_scene *scene, int side)
+{
+	return scene->objects + (side > 0 ? scene->counts[0] : 0) +
+	       (side > 1 ? scene->counts[1] : 0);
+}
 
 struct qp_example {
 	char *name;
@@ -17,9 +33,10 @@ struct qp_example {
 	struct qplug_outcome outcome;
 	char *findings[2]; /* What each model found, where the outcome has no classes; or NULL. */
 	struct qplug_pixels thumbnail; /* Its data may be NULL. */
+	struct qp_scene *scene;        /* NULL unless the models are detectors */
 };
 
-/* The samples with the largest differences so far, largest first. */
+/* The worst samples so far: by the change in mistakes, and then by the difference. */
 struct qp_examples {
 	uint64_t total; /* kept or not */
 	size_t count;
@@ -39,8 +56,9 @@ struct qplug_comparison {
 	struct qplug_comparison_options options;
 	char *paths[2];
 	char ids[2][13]; /* The start of each file's SHA-256. */
-	size_t file_bytes[2], scratch_bytes[2], output_counts[2];
+	size_t file_bytes[2], scratch_bytes[2], unpaired_outputs[2];
 	struct qplug_tally *tally;
+	bool of_boxes;
 	bool labels_astray; /* Both have labels, but on outputs that are not paired. */
 	struct qp_examples galleries[QP_GALLERIES];
 	struct qp_confusions confusions;
@@ -63,5 +81,9 @@ struct qp_observation {
 enum qplug_status qp_comparison_observe(struct qplug_comparison *comparison,
                                         const struct qp_observation *observation,
                                         struct qplug_outcome *outcome, struct qplug_error *error);
+
+/* For detectors. The caller frees it. NULL for lack of memory. */
+struct qp_scene *qp_scene_of(const struct qplug_comparison *comparison,
+                             const struct qp_observation *observation);
 
 #endif

@@ -24,8 +24,10 @@ void qp_apply_first_rules(struct qplug_model_info *const models[2])
 
 		if (classifiers)
 			models[side]->output_count = 1;
-		for (size_t i = 0; i < models[side]->output_count; i++)
+		for (size_t i = 0; i < models[side]->output_count; i++) {
 			outputs[i].kind = classifiers ? QPLUG_KIND_CLASSES : QPLUG_KIND_VALUES;
+			outputs[i].detector = NULL;
+		}
 		for (size_t i = 0;
 		     side && i < models[1]->output_count && i < models[0]->output_count; i++)
 			outputs[i].name = models[0]->outputs[i].name;

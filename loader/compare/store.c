@@ -2,12 +2,14 @@
  * A saved tally is a JSON object: `format`, the two `manifests` as text, `largest_difference` (null
  * for infinity), and `counts`, a list of [position, count] for each count that is not 0.
  * It has `threshold` if that was set, and `first_rules` if it still counts as format 1 did.
+ * Any `journal` is a list of entries, each a list of its words.
  */
 #include "loader/answer/accuracy.h"
 #include "loader/base/error.h"
 #include "loader/compare/tally.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
 	FORMAT = 2,
@@ -34,6 +36,24 @@ static json_t *save_counts(const struct qplug_tally *tally)
 	return list;
 }
 
+static json_t *save_journal(struct qp_journal *journal)
+{
+	json_t *list = json_array();
+	bool whole = true;
+
+	qp_journal_sort(journal);
+	for (size_t i = 0; whole && i < journal->count; i++) {
+		json_t *words = json_array();
+
+		whole = !json_array_append_new(list, words);
+		for (size_t j = 0; whole && j < journal->entries[i][QP_ENTRY_LENGTH]; j++)
+			whole = !json_array_append_new(words, json_integer(journal->entries[i][j]));
+	}
+	if (!whole)
+		json_decref(list);
+	return whole ? list : NULL;
+}
+
 size_t qplug_tally_save(const struct qplug_tally *tally, void *bytes, size_t capacity)
 {
 	const struct qplug_threshold *threshold = &tally->pairing.threshold;
@@ -42,6 +62,9 @@ size_t qplug_tally_save(const struct qplug_tally *tally, void *bytes, size_t cap
 	                  tally->texts[1], "largest_difference",
 	                  json_real(tally->largest_difference), "counts", save_counts(tally));
 	const bool whole =
+		(!tally->journal.count ||
+	         !json_object_set_new(root, "journal",
+	                              save_journal((struct qp_journal *)&tally->journal))) &&
 		(!threshold->set ||
 	         !json_object_set_new(root, "threshold", json_real(threshold->score))) &&
 		(!tally->first_rules || !json_object_set_new(root, "first_rules", json_true()));
@@ -108,6 +131,35 @@ static bool load_counts(struct qplug_tally *tally, json_t *list, bool migrate)
 	return json_is_array(list) && counts_add_up(tally);
 }
 
+static bool load_entry(struct qplug_tally *tally, const json_t *words)
+{
+	const size_t length = json_array_size(words);
+	uint32_t *entry = calloc(length + 1, sizeof *entry);
+	bool sound = entry && length >= QP_SHORTEST_ENTRY;
+
+	for (size_t i = 0; sound && i < length; i++) {
+		const json_t *word = json_array_get(words, i);
+
+		entry[i] = (uint32_t)json_integer_value(word);
+		sound = json_is_integer(word) && entry[i] == json_integer_value(word);
+	}
+	sound = sound && entry[QP_ENTRY_LENGTH] == length &&
+	        tally->scored->kind->is_entry(tally->scored, entry) &&
+	        qp_journal_add(&tally->journal, &entry, 1);
+	free(entry);
+	return sound;
+}
+
+static bool load_journal(struct qplug_tally *tally, const json_t *list)
+{
+	const bool kept = tally->scored && tally->scored->kind->is_entry;
+	bool sound = json_array_size(list) == (kept ? tally->counts[QP_LABELLED] : 0);
+
+	for (size_t i = 0; kept && sound && i < json_array_size(list); i++)
+		sound = load_entry(tally, json_array_get(list, i));
+	return sound;
+}
+
 /* Under today's rules if they count these models alike, so that it merges with new tallies. */
 static enum qplug_status open_migrated(const char *const manifests[2], struct qplug_tally **tally,
                                        struct qplug_error *error)
@@ -154,7 +206,8 @@ static enum qplug_status load(json_t *root, struct qplug_tally **tally, struct q
 		return status;
 	(*tally)->largest_difference =
 		json_is_number(largest) ? json_number_value(largest) : INFINITY;
-	if (load_counts(*tally, counts, format == 1))
+	if (load_counts(*tally, counts, format == 1) &&
+	    load_journal(*tally, json_object_get(root, "journal")))
 		return QPLUG_OK;
 	qplug_tally_close(*tally);
 	*tally = NULL;

@@ -1,5 +1,6 @@
 /* From a tally's counts to its statistics. */
 #include "loader/answer/accuracy.h"
+#include "loader/answer/boxes/precision.h"
 #include "loader/answer/table.h"
 #include "loader/base/binomial.h"
 #include "loader/compare/tally.h"
@@ -64,6 +65,7 @@ void qplug_tally_summarize(const struct qplug_tally *tally, struct qplug_tally_s
 	};
 	for (unsigned side = 0; side < 2; side++) {
 		summary->accuracy[side] = summary->top5_accuracy[side] = QP_NO_ESTIMATE;
+		summary->map[side] = summary->ap50[side] = QP_NO_ESTIMATE;
 		summary->chance[side] = summary->shifted_accuracy[side] = NAN;
 		summary->p50_ns[side] = qplug_tally_latency_ns(tally, side, 0.5);
 		summary->p99_ns[side] = qplug_tally_latency_ns(tally, side, 0.99);
@@ -105,6 +107,17 @@ bool qplug_tally_class(const struct qplug_tally *tally, size_t index,
 	qp_accuracy_of_class(&tally->scored->classes, qp_pair_counts(tally, tally->scored), index,
 	                     result);
 	return true;
+}
+
+bool qplug_tally_precision(const struct qplug_tally *tally, size_t index,
+                           struct qplug_precision result[2])
+{
+	const struct qp_output_pair *scored = tally->scored;
+
+	return scored && scored->kind == &qp_boxes_kind &&
+	       (index < scored->classes.count || index == QPLUG_NO_CLASS) &&
+	       qp_precision_of_class(
+		       scored, index == QPLUG_NO_CLASS ? scored->classes.count : index, result);
 }
 
 const char *qplug_verdict_name(enum qplug_verdict verdict)

@@ -10,10 +10,11 @@
 static enum qplug_status lay_out(struct qplug_tally *tally, struct qplug_error *error)
 {
 	const struct qp_pairing *pairing = &tally->pairing;
-	const struct qp_output_pair *scored =
+	struct qp_output_pair *scored =
 		&pairing->list[qp_has_stand_in(tally) ? pairing->count : pairing->main];
 
 	tally->scored = scored->kind->score ? scored : NULL;
+	scored->journal = &tally->journal;
 	tally->length = QP_PER_PAIR;
 	for (size_t i = 0; i < pairing->count + qp_has_stand_in(tally); i++) {
 		tally->starts[i] = tally->length;
@@ -30,6 +31,7 @@ static enum qplug_status init(struct qplug_tally *tally, const char *const manif
 		                                     &tally->manifests[1].keys.info };
 	enum qplug_status status;
 
+	qp_journal_open(&tally->journal);
 	for (int side = 0; side < 2; side++) {
 		tally->texts[side] = strdup(manifests[side]);
 		if (!tally->texts[side])
@@ -93,6 +95,7 @@ void qplug_tally_close(struct qplug_tally *tally)
 		qp_manifest_free(&tally->manifests[side]);
 		free(tally->texts[side]);
 	}
+	qp_journal_close(&tally->journal);
 	free(tally->counts);
 	free(tally);
 }
@@ -110,12 +113,9 @@ enum qplug_status qplug_tally_find_class(const struct qplug_tally *tally, const 
 static enum qplug_status check_pair(const struct qplug_tally *tally, const struct qplug_pair *pair,
                                     struct qplug_error *error)
 {
-	const size_t class_count = tally->scored ? tally->scored->classes.count : 0;
-
-	if (pair->labelled && pair->truth >= class_count)
+	if (pair->labelled && !tally->scored)
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
-		               "there is no class %zu: the models have %zu", pair->truth,
-		               class_count);
+		               "there is no class %zu: the models have 0", pair->truth);
 	for (int side = 0; side < 2; side++) {
 		const struct qplug_model_info *model = tally->pairing.models[side];
 
@@ -126,7 +126,20 @@ static enum qplug_status check_pair(const struct qplug_tally *tally, const struc
 				               pair->outputs[side][i].bytes,
 				               model->outputs[i].bytes);
 	}
-	return QPLUG_OK;
+	return tally->scored ? tally->scored->kind->check(tally->scored, pair, error) : QPLUG_OK;
+}
+
+/* False for lack of memory. */
+static bool write_entry(struct qplug_tally *tally, const struct qplug_pair *pair)
+{
+	if (!pair->labelled || !tally->scored->kind->write_entry)
+		return true;
+
+	uint32_t *entry = tally->scored->kind->write_entry(tally->scored, pair);
+	const bool written = entry && qp_journal_add(&tally->journal, &entry, 1);
+
+	free(entry);
+	return written;
 }
 
 static void count_times(struct qplug_tally *tally, const uint64_t nanoseconds[2])
@@ -195,6 +208,8 @@ enum qplug_status qplug_tally_add(struct qplug_tally *tally, const struct qplug_
 
 	if (status)
 		return status;
+	if (!write_entry(tally, pair))
+		return QP_NO_MEMORY(error, NULL);
 	tally->counts[QP_SAMPLES]++;
 	tally->counts[QP_LABELLED] += pair->labelled;
 
@@ -209,10 +224,21 @@ enum qplug_status qplug_tally_add(struct qplug_tally *tally, const struct qplug_
 	return QPLUG_OK;
 }
 
+size_t qplug_tally_objects(const struct qplug_tally *tally, const struct qplug_pair *pair,
+                           unsigned side, struct qplug_object objects[QPLUG_MAX_BOXES])
+{
+	const struct qp_output_pair *scored = tally->scored;
+
+	return scored && scored->kind->list && side < 2 && !check_pair(tally, pair, NULL)
+	               ? scored->kind->list(scored, pair, (int)side, objects)
+	               : 0;
+}
+
 static bool pairs_match(const struct qp_output_pair *a, const struct qp_output_pair *b)
 {
 	return a->kind == b->kind && a->outputs[0] == b->outputs[0] &&
 	       a->outputs[1] == b->outputs[1] &&
+	       (!a->kind->write_entry || a->asked.set == b->asked.set) &&
 	       (a->threshold == b->threshold || (isnan(a->threshold) && isnan(b->threshold))) &&
 	       (!a->classes.count || memcmp(a->classes.of_b, b->classes.of_b,
 	                                    a->classes.own_counts[1] * sizeof(size_t)) == 0);
@@ -243,6 +269,9 @@ enum qplug_status qplug_tally_merge(struct qplug_tally *tally, const struct qplu
 		                       ? "that have different thresholds"
 		                       : "that compare these outputs by different rules, since one "
 		                         "was begun by qplug 0.1.0; count that part again");
+	qp_journal_sort((struct qp_journal *)&other->journal);
+	if (!qp_journal_add(&tally->journal, other->journal.entries, other->journal.count))
+		return QP_NO_MEMORY(error, NULL);
 	for (size_t i = 0; i < tally->length; i++)
 		tally->counts[i] += other->counts[i];
 	tally->largest_difference = fmax(tally->largest_difference, other->largest_difference);

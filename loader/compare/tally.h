@@ -41,6 +41,7 @@ struct qplug_tally {
 	double largest_difference;
 	size_t length;
 	uint64_t *counts;
+	struct qp_journal journal; /* for a kind that cannot be judged by counts */
 };
 
 struct qp_tally_rules {

@@ -64,12 +64,13 @@ static enum qplug_status add(struct qplug_comparison *comparison, struct qplug_r
 		               "the batch has no sample %zu for two models", index);
 	seen.sample = &batch->samples[index];
 	seen.input = (const char *)batch->inputs[0]->data + index * seen.model->inputs->bytes;
+	seen.pair.width = seen.sample->width;
+	seen.pair.height = seen.sample->height;
 	if (replay)
-		status = follow_files(replay, seen.sample, error);
-	if (!status && comparison->options.truth)
-		status = qplug_truth_find(comparison->options.truth, comparison->tally, seen.sample,
-		                          &seen.pair.truth, error);
-	seen.pair.labelled = seen.pair.truth != QPLUG_NO_CLASS;
+status = follow_files(replay, seen.sample, error);
+if (!status && comparison->options.truth)
+		status = qplug_truth_label(comparison->options.truth, comparison->tally,
+		                           seen.sample, &seen.pair, error);
 	for (int side = 0; !status && side < 2; side++)
 		status = run_timed(comparison, side, replay ? replay->streams[side] : NULL, batch,
 		                   index, &seen, error);

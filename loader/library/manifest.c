@@ -47,6 +47,45 @@ static enum qplug_activation last_activation(const struct qplug_model_info *info
 	return QPLUG_ACTIVATION_OTHER;
 }
 
+/* Those manifests name no detectors either. A head of 52 "classes" is COCO's pose model. */
+static void find_yolo(struct qp_key_reader *reader, const struct qplug_model_info *info,
+                      struct qplug_tensor *output)
+{
+	if (!info->picture || info->output_count > 1 || output->labels ||
+	    !qp_has_yolo_range(output))
+		return;
+
+	const struct qplug_detector found = qp_yolo_by_shape(output, info->picture);
+
+	if (!found.class_count || found.class_count == 52 ||
+	    found.class_count > QP_MAX_DETECTOR_CLASSES)
+		return;
+
+	struct qplug_detector *detector = qp_arena_array(reader->arena, 1, sizeof *detector);
+
+	if (detector)
+		output->detector = memcpy(detector, &found, sizeof found);
+	else
+		reader->status = QP_NO_MEMORY(reader->error, reader->name);
+}
+
+static bool detector_fits(const struct qplug_model_info *info, const struct qplug_tensor *output)
+{
+	const struct qplug_detector *detector = output->detector;
+
+	if (detector->layout != QPLUG_LAYOUT_SSD)
+		return !detector->part_count &&
+		       detector->class_count == qp_layout_classes(output, detector->layout);
+
+	bool fits = detector->part_count == 3 && output->rank == 3 && output->shape[2] == 4;
+
+	for (uint32_t i = 0; fits && i < detector->part_count; i++)
+		fits = detector->parts[i] < info->output_count &&
+		       info->outputs[detector->parts[i]].elements ==
+		               (i == QPLUG_PART_COUNT ? 1 : output->elements / 4);
+	return fits;
+}
+
 static void check_outputs(struct qp_key_reader *reader, struct qplug_model_info *info)
 {
 	struct qplug_tensor *outputs = (struct qplug_tensor *)info->outputs;
@@ -64,8 +103,15 @@ static void check_outputs(struct qp_key_reader *reader, struct qplug_model_info 
 	     output++) {
 		if ((int)output->activation == QP_UNSTATED)
 			output->activation = last_activation(info);
-		if ((int)output->kind == QP_UNSTATED)
+		if ((int)output->kind == QP_UNSTATED) {
+			find_yolo(reader, info, output);
 			output->kind = qp_default_kind(output);
+		}
+		qp_key_expect(reader,
+		              output->kind == QPLUG_KIND_BOXES
+		                      ? output->detector && detector_fits(info, output)
+		                      : !output->detector,
+		              "detector", "for an output of boxes, and fit its shape");
 		qp_key_expect(reader,
 		              output->labels ? qp_labels_fit(output, output->label_count)
 		                             : !output->label_ids,

@@ -61,8 +61,14 @@ static size_t shrink(struct qp_resize_axis *axis, const struct qp_resize_axis *o
 	return (size_t)nearbyint((double)(room - axis->out) * 0.5);
 }
 
-static void fit_aspect(struct qp_resize *resize, enum qplug_resize how)
+/* In the model's input. */
+struct margins {
+	size_t left, top;
+};
+
+static struct margins fit_aspect(struct qp_resize *resize, enum qplug_resize how)
 {
+	struct margins margins = { 0 };
 	double have = aspect(resize->x.in, resize->y.in);
 	double want = aspect(resize->x.out, resize->y.out);
 
@@ -71,9 +77,27 @@ static void fit_aspect(struct qp_resize *resize, enum qplug_resize how)
 	else if (how == QPLUG_RESIZE_CROP && have < want)
 		keep_middle(&resize->y, (double)resize->x.in / want);
 	else if (how == QPLUG_RESIZE_PAD && have > want)
-		resize->out += shrink(&resize->y, &resize->x) * resize->out_stride_bytes;
+		margins.top = shrink(&resize->y, &resize->x);
 	else if (how == QPLUG_RESIZE_PAD && have < want)
-		resize->out += shrink(&resize->x, &resize->y) * resize->channels;
+		margins.left = shrink(&resize->x, &resize->y);
+	return margins;
+}
+
+struct qplug_box qplug_picture_view(const struct qplug_picture *picture, uint32_t width,
+                                    uint32_t height)
+{
+	if (!picture || !width || !height)
+		return (struct qplug_box){ 0, 0, width, height };
+
+	struct qp_resize resize = { .x = { width, picture->width, 0, (float)width },
+		                    .y = { height, picture->height, 0, (float)height } };
+	const struct margins margins = fit_aspect(&resize, picture->resize);
+	const double x_scale = (resize.x.to - resize.x.from) / fmax((double)resize.x.out, 1);
+	const double y_scale = (resize.y.to - resize.y.from) / fmax((double)resize.y.out, 1);
+
+	return (struct qplug_box){ resize.x.from - (double)margins.left * x_scale,
+		                   resize.y.from - (double)margins.top * y_scale,
+		                   picture->width * x_scale, picture->height * y_scale };
 }
 
 /* The raw value, in the input's type, of each level of one channel. */
@@ -172,8 +196,10 @@ enum qplug_status qplug_picture_prepare(const struct qplug_model_info *info,
 	bool ok = fitted && (grey || !loses_colour);
 
 	if (ok) {
+		const struct margins margins = fit_aspect(&resize, picture->resize);
+
 		memset(fitted, picture->pad_shade, picture->height * resize.out_stride_bytes);
-		fit_aspect(&resize, picture->resize);
+		resize.out += margins.top * resize.out_stride_bytes + margins.left * channels;
 	}
 	/* Padding can leave no row or column of a very thin picture. */
 	if (ok && resize.x.out && resize.y.out) {

@@ -1,5 +1,5 @@
 /* Whether to trust a comparison, and whether B may replace A. */
-#include "loader/compare/truth.h"
+#include "loader/compare/truth/truth.h"
 #include "loader/report/report.h"
 
 #include <math.h>
@@ -40,11 +40,14 @@ enum qplug_status qplug_comparison_gate(const struct qplug_comparison *compariso
 	struct qplug_tally_summary summary;
 
 	qplug_tally_summarize(comparison->tally, &summary);
-	if (!summary.labelled)
+	if (!summary.labelled && !comparison->of_boxes)
 		return QP_FAIL(
 			error, QPLUG_ERROR_ARGUMENT, NULL,
 			"--gate needs true classes: put the inputs in folders named by label, "
 			"or list them in a file for --truth");
+	if (comparison->of_boxes && isnan(summary.map[0].value))
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
+		               "--gate needs true boxes, and these pictures have none");
 	if (summary.shift[0] || summary.shift[1])
 		return GATE_FAILS(error, "the classes of %s look shifted against the true ones",
 		                  summary.shift[0] && summary.shift[1]

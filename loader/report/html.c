@@ -1,4 +1,4 @@
-/* One page that needs no other file and runs no script. Users' text goes through put_text(). */
+/* One page that needs no other file and runs no script. Users' text goes through qp_put_text(). */
 #include "loader/report/report.h"
 
 #include <internal/text.h>
@@ -7,6 +7,10 @@
 #include <nettle/base64.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+	SCENES_SHOWN = 24
+};
 
 /* clang-format off */
 static const char head[] =
@@ -45,6 +49,7 @@ static const char head[] =
 "th, td { padding: 5px 10px; text-align: right; border-bottom: 1px solid var(--line) }\n"
 "th { font-weight: 500; white-space: nowrap; position: sticky; top: 0;\n"
 "  background: var(--card) }\n"
+"th::first-letter { text-transform: uppercase }\n"
 "tr > :first-child { text-align: left; padding-left: 0 }\n"
 ".bars { width: 24% }\n"
 ".narrow { min-width: 0 } .narrow tr > :nth-child(2) { text-align: left }\n"
@@ -53,33 +58,47 @@ static const char head[] =
 ".gallery { display: grid; gap: 14px; margin-top: 12px; font-size: 13px;\n"
 "  grid-template-columns: repeat(auto-fill, minmax(240px, 1fr)) }\n"
 "figure { display: flex; gap: 10px; margin: 0; align-items: flex-start }\n"
+".scenes { grid-template-columns: repeat(auto-fill, minmax(min(480px, 100%), 1fr)) }\n"
+".scenes figure { display: grid; grid-template-columns: 1fr 1fr; gap: 2px 8px }\n"
+".scenes small { grid-column: span 2 }\n"
+".scenes svg { display: block; margin: 0 0 2px; max-height: 360px; background: #555 }\n"
+".scenes rect { fill: none; stroke: currentColor; stroke-width: 2;\n"
+"  vector-effect: non-scaling-stroke }\n"
+".scenes text { text-anchor: start; stroke: #000; stroke-width: .25em; paint-order: stroke }\n"
+".truth { color: #fff; stroke-dasharray: 4 3 } .shared { color: #8cf } .alone { color: #fd3 }\n"
+".hit { color: #4e6 } .stray { color: #f66 }\n"
 "img { border-radius: 4px }\n"
 "small { display: block; font-size: 11px }\n"
 "</style>\n";
 /* clang-format on */
 
-static void put_text(struct qp_ab_report *report, const char *text)
+void qp_put_bare_text(struct qp_ab_report *report, const char *text)
 {
 	FILE *page = report->out;
 	char *printable = qp_text_mend(text, QP_MEND_PRINTABLE);
 
 	report->lacked_memory |= !printable;
-	fputs("<bdi>", page);
 	for (const char *c = printable; c && *c; c++) {
 		if (strchr("<>&\"'", *c))
 			fprintf(page, "&#%d;", *c);
 		else
 			fputc(*c, page);
 	}
-	fputs("</bdi>", page);
 	free(printable);
+}
+
+void qp_put_text(struct qp_ab_report *report, const char *text)
+{
+	fputs("<bdi>", report->out);
+	qp_put_bare_text(report, text);
+	fputs("</bdi>", report->out);
 }
 
 static void put_class(struct qp_ab_report *report, size_t class)
 {
 	struct qp_phrase room;
 
-	put_text(report, qp_class_name(report->comparison->tally, class, &room));
+	qp_put_text(report, qp_class_name(report->comparison->tally, class, &room));
 }
 
 static void put_warning(struct qp_ab_report *report, struct qp_phrase warning)
@@ -96,9 +115,10 @@ static void put_headline(struct qp_ab_report *report)
 
 	fprintf(page, "<title>qplug ab: %s</title>\n</head>\n<body>\n<h1>%s</h1>\n<p>%s. %s</p>\n",
 	        verdict.text, verdict.text, qp_say_samples(report).text,
-	        summary->labelled ? qp_say_evidence(summary).text : "");
+	        summary->labelled ? qp_say_evidence(report).text : "");
 	if (summary->labelled)
-		fprintf(page, "<p>B's accuracy less A's, with its 95%% interval: <b>%s</b>.</p>\n",
+		fprintf(page, "<p>B's %s less A's, with its 95%% interval: <b>%s</b>.</p>\n",
+		        report->comparison->of_boxes ? "mAP" : "accuracy",
 		        qp_say_change(summary->accuracy_difference).text);
 	put_warning(report, qp_say_doubt(summary, 0));
 	put_warning(report, qp_say_doubt(summary, 1));
@@ -114,13 +134,25 @@ static void put_rules(struct qp_ab_report *report)
 		fputs("<p class='dim'>", report->out);
 		if (report->summary.output_count > 1) {
 			fputs("<b>", report->out);
-			put_text(report, output.names[0]);
+			qp_put_text(report, output.names[0]);
 			fprintf(report->out, "</b>, %s. ",
 			        qp_say_count(output.disagreements, "disagreement").text);
 		}
 		fprintf(report->out, "%s %s</p>\n", qp_say_rule(&output).text,
 		        qp_say_figures(&output).text);
 	}
+}
+
+static void put_measures(struct qp_ab_report *report, int side)
+{
+	struct qp_measure measure;
+
+	for (size_t i = 0; (measure = qp_measure(&report->summary, side, i)).name; i++)
+		fprintf(report->out,
+		        "<p>%s <span class='%s %c'>%s</span> <span class='dim'>(%s)</span></p>\n",
+		        measure.name, i ? "" : "big", 'a' + side,
+		        qp_say_percent(measure.estimate.value).text,
+		        qp_say_interval(measure.estimate).text);
 }
 
 static void put_cards(struct qp_ab_report *report)
@@ -131,18 +163,9 @@ static void put_cards(struct qp_ab_report *report)
 	fputs("<div class='row'>\n", page);
 	for (int side = 0; side < 2; side++) {
 		fprintf(page, "<section><h2><span class='%c'>%c</span> ", 'a' + side, 'A' + side);
-		put_text(report, report->comparison->paths[side]);
+		qp_put_text(report, report->comparison->paths[side]);
 		fputs("</h2>\n", page);
-		if (summary->labelled)
-			fprintf(page,
-			        "<p><span class='big %c'>%s</span> right <span "
-			        "class='dim'>(%s)</span></p>\n",
-			        'a' + side, qp_say_percent(summary->accuracy[side].value).text,
-			        qp_say_interval(summary->accuracy[side]).text);
-		if (!isnan(summary->top5_accuracy[side].value))
-			fprintf(page, "<p>Top-5 %s <span class='dim'>(%s)</span></p>\n",
-			        qp_say_percent(summary->top5_accuracy[side].value).text,
-			        qp_say_interval(summary->top5_accuracy[side]).text);
+		put_measures(report, side);
 		fprintf(page,
 		        "<p class='dim'>Median %s, p99 %s<br>Size %s, scratch %s<br>SHA-256 %s</p>"
 		        "</section>\n",
@@ -166,7 +189,13 @@ static void put_plots(struct qp_ab_report *report)
 {
 	FILE *page = report->out;
 	fputs("<div class='row'>\n", page);
-	if (report->summary.labelled) {
+	if (!isnan(report->summary.map[0].value)) {
+		fputs("<section><h2>Precision against recall</h2>\n<p class='dim'>At an overlap of "
+		      "0.5, as the mean over classes. The area under a curve is its AP50.</p>\n",
+		      page);
+		qp_plot_precision(page, report->comparison->tally);
+		fputs("</section>\n", page);
+	} else if (!isnan(report->summary.accuracy[0].value)) {
 		fputs("<section><h2>Accuracy</h2>\n<p class='dim'>Each with its 95% interval. The "
 		      "verdict "
 		      "compares sample by sample, so it can tell models apart even if these "
@@ -186,9 +215,9 @@ static void put_plots(struct qp_ab_report *report)
 	fputs("</div>\n", page);
 }
 
-static const char *tone(int64_t gain)
+static const char *tone(double gain)
 {
-	if (!gain)
+	if (gain == 0)
 		return "dim";
 	return gain > 0 ? "gain" : "loss";
 }
@@ -199,29 +228,30 @@ static void put_classes(struct qp_ab_report *report)
 	size_t count;
 	struct qp_class_row *rows = qp_classes_by_change(report, &count);
 
-	fputs("<section><h2>By class</h2>\n<p class='dim'>The change is how many more samples B "
-	      "gets "
-	      "right. Its losses come first.</p>\n<div class='scroll'><table>\n"
-	      "<tr><th>Class</th><th>Samples</th><th>Change</th>"
-	      "<th class='a'>Precision A</th><th class='b'>Precision B</th>"
-	      "<th class='a'>Recall A</th><th class='b'>Recall B</th><th class='bars'></th></tr>\n",
-	      page);
+	fprintf(page,
+	        "<section><h2>By class</h2>\n<p class='dim'>The change is %s. Its losses come "
+	        "first.</p>\n"
+	        "<div class='scroll'><table>\n<tr><th>Class</th><th>%s</th><th>Change</th>",
+	        report->comparison->of_boxes ? "B's gain in points of AP"
+	                                     : "how many more samples B gets right",
+	        report->comparison->of_boxes ? "True boxes" : "Samples");
+	for (int i = 0; i < 4; i++)
+		fprintf(page, "<th class='%c'>%s %c</th>", 'a' + i % 2,
+		        qp_class_figure(report, i / 2), 'A' + i % 2);
+	fputs("<th class='bars'></th></tr>\n", page);
 	for (size_t i = 0; i < count; i++) {
 		const struct qplug_tally_class *class = &rows[i].class;
 
 		fputs("<tr><td>", page);
 		put_class(report, rows[i].index);
-		fprintf(page,
-		        "</td><td>%" PRIu64 "</td><td class='%s'>%+" PRId64
-		        "</td><td>%s</td><td>%s</td><td>%s</td><td>%s</td><td>",
-		        class->samples, tone(rows[i].change), rows[i].change,
-		        qp_say_percent(class->precision[0]).text,
-		        qp_say_percent(class->precision[1]).text,
-		        qp_say_percent(class->recall[0]).text,
-		        qp_say_percent(class->recall[1]).text);
+		fprintf(page, "</td><td>%" PRIu64 "</td><td class='%s'>%s</td><td>", class->samples,
+		        tone(rows[i].change), qp_say_class_change(report, &rows[i]).text);
+		for (int cell = 0; cell < 4; cell++)
+			fprintf(page, "%s</td><td>",
+			        qp_say_percent(rows[i].figures[cell / 2][cell % 2]).text);
 		for (int side = 0; class->samples && side < 2; side++)
 			fprintf(page, "<div class='%c' style='width:%.1f%%'></div>", 'a' + side,
-			        100 * class->recall[side]);
+			        100 * rows[i].figures[1][side]);
 		fputs("</td></tr>\n", page);
 	}
 	fputs("</table></div></section>\n", page);
@@ -248,19 +278,18 @@ static void put_confusions(struct qp_ab_report *report)
 		fputs("</td><td>", page);
 		put_class(report, commonest.list[i].answer);
 		fprintf(page, "</td><td>%" PRIu64 "</td><td class='%s'>%" PRIu64 "</td></tr>\n",
-		        counts[0], tone((int64_t)counts[0] - (int64_t)counts[1]), counts[1]);
+		        counts[0], tone((double)counts[0] - (double)counts[1]), counts[1]);
 	}
 	fputs("</table></section>\n", page);
 }
 
-/* A build without pictures leaves it out. */
-static void put_thumbnail(struct qp_ab_report *report, const struct qplug_pixels *thumbnail)
+void qp_put_picture(struct qp_ab_report *report, const struct qplug_pixels *pixels)
 {
 	char *png = NULL;
 	size_t bytes = 0;
 	FILE *file = open_memstream(&png, &bytes);
 	enum qplug_status status =
-		file ? qplug_pixels_write_png(thumbnail, file, NULL) : QPLUG_ERROR_SYSTEM;
+		file ? qplug_pixels_write_png(pixels, file, NULL) : QPLUG_ERROR_SYSTEM;
 	bool whole = file && !ferror(file);
 
 	if (file && fclose(file))
@@ -271,7 +300,7 @@ static void put_thumbnail(struct qp_ab_report *report, const struct qplug_pixels
 
 	if (text) {
 		base64_encode_raw(text, bytes, (const uint8_t *)png);
-		fprintf(report->out, "<img alt='' src='data:image/png;base64,%s'>", text);
+		fprintf(report->out, "data:image/png;base64,%s", text);
 	}
 	report->lacked_memory |= !text && status != QPLUG_ERROR_UNSUPPORTED;
 	free(text);
@@ -291,8 +320,11 @@ static void put_example(struct qp_ab_report *report, const struct qp_example *ex
 	const char *other_output = qp_lone_disagreement(report, example);
 
 	fputs("<figure>", page);
-	if (example->thumbnail.data)
-		put_thumbnail(report, &example->thumbnail);
+	if (example->thumbnail.data) {
+		fputs("<img alt='' src='", page);
+		qp_put_picture(report, &example->thumbnail);
+		fputs("'>", page);
+	}
 	fputs("<figcaption><b>", page);
 	if (example->truth != QPLUG_NO_CLASS)
 		put_class(report, example->truth);
@@ -305,18 +337,28 @@ static void put_example(struct qp_ab_report *report, const struct qp_example *ex
 		fprintf(page, "<br><b class='%c'>%c</b> <span class='%s'>", 'a' + side, 'A' + side,
 		        mark(example, side));
 		if (example->findings[side])
-			put_text(report, example->findings[side]);
+			qp_put_text(report, example->findings[side]);
 		else
 			put_class(report, example->outcome.classes[side]);
 		fputs(example->outcome.tied[side] ? " (tie)</span>" : "</span>", page);
 	}
 	if (other_output) {
 		fputs("<br>Differs in ", page);
-		put_text(report, other_output);
+		qp_put_text(report, other_output);
 	}
 	fputs("<small>", page);
-	put_text(report, example->name);
+	qp_put_text(report, example->name);
 	fputs("</small></figcaption></figure>\n", page);
+}
+
+static const char *legend(const struct qp_ab_report *report)
+{
+	if (!report->comparison->of_boxes)
+		return "those with the largest difference in an output first.";
+	return report->summary.labelled
+	               ? "the largest changes first. True boxes are dashed, right ones green and "
+	                 "wrong ones red."
+	               : "the largest differences first. Boxes that only one model has are yellow.";
 }
 
 static void put_gallery(struct qp_ab_report *report, enum qp_gallery gallery)
@@ -324,15 +366,22 @@ static void put_gallery(struct qp_ab_report *report, enum qp_gallery gallery)
 	FILE *page = report->out;
 	const struct qp_examples *examples = &report->comparison->galleries[gallery];
 	const char *title = qp_gallery_title(report, gallery);
+	const bool boxes = report->comparison->of_boxes;
+	const size_t shown =
+		boxes && examples->count > SCENES_SHOWN ? SCENES_SHOWN : examples->count;
 
 	if (!title)
 		return;
 	fprintf(page,
-	        "<section><h2>%s</h2>\n<p class='dim'>%zu of %" PRIu64 ", those with the largest "
-	        "difference in an output first.</p>\n<div class='gallery'>\n",
-	        title, examples->count, examples->total);
-	for (size_t i = 0; i < examples->count; i++)
-		put_example(report, &examples->list[i]);
+	        "<section><h2>%s</h2>\n<p class='dim'>%zu of %" PRIu64
+	        ", %s</p>\n<div class='gallery%s'>\n",
+	        title, shown, examples->total, legend(report), boxes ? " scenes" : "");
+	for (size_t i = 0; i < shown; i++)
+		if (boxes)
+			qp_put_scene(report, &examples->list[i],
+			             qp_say("p%u-%zu", gallery, i).text);
+		else
+			put_example(report, &examples->list[i]);
 	fputs("</div></section>\n", page);
 }
 

@@ -73,6 +73,28 @@ static json_t *differing_json(const struct qplug_tally *tally, uint64_t differin
 	return list;
 }
 
+static json_t *lone_boxes_json(const struct qplug_tally *tally, const struct qplug_pair *pair,
+                               unsigned side)
+{
+	struct qplug_object objects[QPLUG_MAX_BOXES];
+	const size_t found = qplug_tally_objects(tally, pair, side, objects);
+	json_t *list = json_array();
+
+	for (const struct qplug_object *object = objects; object < objects + found; object++) {
+		if (!object->alone)
+			continue;
+
+		json_t *row = class_json(tally, object->index);
+
+		set(&row, "score", number(object->score));
+		set(&row, "box",
+		    json_pack("[ffff]", object->box.x, object->box.y, object->box.width,
+		              object->box.height));
+		append(&list, row);
+	}
+	return list;
+}
+
 bool qp_write_disagreement(FILE *out, const struct qplug_comparison *comparison,
                            const struct qp_observation *observation,
                            const struct qplug_outcome *outcome)
@@ -81,7 +103,10 @@ bool qp_write_disagreement(FILE *out, const struct qplug_comparison *comparison,
 	json_t *line = json_pack("{so}", "input", name ? qp_text_json(name, QP_MEND_ESCAPE) : NULL);
 
 	free(name);
-	if (observation->pair.labelled)
+	for (unsigned side = 0; comparison->of_boxes && side < 2; side++)
+		set(&line, side ? "only_b" : "only_a",
+		    lone_boxes_json(comparison->tally, &observation->pair, side));
+	if (observation->pair.labelled && !comparison->of_boxes)
 		set(&line, "truth", class_json(comparison->tally, observation->pair.truth));
 	for (int side = 0; side < 2 && outcome->classes[side] != QPLUG_NO_CLASS; side++) {
 		json_t *answer = class_json(comparison->tally, outcome->classes[side]);
@@ -102,11 +127,17 @@ static json_t *classes_json(const struct qplug_tally *tally)
 
 	for (size_t i = 0; qplug_tally_class(tally, i, &class); i++) {
 		json_t *row = class_json(tally, i);
+		struct qplug_precision of[2];
+		const bool of_boxes = qplug_tally_precision(tally, i, of);
 
 		set(&row, "samples", count(class.samples));
 		for (int side = 0; side < 2; side++) {
 			set_for_side(&row, side, "precision", number(class.precision[side]));
 			set_for_side(&row, side, "recall", number(class.recall[side]));
+			if (of_boxes) {
+				set_for_side(&row, side, "ap", number(of[side].ap));
+				set_for_side(&row, side, "ap50", number(of[side].ap50));
+			}
 		}
 		append(&list, row);
 	}
@@ -149,6 +180,10 @@ static void set_rule(json_t **object, const struct qplug_tally_output *output)
 	for (int side = 0; side < 2; side++) {
 		set_for_side(object, side, "ties", count(output->ties[side]));
 		set_for_side(object, side, "from_logits", json_boolean(output->from_logits[side]));
+		if (output->kind == QPLUG_KIND_BOXES) {
+			set_for_side(object, side, "boxes", count(output->found[side]));
+			set_for_side(object, side, "alone", count(output->alone[side]));
+		}
 	}
 }
 
@@ -170,7 +205,6 @@ static json_t *outputs_json(const struct qplug_tally *tally)
 
 static void set_accuracy(json_t **line, const struct qplug_tally_summary *summary)
 {
-	set(line, "labelled", count(summary->labelled));
 	for (int side = 0; side < 2; side++) {
 		set_for_side(line, side, "correct", count(summary->correct[side]));
 		set_for_side(line, side, "accuracy", estimate(summary->accuracy[side]));
@@ -182,7 +216,15 @@ static void set_accuracy(json_t **line, const struct qplug_tally_summary *summar
 	set(line, "only_a", count(summary->only[0]));
 	set(line, "only_b", count(summary->only[1]));
 	set(line, "p_value", number(summary->p_value));
-	set(line, "verdict", json_string(qplug_verdict_name(summary->verdict)));
+}
+
+static void set_precision(json_t **line, const struct qplug_tally_summary *summary)
+{
+	for (int side = 0; side < 2; side++) {
+		set_for_side(line, side, "map", estimate(summary->map[side]));
+		set_for_side(line, side, "ap50", estimate(summary->ap50[side]));
+	}
+	set(line, "map_difference", estimate(summary->accuracy_difference));
 }
 
 static json_t *comparison_json(const struct qp_ab_report *report)
@@ -197,8 +239,11 @@ static json_t *comparison_json(const struct qp_ab_report *report)
 	set(&line, "agreement", estimate(summary->agreement));
 	set_rule(&line, &report->main_output);
 	set(&line, "outputs", outputs_json(report->comparison->tally));
-	if (summary->labelled)
-		set_accuracy(&line, summary);
+	if (summary->labelled) {
+		set(&line, "labelled", count(summary->labelled));
+		(report->comparison->of_boxes ? set_precision : set_accuracy)(&line, summary);
+		set(&line, "verdict", json_string(qplug_verdict_name(summary->verdict)));
+	}
 	for (int side = 0; side < 2; side++) {
 		set_for_side(&line, side, "plugin", json_string(report->comparison->ids[side]));
 		set_for_side(&line, side, "bytes", count(report->comparison->file_bytes[side]));

@@ -1,4 +1,4 @@
-/* The page's two plots. Their colours come from its style sheet. */
+/* The page's plots. Their colours come from its style sheet. */
 #include "loader/report/report.h"
 
 #include <math.h>
@@ -15,6 +15,10 @@ enum {
 
 struct plot_axis {
 	double low, high;
+};
+
+struct point {
+	double value, share;
 };
 
 static double x_of(struct plot_axis axis, double value)
@@ -85,6 +89,43 @@ void qp_plot_accuracy(FILE *page, const struct qplug_tally_summary *summary)
 	fputs("</svg>\n", page);
 }
 
+static void draw_shares(FILE *page)
+{
+	for (int percent = 0; percent <= 100; percent += 50)
+		fprintf(page,
+		        "<path class='grid' d='M%d %.1fH%d'/><text x='20' y='%.1f'>%d%%</text>\n",
+		        LEFT, y_of(percent / 100.0), RIGHT, y_of(percent / 100.0) + 4, percent);
+}
+
+/* Each point is a value on the axis, and a share. The curve is named beside one of them. */
+static void draw_curve(FILE *page, struct plot_axis axis, int side, const struct point *points,
+                       size_t count, size_t named)
+{
+	fprintf(page, "<g class='%c'><polyline points='", 'a' + side);
+	for (size_t i = 0; i < count; i++)
+		fprintf(page, "%.1f,%.1f ", x_of(axis, points[i].value), y_of(points[i].share));
+	fprintf(page, "'/><text x='%.1f' y='%.1f'>%c</text></g>\n",
+	        x_of(axis, points[named].value) + 12,
+	        fmin(y_of(points[named].share) + 14, BOTTOM - 4), 'A' + side);
+}
+
+void qp_plot_precision(FILE *page, const struct qplug_tally *tally)
+{
+	const struct plot_axis axis = begin_plot(page, "Precision against recall",
+	                                         (struct plot_axis){ 0, 1 }, 0.25, qp_say_percent);
+	struct point points[QPLUG_RECALL_STEPS + 1];
+	struct qplug_precision mean[2];
+
+	draw_shares(page);
+	for (int side = 0; side < 2 && qplug_tally_precision(tally, QPLUG_NO_CLASS, mean); side++) {
+		for (int i = 0; i <= QPLUG_RECALL_STEPS; i++)
+			points[i] = (struct point){ (double)i / QPLUG_RECALL_STEPS,
+				                    mean[side].at_recall[i] };
+		draw_curve(page, axis, side, points, QPLUG_RECALL_STEPS + 1, side ? 30 : 10);
+	}
+	fputs("</svg>\n", page);
+}
+
 static double log_time(const struct qplug_tally *tally, unsigned side, int percent)
 {
 	return log10(qplug_tally_latency_ns(tally, side, percent / 100.0));
@@ -102,20 +143,14 @@ void qp_plot_latency(FILE *page, const struct qplug_tally *tally)
 		                  fmax(log_time(tally, 0, 99), log_time(tally, 1, 99)) };
 	struct plot_axis axis = begin_plot(page, "Latency of A and B", data, 1, say_log_time);
 
-	for (int percent = 0; percent <= 100; percent += 50)
-		fprintf(page,
-		        "<path class='grid' d='M%d %.1fH%d'/><text x='20' y='%.1f'>%d%%</text>\n",
-		        LEFT, y_of(percent / 100.0), RIGHT, y_of(percent / 100.0) + 4, percent);
+	draw_shares(page);
 	for (unsigned side = 0; side < 2; side++) {
-		int named_at = side ? 35 : 65;
+		struct point points[100];
 
-		fprintf(page, "<g class='%c'><polyline points='", 'a' + side);
-		for (int percent = 0; percent <= 99; percent++)
-			fprintf(page, "%.1f,%.1f ", x_of(axis, log_time(tally, side, percent)),
-			        y_of(percent / 100.0));
-		fprintf(page, "'/><text x='%.1f' y='%.1f'>%c</text></g>\n",
-		        x_of(axis, log_time(tally, side, named_at)) + 12,
-		        y_of(named_at / 100.0) + 14, 'A' + side);
+		for (int percent = 0; percent < 100; percent++)
+			points[percent] =
+				(struct point){ log_time(tally, side, percent), percent / 100.0 };
+		draw_curve(page, axis, (int)side, points, 100, side ? 35 : 65);
 	}
 	fputs("</svg>\n", page);
 }

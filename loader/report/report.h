@@ -36,6 +36,7 @@ bool qp_write_disagreement(FILE *out, const struct qplug_comparison *comparison,
 /* Inline SVG, for the page. */
 void qp_plot_accuracy(FILE *page, const struct qplug_tally_summary *summary);
 void qp_plot_latency(FILE *page, const struct qplug_tally *tally);
+void qp_plot_precision(FILE *page, const struct qplug_tally *tally);
 
 /* The words that text and page share (words.c). A phrase holds none of users' text. */
 struct qp_phrase {
@@ -50,7 +51,7 @@ struct qp_phrase qp_say_interval(struct qplug_estimate share);
 struct qp_phrase qp_say_time(double nanoseconds);
 struct qp_phrase qp_say_samples(const struct qp_ab_report *report);
 struct qp_phrase qp_say_verdict(const struct qplug_tally_summary *summary);
-struct qp_phrase qp_say_evidence(const struct qplug_tally_summary *summary);
+struct qp_phrase qp_say_evidence(const struct qp_ab_report *report);
 /* B's accuracy less A's: "-1.2 points (-3.0 to +0.5)". */
 struct qp_phrase qp_say_change(struct qplug_estimate difference);
 /* Empty unless that side's accuracy looks shifted, or like chance. */
@@ -70,15 +71,40 @@ struct qp_phrase qp_say_speed(struct qplug_estimate ratio);
 /* Empty if each model has all of the other's classes. */
 struct qp_phrase qp_say_unshared_classes(const struct qplug_tally *tally);
 
+/* What the truth says of one side, such as its accuracy. The first is what the verdict is about. */
+struct qp_measure {
+	const char *name; /* NULL past the last */
+	struct qplug_estimate estimate;
+};
+
+struct qp_measure qp_measure(const struct qplug_tally_summary *summary, int side, size_t index);
+
+/* Users' text, made safe for the page (html.c). */
+void qp_put_text(struct qp_ab_report *report, const char *text);
+void qp_put_bare_text(struct qp_ab_report *report, const char *text); /* for SVG */
+/* A data: URL. A build without pictures leaves it empty. */
+void qp_put_picture(struct qp_ab_report *report, const struct qplug_pixels *pixels);
+
+/* Boxes (boxes.c). */
+void qp_put_scene(struct qp_ab_report *report, const struct qp_example *example, const char *id);
+/* "3 boxes, 1 wrong, 2 missed; only here: cat 0.71". The caller frees it. NULL for lack of memory.
+ */
+char *qp_describe_boxes(const struct qplug_tally *tally, const struct qp_scene *scene, int side);
+
 /* Classes (classes.c). */
 struct qp_class_row {
 	size_t index;
-	int64_t change; /* how many more of its samples B gets right */
+	double change; /* how many more of its samples B gets right, or its gain in points of AP */
+	double figures[2][2]; /* A's and B's precision and then recall, or AP50 and then AP */
 	struct qplug_tally_class class;
 };
 
 /* Those with samples, B's losses first, then those that were only answers. The caller frees it. */
 struct qp_class_row *qp_classes_by_change(struct qp_ab_report *report, size_t *count);
+/* What a row's figures are. */
+const char *qp_class_figure(const struct qp_ab_report *report, int which);
+struct qp_phrase qp_say_class_change(const struct qp_ab_report *report,
+                                     const struct qp_class_row *row);
 /* The label, or else the index, which is then kept in `room`. */
 const char *qp_class_name(const struct qplug_tally *tally, size_t class, struct qp_phrase *room);
 

@@ -38,17 +38,19 @@ static void print_classes(struct qp_ab_report *report)
 	size_t count;
 	struct qp_class_row *rows = qp_classes_by_change(report, &count);
 
-	fprintf(report->out, "\n%9s  %17s  %17s\n", "", "precision", "recall");
-	fprintf(report->out, "%9s  %8s %8s  %8s %8s  %6s  class\n", "samples", "A", "B", "A", "B",
-	        "change");
+	fprintf(report->out, "\n%9s  %17s  %17s\n", "", qp_class_figure(report, 0),
+	        qp_class_figure(report, 1));
+	fprintf(report->out, "%9s  %8s %8s  %8s %8s  %6s  class\n",
+	        report->comparison->of_boxes ? "boxes" : "samples", "A", "B", "A", "B", "change");
 	for (size_t i = 0; i < count && i < MAX_CLASS_ROWS; i++) {
 		const struct qplug_tally_class *class = &rows[i].class;
 
-		fprintf(report->out, "%9" PRIu64 "  %8s %8s  %8s %8s  %+6" PRId64, class->samples,
-		        qp_say_percent(class->precision[0]).text,
-		        qp_say_percent(class->precision[1]).text,
-		        qp_say_percent(class->recall[0]).text,
-		        qp_say_percent(class->recall[1]).text, rows[i].change);
+		fprintf(report->out, "%9" PRIu64 "  %8s %8s  %8s %8s  %6s", class->samples,
+		        qp_say_percent(rows[i].figures[0][0]).text,
+		        qp_say_percent(rows[i].figures[0][1]).text,
+		        qp_say_percent(rows[i].figures[1][0]).text,
+		        qp_say_percent(rows[i].figures[1][1]).text,
+		        qp_say_class_change(report, &rows[i]).text);
 		print_class_name(report, "  ", rows[i].index);
 		fputc('\n', report->out);
 	}
@@ -56,6 +58,15 @@ static void print_classes(struct qp_ab_report *report)
 		fprintf(report->out, "  and %zu more, which --json and --html list\n",
 		        count - MAX_CLASS_ROWS);
 	free(rows);
+}
+
+static void print_boxes(struct qp_ab_report *report, const struct qp_scene *scene, int side)
+{
+	char *text = qp_describe_boxes(report->comparison->tally, scene, side);
+
+	print_text(report, side ? "\n    B: " : "\n    A: ", text ? text : "");
+	report->lacked_memory |= !text;
+	free(text);
 }
 
 static void print_disagreement(struct qp_ab_report *report, const struct qp_example *example)
@@ -66,7 +77,9 @@ static void print_disagreement(struct qp_ab_report *report, const struct qp_exam
 	for (int side = 0; side < 2; side++) {
 		const char *before = side ? "  B: " : "  A: ";
 
-		if (example->outcome.classes[side] != QPLUG_NO_CLASS)
+		if (example->scene)
+			print_boxes(report, example->scene, side);
+		else if (example->outcome.classes[side] != QPLUG_NO_CLASS)
 			print_class_name(report, before, example->outcome.classes[side]);
 		else if (example->findings[side])
 			print_text(report, before, example->findings[side]);
@@ -119,20 +132,30 @@ static void print_rules(struct qp_ab_report *report)
 	print_phrase(report, "", qp_say_unshared_classes(report->comparison->tally));
 }
 
+static void print_measures(struct qp_ab_report *report, int side)
+{
+	const struct qp_measure first = qp_measure(&report->summary, side, 0);
+	const struct qp_measure second = qp_measure(&report->summary, side, 1);
+
+	if (!first.name)
+		return;
+	fprintf(report->out, "  %-13s  %s (%s)", qp_say("%s of %c", first.name, 'A' + side).text,
+	        qp_say_percent(first.estimate.value).text, qp_say_interval(first.estimate).text);
+	if (!report->comparison->of_boxes)
+		fprintf(report->out, ", %" PRIu64 " right", report->summary.correct[side]);
+	if (second.name)
+		fprintf(report->out, "; %s %s", second.name,
+		        qp_say_percent(second.estimate.value).text);
+	fputc('\n', report->out);
+}
+
 static void print_totals(struct qp_ab_report *report)
 {
 	const struct qplug_tally_summary *summary = &report->summary;
 
 	fprintf(report->out, "\nWith 95%% intervals:\n");
-	for (int side = 0; summary->labelled && side < 2; side++) {
-		fprintf(report->out, "  Accuracy of %c  %s (%s), %" PRIu64 " right", 'A' + side,
-		        qp_say_percent(summary->accuracy[side].value).text,
-		        qp_say_interval(summary->accuracy[side]).text, summary->correct[side]);
-		if (!isnan(summary->top5_accuracy[side].value))
-			fprintf(report->out, "; top-5 %s",
-			        qp_say_percent(summary->top5_accuracy[side].value).text);
-		fputc('\n', report->out);
-	}
+	print_measures(report, 0);
+	print_measures(report, 1);
 	if (summary->labelled)
 		print_phrase(report, "  B less A       ",
 		             qp_say_change(summary->accuracy_difference));
@@ -166,7 +189,7 @@ static void print_comparison(struct qp_ab_report *report)
 	print_totals(report);
 	fprintf(report->out, "\n%s.\n", qp_say_verdict(summary).text);
 	if (summary->labelled)
-		print_phrase(report, "", qp_say_evidence(summary));
+		print_phrase(report, "", qp_say_evidence(report));
 }
 
 static void print_stream(struct qp_ab_report *report)

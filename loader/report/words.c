@@ -31,6 +31,8 @@ struct qp_phrase qp_say_percent(double share)
 
 struct qp_phrase qp_say_interval(struct qplug_estimate share)
 {
+	if (isnan(share.low))
+		return qp_say("too few samples for an interval");
 	return qp_say("%s to %s", qp_say_percent(share.low).text, qp_say_percent(share.high).text);
 }
 
@@ -76,8 +78,30 @@ struct qp_phrase qp_say_verdict(const struct qplug_tally_summary *summary)
 	              qp_say_percent(summary->agreement.value).text);
 }
 
-struct qp_phrase qp_say_evidence(const struct qplug_tally_summary *summary)
+struct qp_measure qp_measure(const struct qplug_tally_summary *summary, int side, size_t index)
 {
+	const struct qp_measure all[] = { { "Accuracy", summary->accuracy[side] },
+		                          { "Top-5", summary->top5_accuracy[side] },
+		                          { "mAP", summary->map[side] },
+		                          { "AP50", summary->ap50[side] } };
+
+	for (size_t i = 0; i < sizeof all / sizeof *all; i++)
+		if (!isnan(all[i].estimate.value) && !index--)
+			return all[i];
+	return (struct qp_measure){ 0 };
+}
+
+struct qp_phrase qp_say_evidence(const struct qp_ab_report *report)
+{
+	const struct qplug_tally_summary *summary = &report->summary;
+	const struct qp_examples *galleries = report->comparison->galleries;
+
+	if (report->comparison->of_boxes)
+		return qp_say("B makes more mistakes than A on %s, and fewer on %" PRIu64
+		              "; the verdict is from a paired bootstrap of mAP over the pictures.",
+		              qp_say_count(galleries[QP_LOSSES].total, "picture").text,
+		              galleries[QP_GAINS].total);
+
 	struct qp_phrase p =
 		summary->p_value < 1e-300 ? qp_say("< 1e-300") : qp_say("= %.3g", summary->p_value);
 
@@ -90,6 +114,8 @@ struct qp_phrase qp_say_change(struct qplug_estimate difference)
 {
 	const int digits = difference.high - difference.low < 0.005 ? 2 : 1;
 
+	if (isnan(difference.low))
+		return qp_say("%+.1f points", 100 * difference.value);
 	return qp_say("%+.*f points (%+.*f to %+.*f)", digits, 100 * difference.value, digits,
 	              100 * difference.low, digits, 100 * difference.high);
 }
@@ -109,6 +135,10 @@ struct qp_phrase qp_say_doubt(const struct qplug_tally_summary *summary, int sid
 			qp_say_percent(summary->accuracy[side].value).text);
 	if (!summary->at_chance[side])
 		return (struct qp_phrase){ "" };
+	if (!isnan(summary->map[side].value))
+		return qp_say("%c finds almost none of the true boxes. Check its labels, its "
+		              "--mean and --std, and that the truth is for these pictures.",
+		              'A' + side);
 	return qp_say(
 		"%c's accuracy cannot be told from chance (%s). Unless the samples are too few, "
 		"check the order of its labels, and its --mean and --std.",
@@ -144,6 +174,11 @@ struct qp_phrase qp_say_figures(const struct qplug_tally_output *output)
 	if (!isnan(output->rms_error))
 		return qp_say("RMS error %.4g, cosine similarity %.6g.", output->rms_error,
 		              output->cosine_similarity);
+	if (output->kind == QPLUG_KIND_BOXES)
+		return qp_say("Boxes found: %" PRIu64 " by A and %" PRIu64
+		              " by B. Only A has %" PRIu64 " of them, and only B %" PRIu64 ".",
+		              output->found[0], output->found[1], output->alone[0],
+		              output->alone[1]);
 	if (output->ties[0] || output->ties[1])
 		return qp_say("A's best score is a tie on %s, B's on %" PRIu64
 		              "; the lowest index then wins.",
@@ -153,27 +188,28 @@ struct qp_phrase qp_say_figures(const struct qplug_tally_output *output)
 
 struct qp_phrase qp_say_unlike_outputs(const struct qp_ab_report *report)
 {
-	const size_t *counts = report->comparison->output_counts;
-	const size_t paired = report->summary.output_count;
+	const size_t *counts = report->comparison->unpaired_outputs;
 
 	if (report->comparison->labels_astray)
 		return qp_say(
 			"A and B have their labels on different outputs, so one of them would "
 			"name its answers wrongly. Pack both with --labels NAME=FILE.");
-	if (counts[0] == paired && counts[1] == paired)
+	if (!counts[0] && !counts[1])
 		return (struct qp_phrase){ "" };
 	return qp_say("Outputs with no counterpart are not compared: %zu of A's, and %zu of B's.",
-	              counts[0] - paired, counts[1] - paired);
+	              counts[0], counts[1]);
 }
 
 const char *qp_gallery_title(const struct qp_ab_report *report, enum qp_gallery gallery)
 {
-	const bool labelled = report->summary.labelled;
+	const bool labelled = report->summary.labelled, boxes = report->comparison->of_boxes;
 	const char *const titles[QP_GALLERIES] = {
-		[QP_LOSSES] = "B is wrong where A is right",
-		[QP_GAINS] = "B is right where A is wrong",
+		[QP_LOSSES] =
+			boxes ? "B makes more mistakes than A" : "B is wrong where A is right",
+		[QP_GAINS] =
+			boxes ? "B makes fewer mistakes than A" : "B is right where A is wrong",
 		[QP_OTHER_DISAGREEMENTS] = labelled ? "Other disagreements" : "Disagreements",
-		[QP_DIFFERENCES] = labelled ? NULL : "Largest output differences",
+		[QP_DIFFERENCES] = labelled || boxes ? NULL : "Largest output differences",
 	};
 
 	/* Values disagree by differing, so one list tells both. */
@@ -216,8 +252,8 @@ struct qp_phrase qp_say_unshared_classes(const struct qplug_tally *tally)
 	size_t lacking[2] = { 0, 0 };
 
 	for (size_t i = 0; qplug_tally_class(tally, i, &class); i++) {
-		lacking[0] += !class.known[0];
-		lacking[1] += !class.known[1];
+		lacking[0] += class.label && !class.known[0];
+		lacking[1] += class.label && !class.known[1];
 	}
 	if (!lacking[0] && !lacking[1])
 		return (struct qp_phrase){ "" };

@@ -4,24 +4,9 @@
 #include <internal/manifest_keys.h>
 #include <internal/output_kind.h>
 
+#include "plugin/pack/manifest/detector.h"
 #include "plugin/pack/manifest/labels/file.h"
 #include "plugin/pack/support/files.h"
-
-/* Follows an output back through the layers that only convert or move it. */
-static enum qplug_activation find_activation(const struct qp_graph *graph, int tensor)
-{
-	tensor = graph->tensors[tensor].storage;
-	for (int i = graph->layer_count; i-- > 0;) {
-		const struct qp_layer *layer = &graph->layers[i];
-
-		if (layer->outputs[0] != tensor)
-			continue;
-		if (!qp_operator_keeps_values(layer->operator_name))
-			return qp_activation_of(layer->operator_name);
-		tensor = layer->inputs[0];
-	}
-	return QPLUG_ACTIVATION_OTHER;
-}
 
 static const char *list_names(const struct qp_manifest_source *source)
 {
@@ -50,6 +35,8 @@ static struct qplug_tensor *take_name(struct qplug_tensor *outputs, int count, c
 /* The higher, the likelier that an option without a name means this output. */
 static int likelihood(const struct qplug_tensor *output)
 {
+	if (output->detector)
+		return 7;
 	return 4 * qp_is_vector(output) + 2 * (output->activation == QPLUG_ACTIVATION_SOFTMAX) +
 	       (output->elements > 1);
 }
@@ -57,6 +44,10 @@ static int likelihood(const struct qplug_tensor *output)
 static bool attach(struct qp_label_file file, struct qplug_tensor *output,
                    const struct qp_manifest_source *source, struct qp_problems *problems)
 {
+	if (output->detector)
+		return qp_object_labels_parse(file, output, source->memory, source->notes,
+		                              problems);
+
 	struct qp_problems unwanted = { 0 };
 	/* One sigmoid takes one label as a tag, or two as a classifier. */
 	const bool as_tag =
@@ -79,13 +70,17 @@ static bool attach_anywhere(struct qp_label_file file, struct qplug_tensor *outp
 	for (int level = 7; !chosen && level >= 0; level--)
 		for (int i = 0; !chosen && i < count; i++)
 			if (likelihood(&outputs[i]) == level && !outputs[i].labels &&
+			    !qp_is_detector_part(
+				    &(struct qplug_model_info){ .outputs = outputs,
+			                                        .output_count = count },
+				    i) &&
 			    attach(file, &outputs[i], source, &refusals))
 				chosen = &outputs[i];
 	if (!chosen)
 		qp_problem(source->problems, "%s",
 		           refusals.count ? refusals.lines[0]
 		                          : "there are more label files than outputs");
-	else if (count > 1)
+	else if (count > 1 && !chosen->detector)
 		qp_problem(source->notes,
 		           "the labels of %s went to the output `%s`; --labels NAME=FILE chooses "
 		           "among %s",
@@ -120,6 +115,15 @@ static bool give_labels(const char *argument, bool named, struct qplug_tensor *o
 	return qp_problem(source->problems, "%s: %s", file.name, strerror(errno));
 }
 
+static struct qplug_tensor *detector_among(struct qplug_tensor *outputs,
+                                           const struct qp_manifest_source *source)
+{
+	for (int i = 0; i < source->graph->output_count; i++)
+		if (outputs[i].detector)
+			return &outputs[i];
+	return NULL;
+}
+
 /* `output` is NULL if nothing says whose the labels are. */
 static bool unzip_labels(const char *name, struct qplug_tensor *output,
                          struct qplug_tensor *outputs, const struct qp_manifest_source *source)
@@ -129,8 +133,13 @@ static bool unzip_labels(const char *name, struct qplug_tensor *output,
 	};
 	bool has_list = false;
 
+	/* SSD's labels are stated for its list of classes. */
+	if (detector_among(outputs, source))
+		output = detector_among(outputs, source);
+
 	for (int i = 0; i < source->graph->output_count; i++)
-		has_list |= (!output || output == &outputs[i]) && qp_is_vector(&outputs[i]);
+		has_list |= (!output || output == &outputs[i]) &&
+		            (qp_is_vector(&outputs[i]) || outputs[i].detector);
 	if (!has_list) {
 		qp_problem(source->notes, "the model's own labels were left out: their output is "
 		                          "not one score for each class");
@@ -164,11 +173,18 @@ static bool find_labels(struct qplug_tensor *outputs, const struct qp_manifest_s
 		if (embedded->label_files[i][0] &&
 		    !unzip_labels(embedded->label_files[i], &outputs[i], outputs, source))
 			return false;
-	return !embedded->loose_label_file[0] ||
-	       unzip_labels(embedded->loose_label_file, NULL, outputs, source);
+	if (embedded->loose_label_file[0])
+		return unzip_labels(embedded->loose_label_file, NULL, outputs, source);
+
+	struct qplug_tensor *detector = detector_among(outputs, source);
+	const struct qp_label_file description = qp_ultralytics_description(source);
+
+	return !detector || detector->labels || !description.data ||
+	       attach(description, detector, source, source->problems);
 }
 
-static bool give_kind(const char *argument, struct qplug_tensor *outputs,
+/* Boxes decide what labels fit, and labels what other kinds do, so this comes before and after. */
+static bool give_kind(const char *argument, bool labelled, struct qplug_tensor *outputs,
                       const struct qp_manifest_source *source)
 {
 	const int count = source->graph->output_count;
@@ -177,13 +193,23 @@ static bool give_kind(const char *argument, struct qplug_tensor *outputs,
 
 	while (qp_kind_name(kind) && strcmp(qp_kind_name(kind), argument) != 0)
 		kind++;
-	if (!qp_kind_name(kind) || (!output && count > 1))
+	if (!output && (kind == QPLUG_KIND_BOXES || kind == QPLUG_KIND_VALUES))
+		output = detector_among(outputs, source);
+	if (!qp_kind_name(kind) || (!output && count > 1 && !labelled))
 		return qp_problem(
 			source->problems,
 			"--output %s: say which output is meant, as NAME=KIND; they are %s",
 			argument, list_names(source));
+	if (!output && count > 1)
+		return true;
 	output = output ? output : outputs;
 	output->kind = kind;
+	if (kind == QPLUG_KIND_BOXES)
+		return output->detector ||
+		       qp_detector_impose(output, (int)(output - outputs), source);
+	output->detector = NULL;
+	if (!labelled)
+		return true;
 	if (kind != QPLUG_KIND_VALUES && !qp_is_vector(output))
 		return qp_problem(source->problems,
 		                  "the output `%s` is not one list of scores, so it cannot be %s",
@@ -207,16 +233,20 @@ bool qp_outputs_describe(struct qplug_model_info *info, struct qplug_tensor *out
 	const struct qp_graph *graph = source->graph;
 
 	for (int i = 0; i < graph->output_count; i++)
-		outputs[i].activation = find_activation(graph, graph->outputs[i].tensor);
+		outputs[i].activation = qp_output_activation(graph, i);
+	qp_detectors_find(outputs, source);
+	for (int i = 0; i < source->options->kind_count; i++)
+		if (!give_kind(source->options->kinds[i], false, outputs, source))
+			return false;
 	if (!find_labels(outputs, source))
 		return false;
 	for (int i = 0; i < graph->output_count; i++)
 		outputs[i].kind = qp_default_kind(&outputs[i]);
 	for (int i = 0; i < source->options->kind_count; i++)
-		if (!give_kind(source->options->kinds[i], outputs, source))
+		if (!give_kind(source->options->kinds[i], true, outputs, source))
 			return false;
 	/* Every reader looks for the first output's labels at the top of the manifest. */
-	if (outputs->labels && outputs->label_count == outputs->elements) {
+	if (outputs->labels && !outputs->detector && outputs->label_count == outputs->elements) {
 		info->labels = outputs->labels;
 		info->label_count = outputs->label_count;
 		outputs->labels = NULL;

@@ -15,7 +15,7 @@ struct real_range {
 	double low, high;
 };
 
-static bool find_geometry(const struct qp_graph *graph, struct qplug_picture *picture)
+bool qp_picture_geometry(const struct qp_graph *graph, struct qplug_picture *picture)
 {
 	const struct qp_tensor *input = &graph->tensors[graph->inputs[0].tensor];
 
@@ -173,23 +173,16 @@ static const char *choose_values(struct qplug_picture *picture,
 	return NULL;
 }
 
-/* A YOLO head has one or three candidates for each cell of its grids, at strides 8, 16 and 32. */
-static bool has_yolo_shape(const struct qplug_tensor *output, const struct qplug_picture *picture)
-{
-	const uint32_t cells = picture->width / 32 * (picture->height / 32) * (1 + 4 + 16);
-
-	if (output->rank != 3 || picture->width % 32 || picture->height % 32)
-		return false;
-	return output->shape[1] == cells || output->shape[2] == cells ||
-	       output->shape[1] == 3 * cells;
-}
-
 /* Only a model that says nothing of places can do without the picture's edges. */
 static void choose_resize(struct qplug_picture *picture, const struct qplug_model_info *info,
                           const struct qp_pack_options *options)
 {
 	for (size_t i = 0; !options->resize && i < info->output_count; i++) {
-		if (has_yolo_shape(&info->outputs[i], picture)) {
+		const struct qplug_detector *detector = info->outputs[i].detector;
+
+		if (detector ? detector->layout == QPLUG_LAYOUT_YOLOV5 ||
+		                       detector->layout == QPLUG_LAYOUT_YOLOV8
+		             : qp_yolo_by_shape(&info->outputs[i], picture).class_count) {
 			picture->resize = QPLUG_RESIZE_PAD;
 			picture->pad_shade = YOLO_PAD_SHADE;
 		} else if (!qp_is_vector(&info->outputs[i]) &&
@@ -220,7 +213,7 @@ bool qp_picture_describe(struct qplug_model_info *info, const struct qp_manifest
 	                     : options->bgr           ? "--bgr"
 	                                              : NULL;
 
-	if (!find_geometry(graph, picture)) {
+	if (!qp_picture_geometry(graph, picture)) {
 		info->no_picture = qp_format(source->memory, "%s; give it tensors, as .npy or .bin",
 		                             no_picture);
 		return !(given->mean_count || stated) ||

@@ -18,4 +18,10 @@ bool qp_labels_parse(struct qp_label_file file, size_t classes, struct qplug_ten
                      struct qp_arena *memory, struct qp_problems *notes,
                      struct qp_problems *problems);
 
+/* Likewise for a detector, whose file may also count a background or number COCO's classes apart.
+ */
+bool qp_object_labels_parse(struct qp_label_file file, struct qplug_tensor *output,
+                            struct qp_arena *memory, struct qp_problems *notes,
+                            struct qp_problems *problems);
+
 #endif

@@ -1,5 +1,5 @@
 /* A sample's true class, from the names of the folders that it lies in. */
-#include "loader/compare/truth.h"
+#include "loader/compare/truth/truth.h"
 #include "loader/source/walk.h"
 
 #include <errno.h>
@@ -194,8 +194,9 @@ static void close_truth(struct qplug_truth *truth)
 
 enum qplug_status qplug_truth_from_folders(struct qplug_truth **truth, struct qplug_error *error)
 {
-	static const struct qp_truth_form form = { "rename them, or pass --no-labels", find, survey,
-		                                   warn, close_truth };
+	static const struct qp_truth_form form = {
+		"rename them, or pass --no-labels", find, survey, warn, close_truth, NULL
+	};
 
 	struct folder_truth *opened = calloc(1, sizeof *opened);
 

@@ -19,7 +19,7 @@ struct qp_misnamings {
 void qp_misnamings_add(struct qp_misnamings *misnamings, const char *place, const char *name);
 
 struct qp_truth_form {
-	const char *remedy; /* for several misnamings */
+	const char *remedy; /* for misnamings */
 	enum qplug_status (*find)(struct qplug_truth *truth, const struct qplug_tally *tally,
 	                          const struct qplug_sample *sample, size_t *index,
 	                          struct qplug_error *error);
@@ -28,11 +28,24 @@ struct qp_truth_form {
 	/* Logs what was left unused, once all samples have been seen. */
 	void (*warn)(const struct qplug_truth *truth, const struct qplug_log *log);
 	void (*close)(struct qplug_truth *truth);
+	/* A form of boxes has this in place of find(). It adds them with qp_truth_add_box(). */
+	enum qplug_status (*find_boxes)(struct qplug_truth *truth, const struct qplug_tally *tally,
+	                                const struct qplug_sample *sample, struct qplug_pair *pair,
+	                                struct qplug_error *error);
 };
 
 struct qplug_truth {
 	const struct qp_truth_form *form;
-	bool misnamed; /* The last failure was for a name that matches no class. */
+	const char *name;             /* NULL for one that the user did not ask for */
+	bool misnamed;                /* The last failure was for a name that matches no class. */
+	struct qplug_object *objects; /* of the last sample */
 };
+
+/* Gives the pair one more true box, of the class with that name. `place` is for messages. */
+enum qplug_status qp_truth_add_box(struct qplug_truth *truth, const struct qplug_tally *tally,
+                                   const char *place, const char *name, struct qplug_object object,
+                                   struct qplug_pair *pair, struct qplug_error *error);
+enum qplug_status qp_truth_from_yolo(const char *folder, struct qplug_truth **truth,
+                                     struct qplug_error *error);
 
 #endif

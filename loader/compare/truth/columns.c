@@ -1,4 +1,4 @@
-#include "loader/compare/columns.h"
+#include "loader/compare/truth/columns.h"
 
 #include "loader/base/error.h"
 

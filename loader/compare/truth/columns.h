@@ -2,7 +2,7 @@
 #ifndef QP_COMPARE_COLUMNS_H
 #define QP_COMPARE_COLUMNS_H
 
-#include "loader/compare/sheet.h"
+#include "loader/compare/truth/sheet.h"
 
 #include <qplug/tally.h>
 

@@ -1,4 +1,4 @@
-#include "loader/compare/sheet.h"
+#include "loader/compare/truth/sheet.h"
 
 #include "loader/base/error.h"
 
