@@ -39,8 +39,8 @@ AS_IF([test "$enable_pack" = yes], [
 ])
 AS_IF([test "$enable_pictures" = yes], [
   PKG_CHECK_MODULES([PICTURES], [libjpeg spng libwebp libwebpdemux libexif nettle])
-  # These three are loaded when a file needs them, so only their headers are used here.
-  PKG_CHECK_MODULES([RARE_PICTURES], [libtiff-4 >= 4.5 libheif >= 1.13])
+  # These are loaded when they are needed, so only their headers are used here.
+  PKG_CHECK_MODULES([RARE_PICTURES], [libtiff-4 >= 4.5 libheif >= 1.13 fontconfig freetype2])
   AC_CHECK_HEADER([gif_lib.h], [], [AC_MSG_ERROR([giflib is missing; run ./bootstrap deps])])
   PICTURES_CFLAGS="$PICTURES_CFLAGS $RARE_PICTURES_CFLAGS"
   AC_DEFINE([QP_WITH_PICTURES], [1], [libqplug-data decodes picture files.])

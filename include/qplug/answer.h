@@ -56,6 +56,24 @@ struct qplug_findings {
 void qplug_decode(const struct qplug_model_info *info, const struct qplug_buffer *outputs,
                   size_t output, struct qplug_findings *findings);
 
+/* Follows one stream of a wake word model's scores. Start it zeroed, but for any threshold. */
+struct qplug_listener {
+	struct qplug_threshold threshold; /* in place of the model's cutoff */
+	double score;                     /* the mean over the latest window */
+
+	/* The rest is private. */
+	uint64_t heard;
+	uint32_t pause;
+	uint8_t levels[QPLUG_MAX_WAKE_WINDOW];
+};
+
+/*
+ * Takes the outputs for the stream's next sample, and tells whether the wake word fires there. Give
+ * the model that answered: the window and the pause carry across a swap.
+ */
+bool qplug_listen(struct qplug_listener *listener, const struct qplug_model_info *info,
+                  const struct qplug_buffer *outputs);
+
 /* Whether the first output's kind is classes. */
 bool qplug_is_classifier(const struct qplug_model_info *info);
 /* The best k scores in one sample of the first output, whatever its kind. Returns how many. */

@@ -44,7 +44,8 @@ struct qplug_comparison_options {
 	struct qplug_truth *truth;        /* or NULL; must outlive the comparison */
 	bool thumbnails;                  /* keeps small pictures for an HTML report */
 	struct qplug_threshold threshold; /* as for a tally */
-	uint64_t reserved[6];
+	bool clips; /* likewise; each file is then a clip, and needs a replay */
+	uint64_t reserved[5];
 };
 
 /* The models must stay open while samples are added. */

@@ -49,6 +49,10 @@ enum qplug_status qplug_pixels_upright(const struct qplug_pixels *stored, unsign
 /* The picture that one sample of a model's input stands for. */
 enum qplug_status qplug_pixels_from_input(const struct qplug_model_info *info, const void *input,
                                           struct qplug_pixels *pixels, struct qplug_error *error);
+/* A copy in RGB, with a detector's boxes and labels on it. Needs Fontconfig and a font. */
+enum qplug_status qplug_pixels_draw(const struct qplug_pixels *pixels,
+                                    const struct qplug_findings *findings,
+                                    struct qplug_pixels *drawn, struct qplug_error *error);
 /* Harmless on a zeroed or freed struct. */
 void qplug_pixels_free(struct qplug_pixels *pixels);
 

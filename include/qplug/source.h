@@ -46,7 +46,9 @@ struct qplug_sample {
 	/* For sound, the second at which the sample ends. For a table, its first row's time. */
 	double time;
 	const char *time_text; /* that cell, if it is a date or the like, and `time` is not it */
-	uint64_t reserved[2];
+	uint32_t width,
+		height; /* of a picture, upright and at its full size, or of a frame; else 0 */
+	const uint8_t *frame; /* its pixels, if it is one */
 };
 
 /* Never empty. Lent until the next read. */

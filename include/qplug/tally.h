@@ -27,9 +27,10 @@ struct qplug_object {
 	size_t index; /* of its class in the tally */
 	struct qplug_box box;
 	double score;
-	bool crowd; /* a true box around many objects, or a found one that lies in such a box */
-	bool alone; /* the other model has no box that pairs with it */
-	bool wrong; /* the sample is labelled, and no true box pairs with it */
+	double time; /* of a wake word's event, in place of a box: seconds into the clip */
+	bool crowd;  /* a true box around many objects, or a found one that lies in such a box */
+	bool alone;  /* the other model has no box that pairs with it */
+	bool wrong;  /* the sample is labelled, and no true box pairs with it */
 };
 
 /* One sample. */
@@ -68,6 +69,17 @@ enum qplug_verdict {
 	QPLUG_VERDICT_B,
 };
 
+/* Two wake word models against the truth. */
+struct qplug_wake_summary {
+	uint64_t clips;                         /* of the word */
+	double hours;                           /* of sound without it */
+	struct qplug_estimate misses[2];        /* a share of those clips */
+	struct qplug_estimate false_accepts[2]; /* an hour */
+	uint64_t false_alone[2];                /* those that the other model did not share */
+	double false_p_value;
+	bool worse[2]; /* significantly, in misses or in false accepts */
+};
+
 struct qplug_tally_summary {
 	uint64_t samples;
 	uint64_t disagreements;
@@ -99,7 +111,9 @@ struct qplug_tally_summary {
 	double shifted_accuracy[2]; /* what it would score with that mended, or NaN */
 	/* For detectors, in place of accuracy. `accuracy_difference` is then that of mAP. */
 	struct qplug_estimate map[2], ap50[2];
-	uint64_t reserved[22];
+	/* For clips. `correct`, `only` and `p_value` are then about hearing the word. */
+	struct qplug_wake_summary wake;
+	uint64_t reserved[4];
 };
 
 /* A pair of outputs. */
@@ -113,7 +127,7 @@ struct qplug_tally_output {
 	uint64_t ties[2];         /* for classes: samples whose best score was shared */
 	double rms_error;         /* for values, to five digits; else NaN */
 	double cosine_similarity; /* likewise; the mean over samples */
-	uint64_t found[2];        /* for boxes: those that pass */
+	uint64_t found[2];        /* the boxes that pass, or the events */
 	uint64_t alone[2];        /* those of them that the other model lacks */
 	uint64_t reserved[8];
 };
@@ -135,9 +149,18 @@ struct qplug_precision {
 	double at_recall[QPLUG_RECALL_STEPS + 1];
 };
 
+/* What two wake word models would do with another cutoff. */
+struct qplug_cutoff {
+	double cutoff;
+	double misses[2], false_accepts[2]; /* as in the summary, or NaN */
+};
+
 struct qplug_tally_options {
-	struct qplug_threshold threshold; /* for tags, boxes and one sigmoid */
-	uint64_t reserved[8];
+	struct qplug_threshold threshold; /* for tags, boxes and one sigmoid; or a cutoff */
+	/* If both models have a wake word, each sample is a clip: its outputs hold all its scores.
+	 */
+	bool clips;
+	uint64_t reserved[7];
 };
 
 /* Copies what it needs. Refuses models whose outputs cannot be compared, and says why. */
@@ -175,7 +198,10 @@ bool qplug_tally_class(const struct qplug_tally *tally, size_t index,
 /* Of one class, or the mean for QPLUG_NO_CLASS. False unless there is such a class of boxes. */
 bool qplug_tally_precision(const struct qplug_tally *tally, size_t index,
                            struct qplug_precision result[2]);
-/* One side's boxes, best first, in a sample that qplug_tally_add() accepts. Returns how many. */
+/* False past the highest, and unless the samples are clips. */
+bool qplug_tally_cutoff(const struct qplug_tally *tally, size_t index, struct qplug_cutoff *result);
+/* One side's boxes or first events, in a sample that qplug_tally_add() accepts. Returns how many.
+ */
 size_t qplug_tally_objects(const struct qplug_tally *tally, const struct qplug_pair *pair,
                            unsigned side, struct qplug_object objects[QPLUG_MAX_BOXES]);
 /* The time of side 0 (A) or 1 (B) that this share of the timed samples kept within, or NaN. */

@@ -14,6 +14,7 @@ enum qplug_kind {
 	QPLUG_KIND_CLASSES, /* one choice among classes */
 	QPLUG_KIND_TAGS,    /* a score for each of several things that may all be there */
 	QPLUG_KIND_BOXES,   /* objects, each with a class, a score and a place */
+	QPLUG_KIND_EVENTS,  /* no output's own kind: the rule by which a tally compares clips */
 };
 
 /* The last operator that changed an output's values. */

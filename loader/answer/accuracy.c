@@ -1,6 +1,7 @@
 #include "loader/answer/accuracy.h"
 
 #include "loader/base/binomial.h"
+#include "loader/base/error.h"
 
 #include <math.h>
 
@@ -17,6 +18,16 @@ static size_t shifted(const struct qp_classes *classes, int side, size_t class, 
 	if (own == QPLUG_NO_CLASS || own + (size_t)shift >= classes->own_counts[side])
 		return QPLUG_NO_CLASS;
 	return qp_shared_class(classes, side, own + (size_t)shift);
+}
+
+enum qplug_status qp_check_true_class(const struct qp_output_pair *pair,
+                                      const struct qplug_pair *sample, struct qplug_error *error)
+{
+	if (sample->labelled && sample->truth >= pair->classes.count)
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
+		               "there is no class %zu: the models have %zu", sample->truth,
+		               pair->classes.count);
+	return QPLUG_OK;
 }
 
 void qp_accuracy_count(const struct qp_classes *classes, const struct qp_choice choices[2],

@@ -42,6 +42,8 @@ struct qp_choice {
 	bool truth_in_top;
 };
 
+enum qplug_status qp_check_true_class(const struct qp_output_pair *pair,
+                                      const struct qplug_pair *sample, struct qplug_error *error);
 void qp_accuracy_count(const struct qp_classes *classes, const struct qp_choice choices[2],
                        size_t truth, uint64_t *counts);
 /* Needs the summary's `labelled`, which must not be 0. */

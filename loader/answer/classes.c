@@ -1,7 +1,6 @@
 /* Classes: one choice among several. */
 #include "loader/answer/accuracy.h"
 #include "loader/answer/scores.h"
-#include "loader/base/error.h"
 
 static size_t class_count(const struct qplug_tensor *output)
 {
@@ -103,16 +102,6 @@ static void summarize(const uint64_t *counts, struct qplug_tally_output *result)
 	result->ties[1] = counts[QP_TIES + 1];
 }
 
-static enum qplug_status check(const struct qp_output_pair *pair, const struct qplug_pair *sample,
-                               struct qplug_error *error)
-{
-	if (sample->labelled && sample->truth >= pair->classes.count)
-		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
-		               "there is no class %zu: the models have %zu", sample->truth,
-		               pair->classes.count);
-	return QPLUG_OK;
-}
-
 static void score(const struct qp_output_pair *pair, const struct qplug_pair *sample,
                   uint64_t *counts, struct qplug_outcome *outcome)
 {
@@ -137,7 +126,7 @@ const struct qp_output_kind qp_classes_kind = {
 	.difference = qp_score_difference,
 	.count = count,
 	.summarize = summarize,
-	.check = check,
+	.check = qp_check_true_class,
 	.score = score,
 	.judge = qp_accuracy_judge,
 };

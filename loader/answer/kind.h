@@ -64,7 +64,11 @@ struct qp_output_kind {
 	bool (*is_entry)(const struct qp_output_pair *pair, const uint32_t *entry);
 };
 
-extern const struct qp_output_kind qp_boxes_kind, qp_classes_kind, qp_tags_kind, qp_values_kind;
+extern const struct qp_output_kind qp_boxes_kind, qp_classes_kind, qp_events_kind, qp_tags_kind,
+	qp_values_kind;
+
+/* From the counts of a pair of events. */
+bool qp_events_at_cutoff(const uint64_t *counts, size_t index, struct qplug_cutoff *result);
 
 static inline const void *qp_output_data(const struct qp_output_pair *pair,
                                          const struct qplug_pair *sample, int side)

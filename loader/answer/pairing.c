@@ -78,6 +78,11 @@ static const struct qp_output_kind *common_kind(const struct qplug_tensor *a,
 	return a->kind == b->kind || kind->fits(b_leads ? a : b) ? kind : &qp_values_kind;
 }
 
+static bool has_wake_word(const struct qplug_model_info *info)
+{
+	return info->sound && info->sound->wake_word && info->output_count == 1;
+}
+
 static bool has_labels(const struct qp_output_pair *pair)
 {
 	return pair->tensors[0]->label_count || pair->tensors[1]->label_count;
@@ -125,13 +130,15 @@ enum qplug_status qp_pairing_open(struct qp_pairing *pairing, struct qplug_error
 	pairing->list = calloc(a->output_count + 1, sizeof *pairing->list);
 	if (!pairing->list)
 		return QP_NO_MEMORY(error, NULL);
+	pairing->clips &= has_wake_word(a) && has_wake_word(b);
 	find_partners(a, b, partners);
 	for (size_t i = 0; i < a->output_count; i++) {
 		if (partners[i] == UNPAIRED)
 			continue;
 
 		const struct qp_output_kind *kind =
-			common_kind(&a->outputs[i], &b->outputs[partners[i]]);
+			pairing->clips ? &qp_events_kind
+				       : common_kind(&a->outputs[i], &b->outputs[partners[i]]);
 		const enum qplug_status status =
 			try_pair(pairing, kind, (size_t[]){ i, partners[i] },
 		                 kind->precedence ? error : &refusal);

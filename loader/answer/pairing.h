@@ -5,10 +5,11 @@
 #include "loader/answer/kind.h"
 
 struct qp_pairing {
-	/* Set these three before opening, and zero the rest. */
+	/* Set these four before opening, and zero the rest. */
 	const struct qplug_model_info *models[2];
 	struct qplug_threshold threshold;
 	bool no_synonyms; /* between A's labels and B's */
+	bool clips;       /* Opening clears it unless both models have a wake word. */
 
 	size_t count;
 	struct qp_output_pair *list; /* In A's order, with room for one more. */

@@ -4,10 +4,9 @@
 #include "loader/answer/scores.h"
 
 static const struct qp_output_kind *const kinds[] = {
-	[QPLUG_KIND_VALUES] = &qp_values_kind,
-	[QPLUG_KIND_CLASSES] = &qp_classes_kind,
-	[QPLUG_KIND_TAGS] = &qp_tags_kind,
-	[QPLUG_KIND_BOXES] = &qp_boxes_kind,
+	[QPLUG_KIND_VALUES] = &qp_values_kind, [QPLUG_KIND_CLASSES] = &qp_classes_kind,
+	[QPLUG_KIND_TAGS] = &qp_tags_kind,     [QPLUG_KIND_BOXES] = &qp_boxes_kind,
+	[QPLUG_KIND_EVENTS] = &qp_events_kind,
 };
 
 const struct qp_output_kind *qp_kind_of(const struct qplug_tensor *output)

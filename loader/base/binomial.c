@@ -64,6 +64,18 @@ struct qplug_estimate qp_proportion(uint64_t k, uint64_t n)
 		                        (double)highest_chance(k, n) };
 }
 
+/* The limit of very many trials. */
+struct qplug_estimate qp_rate(uint64_t k, double time)
+{
+	const uint64_t n = (UINT64_C(1) << 32) + k;
+	const struct qplug_estimate share = qp_proportion(k, n);
+
+	if (!(time > 0))
+		return QP_NO_ESTIMATE;
+	return (struct qplug_estimate){ (double)k / time, share.low * (double)n / time,
+		                        share.high * (double)n / time };
+}
+
 /* The largest difference that the score test accepts, by bisection. Gains and losses are shares. */
 static double highest_difference(double gains, double losses, double n)
 {

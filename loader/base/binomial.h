@@ -19,6 +19,9 @@ double qp_mcnemar(uint64_t only_a, uint64_t only_b);
 /* k successes in n trials, with the Clopper-Pearson interval. */
 struct qplug_estimate qp_proportion(uint64_t k, uint64_t n);
 
+/* k events in so much time, with the exact interval of a Poisson process. */
+struct qplug_estimate qp_rate(uint64_t k, double time);
+
 /*
  * B's share of n pairs less A's, with Tango's score interval. That is widened to 0 where it would
  * otherwise claim a difference that the exact test does not.

@@ -2,6 +2,7 @@
 #include "loader/cli/common/inputs.h"
 #include "loader/cli/output/results.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -182,7 +183,10 @@ static bool open_recorded(struct ab_state *ab, const struct ab_options *options,
                           struct qplug_error *error)
 {
 	struct qplug_comparison_options wishes = { .thumbnails = options->html,
-		                                   .threshold = options->host.threshold };
+		                                   .threshold = options->host.threshold,
+		                                   .clips = true };
+	struct qplug_source_options source = options->host.source;
+	struct qplug_tally_output first;
 
 	/* The check also warms a model up, so that the first sample is timed fairly. */
 	for (int side = 0; side < 2; side++)
@@ -193,9 +197,12 @@ static bool open_recorded(struct ab_state *ab, const struct ab_options *options,
 	                   : !options->no_labels && qplug_truth_from_folders(&ab->truth, error))
 		return false;
 	wishes.truth = ab->truth;
-	return !qplug_comparison_open(ab->models, &wishes, &ab->comparison, error) &&
-	       !qplug_replay_open(ab->comparison, options->host.independent, &ab->replay, error) &&
-	       !qplug_source_open(&options->host.source, ab->models, 2, &ab->source, error);
+	if (qplug_comparison_open(ab->models, &wishes, &ab->comparison, error))
+		return false;
+	qplug_tally_output(qplug_comparison_tally(ab->comparison), 0, &first);
+	source.uneven = first.kind == QPLUG_KIND_EVENTS;
+	return !qplug_replay_open(ab->comparison, options->host.independent, &ab->replay, error) &&
+	       !qplug_source_open(&source, ab->models, 2, &ab->source, error);
 }
 
 static int add_samples(struct ab_state *ab, const struct ab_options *options)
@@ -209,7 +216,9 @@ static int add_samples(struct ab_state *ab, const struct ab_options *options)
 
 	while (!qplug_source_read(ab->source, &batch, &error)) {
 		if (!batch)
-			return 0;
+			return qplug_replay_finish(ab->replay, lines, &error)
+			               ? qp_fail("%s", error.message)
+			               : 0;
 		for (size_t i = 0; i < batch->count; i++) {
 			if (qplug_replay_add(ab->replay, batch, i, lines, &error)) {
 				qplug_truth_explain(ab->truth,
@@ -231,7 +240,8 @@ static bool has_labels(const struct ab_state *ab)
 	struct qplug_tally_summary summary;
 
 	qplug_tally_summarize(qplug_comparison_tally(ab->comparison), &summary);
-	return summary.labelled;
+	return summary.labelled &&
+	       (!isnan(summary.accuracy_difference.value) || summary.wake.hours > 0);
 }
 
 static int compare_recorded(struct ab_state *ab, const struct ab_options *options)
@@ -249,9 +259,9 @@ static int compare_recorded(struct ab_state *ab, const struct ab_options *option
 		return read->dropped ? EXIT_FAILURE : qp_fail("there are no samples to compare");
 	if (options->truth && !has_labels(ab)) {
 		qplug_comparison_warn(ab->comparison, &qp_notes);
-		return qp_fail(
-			"%s: names none of the inputs; a row must give the end of a file's path",
-			options->truth);
+		return qp_fail("%s: names none of the inputs, or gives them no box; it must give "
+		               "the end of a file's path",
+		               options->truth);
 	}
 
 	int status = report(ab, options);
@@ -287,8 +297,9 @@ int qp_command_ab(int argc, char **argv)
 		  .doc = "Exit with 3 if B is significantly less accurate than A, or if the "
 		         "accuracies "
 		         "cannot be trusted" },
-		{ "truth", OPTION_TRUTH, "FILE",
-		  .doc = "Take the true classes from a CSV file of names and classes" },
+		{ "truth", OPTION_TRUTH, "FILE|DIR",
+		  .doc = "Take true classes from a CSV file, or true boxes from COCO JSON or a "
+		         "folder of YOLO text files" },
 		{ "no-labels", OPTION_NO_LABELS, .doc = "Do not take folders' names for classes" },
 		{ "independent", OPTION_INDEPENDENT,
 		  .doc = "Reset a model's state before every sample" },

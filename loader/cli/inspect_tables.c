@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include <internal/manifest_keys.h>
+
 enum {
 	LABELS_SHOWN = 10,
 	TAG_BYTES_SHOWN = 40
@@ -57,7 +59,11 @@ static void add_meaning(struct qp_text_table *facts, const struct qplug_tensor *
 	const char *const *labels = output->labels;
 
 	qp_text_table_cell(facts, "kind of output %zu", index);
-	qp_text_table_cell(facts, "%s", qplug_kind_traits(output->kind)->name);
+	if (output->detector)
+		qp_text_table_cell(facts, "boxes, in the layout of %s",
+		                   qp_box_layout_name(output->detector->layout));
+	else
+		qp_text_table_cell(facts, "%s", qplug_kind_traits(output->kind)->name);
 	if (output->label_count > LABELS_SHOWN) {
 		QP_FACT(facts, "labels", "%s, %s, ..., %s (%zu in all)", labels[0], labels[1],
 		        labels[output->label_count - 1], output->label_count);

@@ -120,7 +120,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		else if (strstr(text, ".so") || strchr(text, '/'))
 			arguments->output = text;
 		else
-			qp_usage_error(state, "--output takes classes, tags or values, not '%s'",
+			qp_usage_error(state,
+			               "--output takes classes, tags, boxes or values, not '%s'",
 			               text);
 		break;
 	case OPTION_PAD:
@@ -198,7 +199,7 @@ static const struct argp_option options[] = {
 	{ "name", OPTION_NAME, "NAME", .doc = "The plugin's name (default: the model file's)" },
 	{ "labels", OPTION_LABELS, "[NAME=]FILE", .doc = "The names of an output's classes" },
 	{ "output", OPTION_OUTPUT, "[NAME=]KIND",
-	  .doc = "What an output is: classes, tags or values" },
+	  .doc = "What an output is: classes, tags, boxes or values" },
 	{ "bgr", OPTION_BGR, .doc = "The model takes its colours as B, G, R" },
 	{ "pad", OPTION_PAD, "SHADE", .doc = "Fit pictures whole, on this grey (0 to 255)" },
 	{ "mean", OPTION_MEAN, "M", .doc = "With --std: pixel p stands for (p - M) / S" },

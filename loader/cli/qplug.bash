@@ -14,7 +14,7 @@ _qplug() {
 	elif [[ $previous == --abi ]]; then
 		words='2 6'
 	elif [[ $previous == --output && $command == pack ]]; then
-		words='classes tags values'
+		words='classes tags boxes values'
 	elif [[ $current == -* ]]; then
 		words=$("$program" ${command:+"$command"} --help 2>/dev/null |
 			sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p')

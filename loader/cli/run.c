@@ -1,5 +1,6 @@
 #include "loader/cli/cli.h"
 #include "loader/cli/common/inputs.h"
+#include "loader/cli/output/drawings.h"
 #include "loader/cli/output/dump.h"
 #include "loader/cli/output/results.h"
 #include "loader/cli/output/tensor_file.h"
@@ -12,6 +13,7 @@
 enum {
 	OPTION_JSON = 0x100,
 	OPTION_ISA,
+	OPTION_DRAW,
 	OPTION_DUMP,
 	OPTION_INDEPENDENT,
 	OPTION_WATCH,
@@ -24,6 +26,7 @@ struct run_options {
 	const char *output;
 	const char *saved_input;
 	const char *dump;
+	const char *draw;
 	bool json;
 };
 
@@ -31,6 +34,7 @@ struct run_state {
 	struct qplug_host *host;
 	bool prints;
 	struct qp_results results;
+	struct qp_drawings drawings;
 	/* Each is NULL unless it was asked for. */
 	struct qp_tensor_file *output;
 	struct qp_tensor_file *saved_input;
@@ -66,6 +70,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		return 0;
 	case OPTION_ISA:
 		options->host.load.isa = argument;
+		return 0;
+	case OPTION_DRAW:
+		options->draw = argument;
 		return 0;
 	case OPTION_DUMP:
 		options->dump = argument;
@@ -106,6 +113,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static const struct argp_option option_list[] = {
 	{ "json", OPTION_JSON, .doc = "Print a line of JSON for each sample" },
 	{ "output", 'o', "FILE", .doc = "Write the raw outputs to a .bin or .npy file" },
+	{ "draw", OPTION_DRAW, "DIR",
+	  .doc = "Write each picture to DIR, with a detector's boxes on it" },
 	{ "isa", OPTION_ISA, "NAME", .doc = "Use this CPU path instead of the best" },
 	{ "save-input", OPTION_SAVE_INPUT, "FILE",
 	  .doc = "Write what the model was given to a .bin, .npy or .png file" },
@@ -172,7 +181,7 @@ static int open_files(struct run_state *run, const struct run_options *options)
 		if (!run->dump)
 			return EXIT_FAILURE;
 	}
-	return 0;
+	return qp_drawings_open(&run->drawings, model);
 }
 
 /* Results leave at once: the host never waits while it has a sample. */
@@ -181,6 +190,7 @@ static int write_results(struct run_state *run, const struct qplug_served *serve
 	return qp_dump_status(run->dump) ||
 	       qp_tensor_file_write(run->saved_input, served->io.inputs, served->count) ||
 	       qp_tensor_file_write(run->output, served->io.outputs, served->count) ||
+	       qp_drawings_write(&run->drawings, served) ||
 	       (run->prints && qp_results_print(&run->results, served));
 }
 
@@ -212,6 +222,7 @@ int qp_command_run(int argc, char **argv)
 	setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
 
 	struct run_state run = { .prints = options.json || !options.output,
+		                 .drawings = { .folder = options.draw, .options = &options.host },
 		                 .results = { .json = options.json,
 		                              .threshold = options.host.threshold } };
 	int status = open_host(&run, &options) || open_files(&run, &options) || serve(&run);
@@ -236,6 +247,7 @@ int qp_command_run(int argc, char **argv)
 		qp_note("samples answered: %" PRIu64 ", the last by %.12s", read.samples,
 		        qplug_file_sha256(qplug_model_file(qplug_host_model(run.host))));
 	qp_results_free(&run.results);
+	qp_drawings_close(&run.drawings);
 	qp_stop_on_signal(NULL);
 	qplug_host_close(run.host);
 	return status;

@@ -35,8 +35,10 @@ static void survey_outputs(struct qplug_comparison *comparison)
 	struct qplug_tally_output pair;
 	size_t paired = 0;
 
-	for (; qplug_tally_output(comparison->tally, paired, &pair); paired++)
+	for (; qplug_tally_output(comparison->tally, paired, &pair); paired++) {
 		comparison->of_boxes |= pair.kind == QPLUG_KIND_BOXES;
+		comparison->of_clips |= pair.kind == QPLUG_KIND_EVENTS;
+	}
 	for (int side = 0; side < 2; side++) {
 		const struct qplug_model_info *info = qplug_model_info(comparison->models[side]);
 
@@ -61,7 +63,8 @@ enum qplug_status qplug_comparison_open(struct qplug_model *const models[2],
 	if (options)
 		opened->options = *options;
 
-	const struct qplug_tally_options rules = { .threshold = opened->options.threshold };
+	const struct qplug_tally_options rules = { .threshold = opened->options.threshold,
+		                                   .clips = opened->options.clips };
 
 	for (int side = 0; side < 2; side++) {
 		struct qplug_file *file = qplug_model_file(models[side]);
@@ -191,6 +194,26 @@ static bool list_findings(const struct qplug_comparison *comparison, const struc
 	return fclose(list) == 0;
 }
 
+/* Those that the other model lacks are told first. */
+static bool list_events(const struct qplug_comparison *comparison, const struct qplug_pair *pair,
+                        int side, char **text)
+{
+	struct qplug_object events[QPLUG_MAX_BOXES];
+	const size_t count = qplug_tally_objects(comparison->tally, pair, (unsigned)side, events);
+	size_t bytes, shown = 0;
+	FILE *list = open_memstream(text, &bytes);
+
+	if (!list)
+		return false;
+	fputs(count ? "fires" : "does not fire", list);
+	for (int alone = 1; alone >= 0; alone--)
+		for (size_t i = 0; i < count && shown < FINDINGS_SHOWN; i++)
+			if (events[i].alone == alone)
+				fprintf(list, "%s %.2f s", shown++ ? "," : " at", events[i].time);
+	fputs(count > shown ? " and more" : "", list);
+	return fclose(list) == 0;
+}
+
 struct qp_scene *qp_scene_of(const struct qplug_comparison *comparison,
                              const struct qp_observation *observation)
 {
@@ -264,6 +287,9 @@ static bool consider(struct qplug_comparison *comparison, enum qp_gallery galler
 		if (!example->scene)
 			return false;
 	}
+	for (int side = 0; comparison->of_clips && side < 2; side++)
+		if (!list_events(comparison, &observation->pair, side, &example->findings[side]))
+			return false;
 	for (int side = 0; !example->scene && outcome->classes[0] == QPLUG_NO_CLASS && side < 2;
 	     side++)
 		if (!list_findings(comparison, &observation->pair, side, &example->findings[side]))
@@ -289,7 +315,8 @@ enum qplug_status qp_comparison_observe(struct qplug_comparison *comparison,
 
 	if (status)
 		return status;
-	for (int side = 0; pair->labelled && !comparison->of_boxes && side < 2; side++)
+	for (int side = 0;
+	     pair->labelled && !comparison->of_boxes && !comparison->of_clips && side < 2; side++)
 		if (outcome->classes[side] != pair->truth)
 			kept &= qp_confusions_add(&comparison->confusions, side, pair->truth,
 			                          outcome->classes[side]);

@@ -58,7 +58,7 @@ struct qplug_comparison {
 	char ids[2][13]; /* The start of each file's SHA-256. */
 	size_t file_bytes[2], scratch_bytes[2], unpaired_outputs[2];
 	struct qplug_tally *tally;
-	bool of_boxes;
+	bool of_boxes, of_clips;
 	bool labels_astray; /* Both have labels, but on outputs that are not paired. */
 	struct qp_examples galleries[QP_GALLERIES];
 	struct qp_confusions confusions;

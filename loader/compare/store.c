@@ -2,7 +2,7 @@
  * A saved tally is a JSON object: `format`, the two `manifests` as text, `largest_difference` (null
  * for infinity), and `counts`, a list of [position, count] for each count that is not 0.
  * It has `threshold` if that was set, and `first_rules` if it still counts as format 1 did.
- * Any `journal` is a list of entries, each a list of its words.
+ * It has `clips` if its samples are. Any `journal` is a list of entries, each a list of its words.
  */
 #include "loader/answer/accuracy.h"
 #include "loader/base/error.h"
@@ -62,6 +62,7 @@ size_t qplug_tally_save(const struct qplug_tally *tally, void *bytes, size_t cap
 	                  tally->texts[1], "largest_difference",
 	                  json_real(tally->largest_difference), "counts", save_counts(tally));
 	const bool whole =
+		(!tally->pairing.clips || !json_object_set_new(root, "clips", json_true())) &&
 		(!tally->journal.count ||
 	         !json_object_set_new(root, "journal",
 	                              save_journal((struct qp_journal *)&tally->journal))) &&
@@ -197,6 +198,7 @@ static enum qplug_status load(json_t *root, struct qplug_tally **tally, struct q
 	                   &manifests[1], "largest_difference", &largest, "counts", &counts,
 	                   "threshold", &rules.threshold.score))
 		return QP_FAIL(error, QPLUG_ERROR_DAMAGED, SUBJECT, "%s", problem.text);
+	rules.clips = json_is_true(json_object_get(root, "clips"));
 	rules.first_rules = json_is_true(json_object_get(root, "first_rules"));
 
 	enum qplug_status status = format == 1 ? open_migrated(manifests, tally, error)

@@ -66,6 +66,7 @@ void qplug_tally_summarize(const struct qplug_tally *tally, struct qplug_tally_s
 	for (unsigned side = 0; side < 2; side++) {
 		summary->accuracy[side] = summary->top5_accuracy[side] = QP_NO_ESTIMATE;
 		summary->map[side] = summary->ap50[side] = QP_NO_ESTIMATE;
+		summary->wake.misses[side] = summary->wake.false_accepts[side] = QP_NO_ESTIMATE;
 		summary->chance[side] = summary->shifted_accuracy[side] = NAN;
 		summary->p50_ns[side] = qplug_tally_latency_ns(tally, side, 0.5);
 		summary->p99_ns[side] = qplug_tally_latency_ns(tally, side, 0.99);
@@ -118,6 +119,12 @@ bool qplug_tally_precision(const struct qplug_tally *tally, size_t index,
 	       (index < scored->classes.count || index == QPLUG_NO_CLASS) &&
 	       qp_precision_of_class(
 		       scored, index == QPLUG_NO_CLASS ? scored->classes.count : index, result);
+}
+
+bool qplug_tally_cutoff(const struct qplug_tally *tally, size_t index, struct qplug_cutoff *result)
+{
+	return tally->pairing.clips &&
+	       qp_events_at_cutoff(qp_pair_counts(tally, tally->scored), index, result);
 }
 
 const char *qplug_verdict_name(enum qplug_verdict verdict)

@@ -46,7 +46,8 @@ static enum qplug_status init(struct qplug_tally *tally, const char *const manif
 		qp_apply_first_rules(models);
 	tally->pairing = (struct qp_pairing){ { models[0], models[1] },
 		                              rules.threshold,
-		                              .no_synonyms = rules.first_rules };
+		                              .no_synonyms = rules.first_rules,
+		                              .clips = rules.clips };
 	status = qp_pairing_open(&tally->pairing, error);
 	if (!status)
 		status = qp_pairing_add_classifier(&tally->pairing, &tally->original, error);
@@ -75,7 +76,7 @@ enum qplug_status qplug_tally_open_with(const struct qplug_model_info *a,
 	struct qp_tally_rules rules = { 0 };
 
 	if (options)
-		rules.threshold = options->threshold;
+		rules = (struct qp_tally_rules){ options->threshold, .clips = options->clips };
 	return qp_tally_open((const char *[]){ a->manifest, b->manifest }, rules, tally, error);
 }
 

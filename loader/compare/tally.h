@@ -46,7 +46,7 @@ struct qplug_tally {
 
 struct qp_tally_rules {
 	struct qplug_threshold threshold;
-	bool first_rules;
+	bool first_rules, clips;
 };
 
 /* An empty tally of the models that have these manifests. */

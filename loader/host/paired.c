@@ -49,7 +49,9 @@ static enum qplug_status compare(struct qplug_host *host, struct qplug_error *er
 	const struct qp_observation seen = {
 		.sample = host->served.samples,
 		.pair = { .outputs = { a->outputs, b->outputs },
-		          .nanoseconds = { a->nanoseconds, b->nanoseconds } },
+		          .nanoseconds = { a->nanoseconds, b->nanoseconds },
+		          .width = host->served.samples->width,
+		          .height = host->served.samples->height },
 		.pixels = host->frame.data ? &host->frame : NULL,
 		.model = qplug_model_info(a->model),
 		.input = host->inputs[0].data,

@@ -13,11 +13,16 @@ struct qp_place {
 	char path[PATH_MAX];
 };
 
-/* Moves on, and tells if that began a file. Its sample 0 may have been left out as bad. */
+/* A file's sample 0 may have been left out as bad. */
+static inline bool qp_is_new_stream(const struct qp_place *place, const struct qplug_sample *sample)
+{
+	return sample->number <= place->number || strcmp(sample->path, place->path) != 0;
+}
+
+/* Moves on, and tells if that began a file. */
 static inline bool qp_starts_stream(struct qp_place *place, const struct qplug_sample *sample)
 {
-	const bool starts =
-		sample->number <= place->number || strcmp(sample->path, place->path) != 0;
+	const bool starts = qp_is_new_stream(place, sample);
 
 	place->number = sample->number;
 	if (starts)

@@ -12,6 +12,13 @@ struct qplug_replay {
 	struct qplug_stream *streams[2];
 	bool independent;
 	struct qp_place place;
+	/* The clip so far, if the comparison is of clips. Its path is the place's. */
+	struct clip {
+		size_t input_length;
+		struct qplug_buffer scores[2];
+		size_t room[2];
+		uint64_t nanoseconds[2];
+	} clip;
 };
 
 static enum qplug_status run_timed(struct qplug_comparison *comparison, int side,
@@ -38,11 +45,72 @@ static enum qplug_status run_timed(struct qplug_comparison *comparison, int side
 	return status;
 }
 
-static enum qplug_status follow_files(struct qplug_replay *replay,
-                                      const struct qplug_sample *sample, struct qplug_error *error)
+static enum qplug_status observe(struct qplug_comparison *comparison, struct qp_observation *seen,
+                                 FILE *lines, struct qplug_error *error)
 {
-	const bool fresh = qp_starts_stream(&replay->place, sample) || replay->independent;
+	struct qplug_outcome outcome;
 	enum qplug_status status = QPLUG_OK;
+
+	seen->model = qplug_model_info(comparison->models[0]);
+	seen->pair.width = seen->sample->width;
+	seen->pair.height = seen->sample->height;
+	if (comparison->options.truth)
+		status = qplug_truth_label(comparison->options.truth, comparison->tally,
+		                           seen->sample, &seen->pair, error);
+	if (!status)
+		status = qp_comparison_observe(comparison, seen, &outcome, error);
+	if (!status && lines && outcome.disagreed &&
+	    !qp_write_disagreement(lines, comparison, seen, &outcome))
+		return QP_NO_MEMORY(error, NULL);
+	return status;
+}
+
+enum qplug_status qplug_replay_finish(struct qplug_replay *replay, FILE *lines,
+                                      struct qplug_error *error)
+{
+	struct clip *clip = &replay->clip;
+	const struct qplug_sample file = { replay->place.path, .input_length = clip->input_length };
+	struct qp_observation seen = { &file, .pair = { { &clip->scores[0], &clip->scores[1] },
+		                                        .nanoseconds = { clip->nanoseconds[0],
+		                                                         clip->nanoseconds[1] } } };
+	const enum qplug_status status = clip->scores[0].bytes && clip->scores[1].bytes
+	                                         ? observe(replay->comparison, &seen, lines, error)
+	                                         : QPLUG_OK;
+
+	for (int side = 0; side < 2; side++)
+		clip->scores[side].bytes = clip->nanoseconds[side] = 0;
+	return status;
+}
+
+static enum qplug_status extend_clip(struct clip *clip, int side, const struct qp_observation *seen,
+                                     struct qplug_error *error)
+{
+	const struct qplug_buffer *score = seen->pair.outputs[side];
+	struct qplug_buffer *scores = &clip->scores[side];
+
+	if (scores->bytes + score->bytes > clip->room[side]) {
+		void *grown = reallocarray(scores->data, scores->bytes + score->bytes, 2);
+
+		if (!grown)
+			return QP_NO_MEMORY(error, NULL);
+		scores->data = grown;
+		clip->room[side] = 2 * (scores->bytes + score->bytes);
+	}
+	memcpy((char *)scores->data + scores->bytes, score->data, score->bytes);
+	scores->bytes += score->bytes;
+	clip->nanoseconds[side] += seen->pair.nanoseconds[side];
+	clip->input_length = seen->sample->input_length;
+	return QPLUG_OK;
+}
+
+static enum qplug_status follow_files(struct qplug_replay *replay,
+                                      const struct qplug_sample *sample, FILE *lines,
+                                      struct qplug_error *error)
+{
+	enum qplug_status status = qp_is_new_stream(&replay->place, sample)
+	                                   ? qplug_replay_finish(replay, lines, error)
+	                                   : QPLUG_OK;
+	const bool fresh = qp_starts_stream(&replay->place, sample) || replay->independent;
 
 	for (int side = 0; !status && fresh && side < 2; side++)
 		status = qplug_stream_reset(replay->streams[side], error);
@@ -54,32 +122,30 @@ static enum qplug_status add(struct qplug_comparison *comparison, struct qplug_r
                              const struct qplug_batch *batch, size_t index, FILE *lines,
                              struct qplug_error *error)
 {
-	struct qp_observation seen = { .pair.truth = QPLUG_NO_CLASS,
-		                       .model = qplug_model_info(comparison->models[0]) };
-	struct qplug_outcome outcome;
-	enum qplug_status status = QPLUG_OK;
-
 	if (index >= batch->count || !batch->inputs[1])
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
 		               "the batch has no sample %zu for two models", index);
-	seen.sample = &batch->samples[index];
-	seen.input = (const char *)batch->inputs[0]->data + index * seen.model->inputs->bytes;
-	seen.pair.width = seen.sample->width;
-	seen.pair.height = seen.sample->height;
-	if (replay)
-status = follow_files(replay, seen.sample, error);
-if (!status && comparison->options.truth)
-		status = qplug_truth_label(comparison->options.truth, comparison->tally,
-		                           seen.sample, &seen.pair, error);
-	for (int side = 0; !status && side < 2; side++)
+
+	const size_t input_bytes = qplug_model_info(comparison->models[0])->inputs->bytes;
+	struct qp_observation seen = { &batch->samples[index],
+		                       .input = (const char *)batch->inputs[0]->data +
+		                                index * input_bytes };
+	enum qplug_status status =
+		replay ? follow_files(replay, seen.sample, lines, error) : QPLUG_OK;
+	const bool in_clip = replay && comparison->of_clips;
+
+	if (seen.sample->absent && !in_clip)
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, seen.sample->path,
+		               "only clips for wake words can be compared at different paces");
+	for (int side = 0; !status && side < 2; side++) {
+		if (seen.sample->absent >> side & 1)
+			continue;
 		status = run_timed(comparison, side, replay ? replay->streams[side] : NULL, batch,
 		                   index, &seen, error);
-	if (!status)
-		status = qp_comparison_observe(comparison, &seen, &outcome, error);
-	if (!status && lines && outcome.disagreed &&
-	    !qp_write_disagreement(lines, comparison, &seen, &outcome))
-		return QP_NO_MEMORY(error, NULL);
-	return status;
+		if (!status && in_clip)
+			status = extend_clip(&replay->clip, side, &seen, error);
+	}
+	return status || in_clip ? status : observe(comparison, &seen, lines, error);
 }
 
 enum qplug_status qplug_comparison_add(struct qplug_comparison *comparison,
@@ -87,7 +153,7 @@ enum qplug_status qplug_comparison_add(struct qplug_comparison *comparison,
                                        struct qplug_error *error)
 {
 	for (int side = 0; side < 2; side++)
-		if (qplug_model_info(comparison->models[side])->state_bytes)
+		if (qplug_model_info(comparison->models[side])->state_bytes || comparison->of_clips)
 			return QP_FAIL(
 				error, QPLUG_ERROR_ARGUMENT, comparison->paths[side],
 				"has state, so it is compared only in a replay; open one with "
@@ -121,6 +187,8 @@ void qplug_replay_close(struct qplug_replay *replay)
 		return;
 	qplug_stream_close(replay->streams[0]);
 	qplug_stream_close(replay->streams[1]);
+	free(replay->clip.scores[0].data);
+	free(replay->clip.scores[1].data);
 	free(replay);
 }
 

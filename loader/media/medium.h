@@ -20,8 +20,8 @@ struct qp_reading {
 /* One sample on its way into each model's tensors. */
 struct qp_conversion {
 	const struct qp_reading *reading;
-	const char *path;
-	const uint8_t *record; /* NULL if the whole file is the sample */
+	struct qplug_sample *sample; /* for what only decoding tells */
+	const uint8_t *record;       /* NULL if the whole file is the sample */
 	/* For each of the reading's models: the version that will run, and room for its inputs. */
 	const struct qplug_model_info *const *models;
 	struct qplug_buffer inputs[QPLUG_SOURCE_MAX_MODELS][QPLUG_ABI_MAX_BINDINGS];

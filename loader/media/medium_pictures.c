@@ -37,7 +37,8 @@ static bool convert_for(const struct qp_conversion *conversion, size_t m, struct
 
 	if (!raster->pixels || side < raster->min_side || side > raster->max_side) {
 		free(raster->pixels);
-		if (!qp_raster_load(conversion->path, &options, raster, conversion->problem))
+		if (!qp_raster_load(conversion->sample->path, &options, raster,
+		                    conversion->problem))
 			return false;
 	}
 
@@ -54,6 +55,8 @@ static bool convert(const struct qp_conversion *conversion)
 
 	for (size_t m = 0; good && m < conversion->reading->model_count; m++)
 		good = convert_for(conversion, m, &raster);
+	conversion->sample->width = raster.full_width;
+	conversion->sample->height = raster.full_height;
 	free(raster.pixels);
 	return good;
 }

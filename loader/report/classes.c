@@ -56,7 +56,8 @@ struct qp_class_row *qp_classes_by_change(struct qp_ab_report *report, size_t *c
 	if (!rows)
 		return NULL;
 	for (size_t i = 0; qplug_tally_class(report->comparison->tally, i, &class); i++)
-		if (class.samples || !isnan(class.precision[0]) || !isnan(class.precision[1]))
+		if (class.samples || (!report->comparison->of_boxes &&
+		                      (!isnan(class.precision[0]) || !isnan(class.precision[1]))))
 			rows[(*count)++] = make_row(report->comparison->tally, i, class);
 	qsort(rows, *count, sizeof *rows, by_change);
 	return rows;

@@ -26,6 +26,8 @@ void qplug_comparison_warn(const struct qplug_comparison *comparison, const stru
 		truth->form->warn(truth, log);
 	if (comparison->options.threshold.set && !uses_threshold(comparison->tally))
 		qp_log(log, "the threshold has no part in how these outputs are compared");
+	if (*qp_say_lacking_clips(&summary).text)
+		qp_log(log, "%s", qp_say_lacking_clips(&summary).text);
 	for (int side = 0; side < 2; side++) {
 		const struct qp_phrase doubt = qp_say_doubt(&summary, side);
 
@@ -48,12 +50,15 @@ enum qplug_status qplug_comparison_gate(const struct qplug_comparison *compariso
 	if (comparison->of_boxes && isnan(summary.map[0].value))
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
 		               "--gate needs true boxes, and these pictures have none");
+	if (*qp_say_lacking_clips(&summary).text)
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
+		               "--gate needs both clips of the wake word and sound without it");
 	if (summary.shift[0] || summary.shift[1])
 		return GATE_FAILS(error, "the classes of %s look shifted against the true ones",
 		                  summary.shift[0] && summary.shift[1]
 		                          ? "both models"
 		                          : comparison->paths[!summary.shift[0]]);
-	if (summary.verdict == QPLUG_VERDICT_A)
+	if (summary.verdict == QPLUG_VERDICT_A || summary.wake.worse[1])
 		return GATE_FAILS(error, "%s is significantly less accurate", comparison->paths[1]);
 	if (summary.at_chance[0] && summary.at_chance[1])
 		return GATE_FAILS(error, "neither model beats chance on these samples");

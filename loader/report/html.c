@@ -116,12 +116,13 @@ static void put_headline(struct qp_ab_report *report)
 	fprintf(page, "<title>qplug ab: %s</title>\n</head>\n<body>\n<h1>%s</h1>\n<p>%s. %s</p>\n",
 	        verdict.text, verdict.text, qp_say_samples(report).text,
 	        summary->labelled ? qp_say_evidence(report).text : "");
-	if (summary->labelled)
+	if (!isnan(summary->accuracy_difference.value))
 		fprintf(page, "<p>B's %s less A's, with its 95%% interval: <b>%s</b>.</p>\n",
-		        report->comparison->of_boxes ? "mAP" : "accuracy",
+		        qp_compared_measure(report),
 		        qp_say_change(summary->accuracy_difference).text);
 	put_warning(report, qp_say_doubt(summary, 0));
 	put_warning(report, qp_say_doubt(summary, 1));
+	put_warning(report, qp_say_lacking_clips(summary));
 	put_warning(report, qp_say_unshared_classes(report->comparison->tally));
 	put_warning(report, qp_say_unlike_outputs(report));
 }
@@ -150,9 +151,8 @@ static void put_measures(struct qp_ab_report *report, int side)
 	for (size_t i = 0; (measure = qp_measure(&report->summary, side, i)).name; i++)
 		fprintf(report->out,
 		        "<p>%s <span class='%s %c'>%s</span> <span class='dim'>(%s)</span></p>\n",
-		        measure.name, i ? "" : "big", 'a' + side,
-		        qp_say_percent(measure.estimate.value).text,
-		        qp_say_interval(measure.estimate).text);
+		        measure.name, i ? "" : "big", 'a' + side, qp_say_measure(measure).text,
+		        qp_say_range(measure).text);
 }
 
 static void put_cards(struct qp_ab_report *report)
@@ -194,6 +194,13 @@ static void put_plots(struct qp_ab_report *report)
 		      "0.5, as the mean over classes. The area under a curve is its AP50.</p>\n",
 		      page);
 		qp_plot_precision(page, report->comparison->tally);
+		fputs("</section>\n", page);
+	} else if (report->summary.wake.clips && report->summary.wake.hours > 0) {
+		fputs("<section><h2>Misses against false accepts an hour</h2>\n<p class='dim'>For "
+		      "cutoffs from 0.05 to 0.99. A dot is the cutoff that was used. Lower and "
+		      "further left is better.</p>\n",
+		      page);
+		qp_plot_cutoffs(page, report->comparison->tally, &report->summary.wake);
 		fputs("</section>\n", page);
 	} else if (!isnan(report->summary.accuracy[0].value)) {
 		fputs("<section><h2>Accuracy</h2>\n<p class='dim'>Each with its 95% interval. The "
@@ -392,7 +399,7 @@ void qp_write_html(struct qp_ab_report *report)
 	put_rules(report);
 	put_cards(report);
 	put_gallery(report, QP_LOSSES);
-	if (report->summary.labelled) {
+	if (report->summary.labelled && !report->comparison->of_clips) {
 		put_classes(report);
 		put_confusions(report);
 	}

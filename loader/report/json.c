@@ -73,8 +73,8 @@ static json_t *differing_json(const struct qplug_tally *tally, uint64_t differin
 	return list;
 }
 
-static json_t *lone_boxes_json(const struct qplug_tally *tally, const struct qplug_pair *pair,
-                               unsigned side)
+static json_t *lone_objects_json(const struct qplug_tally *tally, const struct qplug_pair *pair,
+                                 unsigned side)
 {
 	struct qplug_object objects[QPLUG_MAX_BOXES];
 	const size_t found = qplug_tally_objects(tally, pair, side, objects);
@@ -87,9 +87,12 @@ static json_t *lone_boxes_json(const struct qplug_tally *tally, const struct qpl
 		json_t *row = class_json(tally, object->index);
 
 		set(&row, "score", number(object->score));
-		set(&row, "box",
-		    json_pack("[ffff]", object->box.x, object->box.y, object->box.width,
-		              object->box.height));
+		if (object->time > 0)
+			set(&row, "time", number(object->time));
+		else
+			set(&row, "box",
+			    json_pack("[ffff]", object->box.x, object->box.y, object->box.width,
+			              object->box.height));
 		append(&list, row);
 	}
 	return list;
@@ -103,9 +106,9 @@ bool qp_write_disagreement(FILE *out, const struct qplug_comparison *comparison,
 	json_t *line = json_pack("{so}", "input", name ? qp_text_json(name, QP_MEND_ESCAPE) : NULL);
 
 	free(name);
-	for (unsigned side = 0; comparison->of_boxes && side < 2; side++)
+	for (unsigned side = 0; (comparison->of_boxes || comparison->of_clips) && side < 2; side++)
 		set(&line, side ? "only_b" : "only_a",
-		    lone_boxes_json(comparison->tally, &observation->pair, side));
+		    lone_objects_json(comparison->tally, &observation->pair, side));
 	if (observation->pair.labelled && !comparison->of_boxes)
 		set(&line, "truth", class_json(comparison->tally, observation->pair.truth));
 	for (int side = 0; side < 2 && outcome->classes[side] != QPLUG_NO_CLASS; side++) {
@@ -180,8 +183,9 @@ static void set_rule(json_t **object, const struct qplug_tally_output *output)
 	for (int side = 0; side < 2; side++) {
 		set_for_side(object, side, "ties", count(output->ties[side]));
 		set_for_side(object, side, "from_logits", json_boolean(output->from_logits[side]));
-		if (output->kind == QPLUG_KIND_BOXES) {
-			set_for_side(object, side, "boxes", count(output->found[side]));
+		if (output->kind == QPLUG_KIND_BOXES || output->kind == QPLUG_KIND_EVENTS) {
+			set_for_side(object, side, qplug_kind_traits(output->kind)->name,
+			             count(output->found[side]));
 			set_for_side(object, side, "alone", count(output->alone[side]));
 		}
 	}
@@ -227,6 +231,31 @@ static void set_precision(json_t **line, const struct qplug_tally_summary *summa
 	set(line, "map_difference", estimate(summary->accuracy_difference));
 }
 
+static void set_hearing(json_t **line, const struct qplug_tally_summary *summary,
+                        const struct qplug_tally *tally)
+{
+	json_t *list = json_array();
+	struct qplug_cutoff at;
+
+	set(line, "clips", count(summary->wake.clips));
+	set(line, "hours", number(summary->wake.hours));
+	for (int side = 0; side < 2; side++) {
+		set_for_side(line, side, "misses", estimate(summary->wake.misses[side]));
+		set_for_side(line, side, "false_accepts",
+		             estimate(summary->wake.false_accepts[side]));
+		set_for_side(line, side, "false_alone", count(summary->wake.false_alone[side]));
+		set(line, side ? "only_b" : "only_a", count(summary->only[side]));
+	}
+	set(line, "p_value", number(summary->p_value));
+	set(line, "false_p_value", number(summary->wake.false_p_value));
+	for (size_t i = 0; qplug_tally_cutoff(tally, i, &at); i++)
+		append(&list, json_pack("{sf so so so so}", "cutoff", at.cutoff, "a_misses",
+		                        number(at.misses[0]), "b_misses", number(at.misses[1]),
+		                        "a_false_accepts", number(at.false_accepts[0]),
+		                        "b_false_accepts", number(at.false_accepts[1])));
+	set(line, "cutoffs", list);
+}
+
 static json_t *comparison_json(const struct qp_ab_report *report)
 {
 	const struct qplug_tally_summary *summary = &report->summary;
@@ -241,7 +270,11 @@ static json_t *comparison_json(const struct qp_ab_report *report)
 	set(&line, "outputs", outputs_json(report->comparison->tally));
 	if (summary->labelled) {
 		set(&line, "labelled", count(summary->labelled));
-		(report->comparison->of_boxes ? set_precision : set_accuracy)(&line, summary);
+		if (report->comparison->of_clips)
+			set_hearing(&line, summary, report->comparison->tally);
+		else
+			(report->comparison->of_boxes ? set_precision : set_accuracy)(&line,
+			                                                              summary);
 		set(&line, "verdict", json_string(qplug_verdict_name(summary->verdict)));
 	}
 	for (int side = 0; side < 2; side++) {

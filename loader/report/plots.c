@@ -105,7 +105,7 @@ static void draw_curve(FILE *page, struct plot_axis axis, int side, const struct
 	for (size_t i = 0; i < count; i++)
 		fprintf(page, "%.1f,%.1f ", x_of(axis, points[i].value), y_of(points[i].share));
 	fprintf(page, "'/><text x='%.1f' y='%.1f'>%c</text></g>\n",
-	        x_of(axis, points[named].value) + 12,
+	        x_of(axis, points[named].value) + 12 + 8 * side,
 	        fmin(y_of(points[named].share) + 14, BOTTOM - 4), 'A' + side);
 }
 
@@ -122,6 +122,41 @@ void qp_plot_precision(FILE *page, const struct qplug_tally *tally)
 			points[i] = (struct point){ (double)i / QPLUG_RECALL_STEPS,
 				                    mean[side].at_recall[i] };
 		draw_curve(page, axis, side, points, QPLUG_RECALL_STEPS + 1, side ? 30 : 10);
+	}
+	fputs("</svg>\n", page);
+}
+
+static struct qp_phrase say_number(double value)
+{
+	return qp_say("%g", value);
+}
+
+void qp_plot_cutoffs(FILE *page, const struct qplug_tally *tally,
+                     const struct qplug_wake_summary *wake)
+{
+	struct plot_axis data = { 0, fmax(1, fmax(wake->false_accepts[0].value,
+		                                  wake->false_accepts[1].value)) };
+	struct point points[2][100];
+	struct qplug_cutoff at;
+	size_t count = 0;
+
+	for (; count < 100 && qplug_tally_cutoff(tally, count, &at); count++) {
+		for (int side = 0; side < 2; side++) {
+			points[side][count] =
+				(struct point){ at.false_accepts[side], at.misses[side] };
+			data.high = fmax(data.high, at.false_accepts[side]);
+		}
+	}
+
+	const struct plot_axis axis = begin_plot(page, "Misses against false accepts an hour", data,
+	                                         round_step(data), say_number);
+
+	draw_shares(page);
+	for (int side = 0; count && side < 2; side++) {
+		draw_curve(page, axis, side, points[side], count, side ? 0 : count - 1);
+		fprintf(page, "<circle class='%c' cx='%.1f' cy='%.1f' r='%d'/>\n", 'a' + side,
+		        x_of(axis, wake->false_accepts[side].value), y_of(wake->misses[side].value),
+		        side ? 4 : 6);
 	}
 	fputs("</svg>\n", page);
 }

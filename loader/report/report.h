@@ -36,6 +36,8 @@ bool qp_write_disagreement(FILE *out, const struct qplug_comparison *comparison,
 /* Inline SVG, for the page. */
 void qp_plot_accuracy(FILE *page, const struct qplug_tally_summary *summary);
 void qp_plot_latency(FILE *page, const struct qplug_tally *tally);
+void qp_plot_cutoffs(FILE *page, const struct qplug_tally *tally,
+                     const struct qplug_wake_summary *wake);
 void qp_plot_precision(FILE *page, const struct qplug_tally *tally);
 
 /* The words that text and page share (words.c). A phrase holds none of users' text. */
@@ -75,9 +77,17 @@ struct qp_phrase qp_say_unshared_classes(const struct qplug_tally *tally);
 struct qp_measure {
 	const char *name; /* NULL past the last */
 	struct qplug_estimate estimate;
+	bool hourly; /* else it is a share */
 };
 
 struct qp_measure qp_measure(const struct qplug_tally_summary *summary, int side, size_t index);
+/* "91.2%", and "88.0% to 93.5%". */
+struct qp_phrase qp_say_measure(struct qp_measure measure);
+struct qp_phrase qp_say_range(struct qp_measure measure);
+/* What the summary's `accuracy_difference` is a difference in. */
+const char *qp_compared_measure(const struct qp_ab_report *report);
+/* Empty unless clips with the word, or sound without it, are lacking. */
+struct qp_phrase qp_say_lacking_clips(const struct qplug_tally_summary *summary);
 
 /* Users' text, made safe for the page (html.c). */
 void qp_put_text(struct qp_ab_report *report, const char *text);

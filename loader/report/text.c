@@ -79,10 +79,10 @@ static void print_disagreement(struct qp_ab_report *report, const struct qp_exam
 
 		if (example->scene)
 			print_boxes(report, example->scene, side);
-		else if (example->outcome.classes[side] != QPLUG_NO_CLASS)
-			print_class_name(report, before, example->outcome.classes[side]);
 		else if (example->findings[side])
 			print_text(report, before, example->findings[side]);
+		else if (example->outcome.classes[side] != QPLUG_NO_CLASS)
+			print_class_name(report, before, example->outcome.classes[side]);
 		if (example->outcome.tied[side])
 			fputs(" (tie)", report->out);
 	}
@@ -134,19 +134,21 @@ static void print_rules(struct qp_ab_report *report)
 
 static void print_measures(struct qp_ab_report *report, int side)
 {
-	const struct qp_measure first = qp_measure(&report->summary, side, 0);
-	const struct qp_measure second = qp_measure(&report->summary, side, 1);
+	struct qp_measure measure;
+	size_t i = 0;
 
-	if (!first.name)
-		return;
-	fprintf(report->out, "  %-13s  %s (%s)", qp_say("%s of %c", first.name, 'A' + side).text,
-	        qp_say_percent(first.estimate.value).text, qp_say_interval(first.estimate).text);
-	if (!report->comparison->of_boxes)
-		fprintf(report->out, ", %" PRIu64 " right", report->summary.correct[side]);
-	if (second.name)
-		fprintf(report->out, "; %s %s", second.name,
-		        qp_say_percent(second.estimate.value).text);
-	fputc('\n', report->out);
+	for (; (measure = qp_measure(&report->summary, side, i)).name; i++) {
+		if (i)
+			fprintf(report->out, "; %s ", measure.name);
+		else
+			fprintf(report->out, "  %-13s  ",
+			        qp_say("%s of %c", measure.name, 'A' + side).text);
+		fprintf(report->out, "%s (%s)", qp_say_measure(measure).text,
+		        qp_say_range(measure).text);
+		if (!i && !isnan(report->summary.accuracy[side].value))
+			fprintf(report->out, ", %" PRIu64 " right", report->summary.correct[side]);
+	}
+	fputs(i ? "\n" : "", report->out);
 }
 
 static void print_totals(struct qp_ab_report *report)
@@ -156,7 +158,7 @@ static void print_totals(struct qp_ab_report *report)
 	fprintf(report->out, "\nWith 95%% intervals:\n");
 	print_measures(report, 0);
 	print_measures(report, 1);
-	if (summary->labelled)
+	if (summary->labelled && !report->comparison->of_clips)
 		print_phrase(report, "  B less A       ",
 		             qp_say_change(summary->accuracy_difference));
 	fprintf(report->out, "  Agreement      %s (%s), %s\n",
@@ -182,7 +184,7 @@ static void print_comparison(struct qp_ab_report *report)
 	}
 	print_phrase(report, "", qp_say_samples(report));
 	print_rules(report);
-	if (summary->labelled)
+	if (summary->labelled && !comparison->of_clips)
 		print_classes(report);
 	for (enum qp_gallery gallery = 0; gallery < QP_GALLERIES; gallery++)
 		print_gallery(report, gallery);

@@ -70,6 +70,9 @@ struct qp_phrase qp_say_verdict(const struct qplug_tally_summary *summary)
 		              summary->verdict == QPLUG_VERDICT_A ? 'A' : 'B');
 	if (summary->shift[0] && summary->shift[1])
 		return qp_say("No verdict: the true classes look shifted");
+	if (summary->wake.worse[0] && summary->wake.worse[1])
+		return qp_say(
+			"No verdict: one model misses more, and the other accepts more falsely");
 	if (summary->labelled)
 		return qp_say("Undecided: these samples do not show which is more accurate");
 	if (summary->identical == summary->samples)
@@ -80,15 +83,53 @@ struct qp_phrase qp_say_verdict(const struct qplug_tally_summary *summary)
 
 struct qp_measure qp_measure(const struct qplug_tally_summary *summary, int side, size_t index)
 {
-	const struct qp_measure all[] = { { "Accuracy", summary->accuracy[side] },
-		                          { "Top-5", summary->top5_accuracy[side] },
-		                          { "mAP", summary->map[side] },
-		                          { "AP50", summary->ap50[side] } };
+	const struct qp_measure all[] = { { "Accuracy", summary->accuracy[side], false },
+		                          { "Top-5", summary->top5_accuracy[side], false },
+		                          { "mAP", summary->map[side], false },
+		                          { "AP50", summary->ap50[side], false },
+		                          { "Misses", summary->wake.misses[side], false },
+		                          { "False accepts", summary->wake.false_accepts[side],
+		                            true } };
 
 	for (size_t i = 0; i < sizeof all / sizeof *all; i++)
 		if (!isnan(all[i].estimate.value) && !index--)
 			return all[i];
 	return (struct qp_measure){ 0 };
+}
+
+struct qp_phrase qp_say_measure(struct qp_measure measure)
+{
+	return measure.hourly ? qp_say("%.4g an hour", measure.estimate.value)
+	                      : qp_say_percent(measure.estimate.value);
+}
+
+struct qp_phrase qp_say_range(struct qp_measure measure)
+{
+	return measure.hourly ? qp_say("%.4g to %.4g", measure.estimate.low, measure.estimate.high)
+	                      : qp_say_interval(measure.estimate);
+}
+
+const char *qp_compared_measure(const struct qp_ab_report *report)
+{
+	if (report->comparison->of_clips)
+		return "share of words heard";
+	return report->comparison->of_boxes ? "mAP" : "accuracy";
+}
+
+struct qp_phrase qp_say_lacking_clips(const struct qplug_tally_summary *summary)
+{
+	if (!summary->wake.clips == (summary->wake.hours == 0))
+		return (struct qp_phrase){ "" };
+	return qp_say("%s", summary->wake.clips
+	                            ? "There is no verdict without sound that lacks the wake word; "
+	                              "add some, in any other folder."
+	                            : "No clip is in a folder named for the wake word, so every "
+	                              "event counts as false, and there is no verdict.");
+}
+
+static struct qp_phrase say_p(double p)
+{
+	return p < 1e-300 ? qp_say("p < 1e-300") : qp_say("p = %.3g", p);
 }
 
 struct qp_phrase qp_say_evidence(const struct qp_ab_report *report)
@@ -97,17 +138,26 @@ struct qp_phrase qp_say_evidence(const struct qp_ab_report *report)
 	const struct qp_examples *galleries = report->comparison->galleries;
 
 	if (report->comparison->of_boxes)
-		return qp_say("B makes more mistakes than A on %s, and fewer on %" PRIu64
-		              "; the verdict is from a paired bootstrap of mAP over the pictures.",
+		return qp_say("The verdict is from a paired bootstrap of mAP, which needs no "
+		              "threshold. At the threshold, B makes more mistakes than A on %s, "
+		              "and fewer on %" PRIu64 ".",
 		              qp_say_count(galleries[QP_LOSSES].total, "picture").text,
 		              galleries[QP_GAINS].total);
 
-	struct qp_phrase p =
-		summary->p_value < 1e-300 ? qp_say("< 1e-300") : qp_say("= %.3g", summary->p_value);
+	if (report->comparison->of_clips)
+		return qp_say(
+			"Of %s of the word, only A hears %" PRIu64 " and only B %" PRIu64
+			" (%s). In %.3g hours without it, A alone fires %s and B alone %" PRIu64
+			" (%s).",
+			qp_say_count(summary->wake.clips, "clip").text, summary->only[0],
+			summary->only[1], say_p(summary->p_value).text, summary->wake.hours,
+			qp_say_count(summary->wake.false_alone[0], "time").text,
+			summary->wake.false_alone[1], say_p(summary->wake.false_p_value).text);
 
 	return qp_say("Only A is right on %s, only B on %" PRIu64
-	              "; McNemar's exact test gives p %s.",
-	              qp_say_count(summary->only[0], "sample").text, summary->only[1], p.text);
+	              "; McNemar's exact test gives %s.",
+	              qp_say_count(summary->only[0], "sample").text, summary->only[1],
+	              say_p(summary->p_value).text);
 }
 
 struct qp_phrase qp_say_change(struct qplug_estimate difference)
@@ -115,7 +165,8 @@ struct qp_phrase qp_say_change(struct qplug_estimate difference)
 	const int digits = difference.high - difference.low < 0.005 ? 2 : 1;
 
 	if (isnan(difference.low))
-		return qp_say("%+.1f points", 100 * difference.value);
+		return isnan(difference.value) ? (struct qp_phrase){ "" }
+		                               : qp_say("%+.1f points", 100 * difference.value);
 	return qp_say("%+.*f points (%+.*f to %+.*f)", digits, 100 * difference.value, digits,
 	              100 * difference.low, digits, 100 * difference.high);
 }
@@ -135,6 +186,10 @@ struct qp_phrase qp_say_doubt(const struct qplug_tally_summary *summary, int sid
 			qp_say_percent(summary->accuracy[side].value).text);
 	if (!summary->at_chance[side])
 		return (struct qp_phrase){ "" };
+	if (summary->wake.clips)
+		return qp_say(
+			"%c never hears the wake word. Check its --sound file, and the clips.",
+			'A' + side);
 	if (!isnan(summary->map[side].value))
 		return qp_say("%c finds almost none of the true boxes. Check its labels, its "
 		              "--mean and --std, and that the truth is for these pictures.",
@@ -174,9 +229,10 @@ struct qp_phrase qp_say_figures(const struct qplug_tally_output *output)
 	if (!isnan(output->rms_error))
 		return qp_say("RMS error %.4g, cosine similarity %.6g.", output->rms_error,
 		              output->cosine_similarity);
-	if (output->kind == QPLUG_KIND_BOXES)
-		return qp_say("Boxes found: %" PRIu64 " by A and %" PRIu64
-		              " by B. Only A has %" PRIu64 " of them, and only B %" PRIu64 ".",
+	if (output->found[0] || output->found[1])
+		return qp_say("%s: %" PRIu64 " by A and %" PRIu64 " by B. Only A has %" PRIu64
+		              " of them, and only B %" PRIu64 ".",
+		              output->kind == QPLUG_KIND_BOXES ? "Boxes found" : "Events",
 		              output->found[0], output->found[1], output->alone[0],
 		              output->alone[1]);
 	if (output->ties[0] || output->ties[1])
@@ -202,14 +258,15 @@ struct qp_phrase qp_say_unlike_outputs(const struct qp_ab_report *report)
 
 const char *qp_gallery_title(const struct qp_ab_report *report, enum qp_gallery gallery)
 {
-	const bool labelled = report->summary.labelled, boxes = report->comparison->of_boxes;
+	const bool labelled = report->summary.labelled,
+		   counted = report->comparison->of_boxes || report->comparison->of_clips;
 	const char *const titles[QP_GALLERIES] = {
 		[QP_LOSSES] =
-			boxes ? "B makes more mistakes than A" : "B is wrong where A is right",
+			counted ? "B makes more mistakes than A" : "B is wrong where A is right",
 		[QP_GAINS] =
-			boxes ? "B makes fewer mistakes than A" : "B is right where A is wrong",
+			counted ? "B makes fewer mistakes than A" : "B is right where A is wrong",
 		[QP_OTHER_DISAGREEMENTS] = labelled ? "Other disagreements" : "Disagreements",
-		[QP_DIFFERENCES] = labelled || boxes ? NULL : "Largest output differences",
+		[QP_DIFFERENCES] = labelled || counted ? NULL : "Largest output differences",
 	};
 
 	/* Values disagree by differing, so one list tells both. */

@@ -161,7 +161,7 @@ static enum qplug_status serve(struct qplug_slot *slot, const struct qp_choice *
 	reply->internal[ANSWERED] = choice->incumbent.version;
 	if (choice->shadow && !qp_run(choice->candidate, request, true, &reply->shadow, &failure)) {
 		reply->internal[SHADOWED] = choice->candidate.version;
-		reply->agreed = qp_shadow_agrees(slot, reply);
+		reply->agreed = qp_shadow_agrees(slot, request->pixels, reply);
 	} else if (choice->candidate.version) {
 		reply->withdrew = dismiss(slot, choice->candidate.version, &failure);
 	}

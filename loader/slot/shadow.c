@@ -66,10 +66,13 @@ static struct qp_shadow_pairing *hold_new(struct qplug_slot *slot, const struct 
 	return made;
 }
 
-bool qp_shadow_agrees(struct qplug_slot *slot, const struct qplug_reply *reply)
+bool qp_shadow_agrees(struct qplug_slot *slot, const struct qplug_pixels *pixels,
+                      const struct qplug_reply *reply)
 {
 	const struct qplug_pair sample = { .outputs = { reply->answer.outputs,
-		                                        reply->shadow.outputs } };
+		                                        reply->shadow.outputs },
+		                           .width = pixels ? pixels->width : 0,
+		                           .height = pixels ? pixels->height : 0 };
 	struct qp_shadow_pairing *held = hold_kept(slot, reply);
 
 	if (!held)

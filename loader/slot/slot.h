@@ -42,7 +42,8 @@ void qp_slot_move(struct qplug_slot *slot, enum qplug_role from, enum qplug_role
 void qp_streams_follow_roles(struct qplug_slot *slot);
 
 /* For a caller that holds the reply's two versions, and not the lock (shadow.c). */
-bool qp_shadow_agrees(struct qplug_slot *slot, const struct qplug_reply *reply);
+bool qp_shadow_agrees(struct qplug_slot *slot, const struct qplug_pixels *pixels,
+                      const struct qplug_reply *reply);
 void qp_shadow_pairing_release(struct qp_shadow_pairing *pairing);
 
 static inline size_t qp_workspace_header_bytes(const struct qplug_model_info *info)

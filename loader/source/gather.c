@@ -108,6 +108,12 @@ static void gather_records(struct qplug_source *source)
 			.numbered = records->expected != 1,
 			.number = records->first + source->count,
 		};
+		if (source->medium == &qp_medium_frames) {
+			source->samples[source->count].width = source->options.frame_width;
+			source->samples[source->count].height = source->options.frame_height;
+			source->samples[source->count].frame =
+				qp_source_record(source, source->count);
+		}
 		if (source->medium->describe)
 			source->medium->describe(qp_source_record(source, source->count),
 			                         &source->samples[source->count]);

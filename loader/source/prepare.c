@@ -20,7 +20,7 @@ static void convert_sample(void *context, size_t index)
 
 	note.status = QPLUG_OK;
 	conversion.reading = &source->reading;
-	conversion.path = source->samples[index].path;
+	conversion.sample = &source->samples[index];
 	conversion.record = source->medium->read ? qp_source_record(source, index) : NULL;
 	conversion.models = source->versions;
 	conversion.note = &note;

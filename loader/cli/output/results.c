@@ -7,6 +7,7 @@
 #include "loader/source/buffers.h"
 
 #include <float.h>
+#include <internal/output_kind.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +38,7 @@ struct qp_result_texts {
 	const char *sha256;
 	size_t main_output, output_count;
 	struct qplug_buffer sample[QPLUG_ABI_MAX_BINDINGS]; /* the one being printed */
+	const struct qplug_sample *source;                  /* and where it came from */
 	struct output_texts outputs[];
 };
 
@@ -55,7 +57,7 @@ const struct argp qp_threshold_argp = {
 		(const struct argp_option[]){
 			{ "threshold", OPTION_THRESHOLD, "SCORE",
 	                  .doc = "Let only scores above this pass (default for "
-	                         "tags and one sigmoid: 0.5)" },
+	                         "tags and one sigmoid: 0.5; for boxes: 0.25)" },
 			{ 0 } },
 	.parser = parse_threshold,
 };
@@ -80,7 +82,9 @@ static struct qp_result_texts *open_texts(const struct qplug_model *model,
 		output->kind = qplug_kind_traits(info->outputs[i].kind);
 		if (!output->kind->item)
 			continue;
-		output->count = MAX(info->outputs[i].elements, TOP_IN_JSON);
+		output->count = info->outputs[i].detector
+		                        ? info->outputs[i].detector->class_count
+		                        : MAX(info->outputs[i].elements, TOP_IN_JSON);
 		output->found = qp_allocated(calloc(output->count, sizeof *output->found));
 		output->names = qp_allocated(calloc(output->count, sizeof(char *)));
 	}
@@ -152,7 +156,8 @@ static void put_finding(struct qp_result_texts *texts, const struct qplug_buffer
 {
 	const struct qplug_tensor *tensor = &texts->info->outputs[number];
 	struct output_texts *output = &texts->outputs[number];
-	const bool narrow = tensor->bytes == tensor->elements && tensor->elements > 1;
+	const bool narrow =
+		tensor->bytes == tensor->elements && tensor->elements > 1 && !tensor->detector;
 	char *score =
 		output->scores[narrow ? ((const uint8_t *)sample[number].data)[found->index] : 0];
 	char **name = &output->names[found->index];
@@ -212,6 +217,30 @@ static void put_top(struct qp_result_texts *texts, const struct qplug_buffer *sa
 	}
 }
 
+static void put_boxes(struct qp_result_texts *texts, const struct qplug_buffer *sample,
+                      size_t number)
+{
+	struct qplug_score scores[QPLUG_MAX_BOXES];
+	struct qplug_box boxes[QPLUG_MAX_BOXES];
+	struct qplug_findings findings = { scores,
+		                           QPLUG_MAX_BOXES,
+		                           texts->threshold,
+		                           boxes,
+		                           .width = texts->source->width,
+		                           .height = texts->source->height };
+
+	qplug_decode(texts->info, sample, number, &findings);
+	for (size_t i = 0; i < findings.count; i++) {
+		put(i ? ", " : "");
+		put_finding(texts, sample, number, &scores[i]);
+		printf(texts->json ? ", \"box\": [%.10g, %.10g, %.10g, %.10g]}"
+		                   : " at %.0f,%.0f %.0fx%.0f",
+		       boxes[i].x, boxes[i].y, boxes[i].width, boxes[i].height);
+	}
+	if (!findings.count && !texts->json)
+		put("no boxes");
+}
+
 static void put_raw_value(const struct qplug_tensor *tensor, const uint8_t *data, size_t index)
 {
 	char text[24];
@@ -243,7 +272,10 @@ static void put_json(struct qp_result_texts *texts, const struct qplug_buffer *s
 		}
 		putchar_unlocked(']');
 	}
-	if (texts->outputs[texts->main_output].kind->item) {
+	if (texts->info->outputs[texts->main_output].detector) {
+		put("], \"boxes\": [");
+		put_boxes(texts, sample, texts->main_output);
+	} else if (texts->outputs[texts->main_output].kind->item) {
 		put("], \"top\": [");
 		put_top(texts, sample, texts->main_output);
 	}
@@ -270,9 +302,13 @@ static void put_real_values(const struct qplug_tensor *tensor, const uint8_t *da
 
 static void put_for_people(struct qp_result_texts *texts, const struct qplug_buffer *sample)
 {
-	for (size_t i = 0; i < texts->info->output_count; i++) {
-		put(i ? "; " : ": ");
-		if (texts->outputs[i].kind->item)
+	for (size_t i = 0, shown = 0; i < texts->info->output_count; i++) {
+		if (qp_is_detector_part(texts->info, i))
+			continue;
+		put(shown++ ? "; " : ": ");
+		if (texts->info->outputs[i].detector)
+			put_boxes(texts, sample, i);
+		else if (texts->outputs[i].kind->item)
 			put_top(texts, sample, i);
 		else
 			put_real_values(&texts->info->outputs[i], sample[i].data);
@@ -296,9 +332,43 @@ static void put_time(const struct qplug_sample *sample, bool json)
 	free(text);
 }
 
-static void put_lines(struct qp_result_texts *texts, const struct qplug_sample *samples,
-                      size_t count, const struct qplug_buffer *outputs)
+static void end_file(struct qp_results *results)
 {
+	if (results->uneventful) {
+		qp_print_text(stdout, results->place.path);
+		put(": no event\n");
+	}
+	results->uneventful = false;
+}
+
+static bool fires(struct qp_results *results, const struct qp_result_texts *texts)
+{
+	if (qp_is_new_stream(&results->place, texts->source)) {
+		end_file(results);
+		results->listener = (struct qplug_listener){ .threshold = results->threshold };
+		results->uneventful = !results->json;
+	}
+	qp_starts_stream(&results->place, texts->source);
+
+	const bool fired = qplug_listen(&results->listener, texts->info, texts->sample);
+
+	results->uneventful &= !fired;
+	return fired;
+}
+
+static void put_event(const char *word, double score)
+{
+	put(": ");
+	qp_print_text(stdout, word);
+	printf(" %.2f\n", score);
+}
+
+/* For people, a wake word's model has lines only where it fires. */
+static void put_lines(struct qp_results *results, struct qp_result_texts *texts,
+                      const struct qplug_sample *samples, size_t count,
+                      const struct qplug_buffer *outputs)
+{
+	const char *word = texts->info->sound ? texts->info->sound->wake_word : NULL;
 	char *path = NULL;
 
 	flockfile(stdout);
@@ -308,6 +378,14 @@ static void put_lines(struct qp_result_texts *texts, const struct qplug_sample *
 			path = texts->json ? open_json_string(samples[i].path)
 			                   : qp_printable(samples[i].path);
 		}
+		texts->source = &samples[i];
+		qp_select_sample(texts->sample, outputs, texts->info->outputs, texts->output_count,
+		                 i);
+
+		const bool event = word && fires(results, texts);
+
+		if (word && !event && !texts->json)
+			continue;
 		if (texts->json)
 			put("{\"input\": ");
 		put(path);
@@ -320,9 +398,12 @@ static void put_lines(struct qp_result_texts *texts, const struct qplug_sample *
 			putchar_unlocked('"');
 		if (samples[i].timed)
 			put_time(&samples[i], texts->json);
-		qp_select_sample(texts->sample, outputs, texts->info->outputs, texts->output_count,
-		                 i);
-		(texts->json ? put_json : put_for_people)(texts, texts->sample);
+		if (word && texts->json)
+			put(event ? ", \"event\": true" : ", \"event\": false");
+		if (event && !texts->json)
+			put_event(word, results->listener.score);
+		else
+			(texts->json ? put_json : put_for_people)(texts, texts->sample);
 	}
 	funlockfile(stdout);
 	free(path);
@@ -351,12 +432,13 @@ int qp_results_print(struct qp_results *results, const struct qplug_served *serv
 		*texts = open_texts(served->model, results);
 		(*texts)->version = served->version;
 	}
-	put_lines(*texts, served->samples, served->count, served->io.outputs);
+	put_lines(results, *texts, served->samples, served->count, served->io.outputs);
 	return qp_flush_results();
 }
 
 void qp_results_free(struct qp_results *results)
 {
+	end_file(results);
 	free_texts(results->sides[0]);
 	free_texts(results->sides[1]);
 }

@@ -3,6 +3,7 @@
 #define QP_CLI_OUTPUT_RESULTS_H
 
 #include "loader/cli/common/common.h"
+#include "loader/host/place.h"
 
 /* A child parser for --threshold, whose input is a zeroed struct qplug_threshold. */
 extern const struct argp qp_threshold_argp;
@@ -12,10 +13,15 @@ struct qp_results {
 	bool json;
 	struct qplug_threshold threshold;
 	struct qp_result_texts *sides[2]; /* for the version that last answered */
+	/* For a wake word. These outlast a version, so that no event is lost in a swap. */
+	struct qp_place place;
+	struct qplug_listener listener;
+	bool uneventful; /* the file so far, which has then had no line for people */
 };
 
 /* Prints and flushes. Returns 0 on success. */
 int qp_results_print(struct qp_results *results, const struct qplug_served *served);
+/* Ends the last file, too. */
 void qp_results_free(struct qp_results *results);
 
 #endif

@@ -93,12 +93,12 @@ static bool is_misnamed(const struct naming *naming)
 	return naming->class == QPLUG_NO_CLASS && *naming->name;
 }
 
-static bool compares_classes(const struct qplug_tally *tally)
+static bool compares(const struct qplug_tally *tally, enum qplug_kind kind)
 {
 	struct qplug_tally_output output;
 
 	for (size_t i = 0; qplug_tally_output(tally, i, &output); i++)
-		if (output.kind == QPLUG_KIND_CLASSES)
+		if (output.kind == kind)
 			return true;
 	return false;
 }
@@ -118,6 +118,15 @@ static enum qplug_status find(struct qplug_truth *base, const struct qplug_tally
 
 	if (!qplug_tally_class(tally, 0, &first))
 		return QPLUG_OK;
+	/* Whatever is not named for a wake word is sound without it. */
+	if (compares(tally, QPLUG_KIND_EVENTS)) {
+		read_path(naming, truth->looked, tally, sample);
+		truth->looked = true;
+		*index = naming->class == QPLUG_NO_CLASS ? 0 : naming->class;
+		return naming->two_classes
+		               ? MISNAMED(error, naming->folder, "this path names two classes")
+		               : QPLUG_OK;
+	}
 	if (read_path(naming, truth->looked, tally, sample)) {
 		truth->looked = true;
 		truth->named[naming->by_input] |= naming->class != QPLUG_NO_CLASS;
@@ -131,7 +140,7 @@ static enum qplug_status find(struct qplug_truth *base, const struct qplug_tally
 
 	const bool below_fails =
 		truth->unnamed[false].status &&
-		(truth->named[false] || truth->named[true] || compares_classes(tally));
+		(truth->named[false] || truth->named[true] || compares(tally, QPLUG_KIND_CLASSES));
 
 	base->misnamed = below_fails || (truth->unnamed[true].status && truth->named[true]);
 	if (base->misnamed)

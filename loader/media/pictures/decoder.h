@@ -8,6 +8,7 @@
 struct qp_raster {
 	uint8_t *pixels; /* the caller frees them */
 	uint32_t width, height, channels;
+	uint32_t full_width, full_height; /* before any reduction */
 	/* Every `side` in this range gives these same pixels. */
 	uint32_t min_side, max_side;
 };

@@ -146,6 +146,8 @@ static bool decode(struct jpeg_reader *reader)
 		return qp_picture_is_damaged(decoding, "it is neither grey, colour nor CMYK");
 	if (!read_orientation(jpeg, decoding))
 		return false;
+	picture->full_width = jpeg->image_width;
+	picture->full_height = jpeg->image_height;
 	jpeg->scale_num = 1;
 	jpeg->scale_denom = choose_reduction(jpeg, decoding);
 

@@ -57,6 +57,8 @@ static bool turn(struct qp_decoding *decoding)
 	bool allocated = qp_allocate_picture(decoding, width, height, stored.channels);
 	uint8_t *to = decoding->picture->pixels;
 
+	decoding->picture->full_width = swapped ? stored.full_height : stored.full_width;
+	decoding->picture->full_height = swapped ? stored.full_width : stored.full_height;
 	for (uint32_t y = 0; allocated && y < height; y++) {
 		for (uint32_t x = 0; x < width; x++) {
 			const uint8_t *from = corner + down * y + right * x;
@@ -73,6 +75,10 @@ static bool turn(struct qp_decoding *decoding)
 
 bool qp_make_upright(struct qp_decoding *decoding)
 {
+	if (!decoding->picture->full_width) {
+		decoding->picture->full_width = decoding->picture->width;
+		decoding->picture->full_height = decoding->picture->height;
+	}
 	if (!qp_narrow_picture(decoding))
 		return false;
 	if (decoding->picture->channels % 2 == 0)

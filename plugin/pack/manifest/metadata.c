@@ -22,6 +22,7 @@ enum {
 
 	OPTIONS_TYPE_NORMALIZATION = 1,
 	FILE_TYPE_AXIS_LABELS = 2,
+	FILE_TYPE_VALUE_LABELS = 3,
 };
 
 static struct qp_table first_of(struct qp_table table, int field)
@@ -47,6 +48,17 @@ static int read_values(struct qp_table options, int field, float values[3])
 	return (int)vector.count;
 }
 
+/* Of the first file of that type, if there is one. False if it is too long. */
+static bool copy_name(struct qp_vector files, int type, char text[static QP_ZIPPED_NAME_BYTES])
+{
+	const struct qp_vector name =
+		qp_table_vector(find_table(files, FILE_TYPE, type), FILE_NAME, 1);
+
+	if (name.count && name.count < QP_ZIPPED_NAME_BYTES)
+		*(char *)mempcpy(text, name.data, name.count) = '\0';
+	return name.count < QP_ZIPPED_NAME_BYTES;
+}
+
 static void read_schema(const struct qp_metadata *metadata, struct qp_embedded *embedded)
 {
 	struct qp_flatbuffer buffer = { .bytes = metadata->data, .size = metadata->bytes };
@@ -62,14 +74,12 @@ static void read_schema(const struct qp_metadata *metadata, struct qp_embedded *
 	normalization->mean_count = read_values(options, NORMALIZATION_MEAN, normalization->mean);
 	normalization->std_count = read_values(options, NORMALIZATION_STD, normalization->std);
 	for (size_t i = 0; i < outputs.count && i < QPLUG_ABI_MAX_BINDINGS; i++) {
-		const struct qp_table file =
-			find_table(qp_table_vector(qp_vector_table(outputs, i), TENSOR_FILES, 4),
-		                   FILE_TYPE, FILE_TYPE_AXIS_LABELS);
-		const struct qp_vector name = qp_table_vector(file, FILE_NAME, 1);
+		const struct qp_vector files =
+			qp_table_vector(qp_vector_table(outputs, i), TENSOR_FILES, 4);
 
-		embedded->damaged |= name.count >= QP_ZIPPED_NAME_BYTES;
-		if (name.count && !embedded->damaged)
-			memcpy(embedded->label_files[i], name.data, name.count);
+		embedded->damaged |=
+			!copy_name(files, FILE_TYPE_AXIS_LABELS, embedded->label_files[i]) ||
+			!copy_name(files, FILE_TYPE_VALUE_LABELS, embedded->value_label_file);
 	}
 	if (buffer.damaged || !root.position || embedded->damaged)
 		*embedded = (struct qp_embedded){ .damaged = true };

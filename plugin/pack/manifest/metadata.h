@@ -11,6 +11,8 @@ struct qp_embedded {
 	struct qp_normalization normalization;
 	/* The zipped file that names each output's classes, or empty. */
 	char label_files[QPLUG_ABI_MAX_BINDINGS][QP_ZIPPED_NAME_BYTES];
+	/* One that names the values of an output, as for SSD's class numbers. */
+	char value_label_file[QP_ZIPPED_NAME_BYTES];
 	/* One that no metadata speaks of. */
 	char loose_label_file[QP_ZIPPED_NAME_BYTES];
 	/* There is metadata, and it cannot be read. */

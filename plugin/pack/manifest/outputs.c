@@ -59,6 +59,15 @@ static bool attach(struct qp_label_file file, struct qplug_tensor *output,
 	                                 output, source->memory, source->notes, problems);
 }
 
+static bool is_part(const struct qplug_tensor *outputs, int index,
+                    const struct qp_manifest_source *source)
+{
+	const struct qplug_model_info info = { .output_count = source->graph->output_count,
+		                               .outputs = outputs };
+
+	return qp_is_detector_part(&info, index);
+}
+
 /* Gives the labels to the likeliest output that they fit. Only that one's refusal is told. */
 static bool attach_anywhere(struct qp_label_file file, struct qplug_tensor *outputs,
                             const struct qp_manifest_source *source)
@@ -70,10 +79,7 @@ static bool attach_anywhere(struct qp_label_file file, struct qplug_tensor *outp
 	for (int level = 7; !chosen && level >= 0; level--)
 		for (int i = 0; !chosen && i < count; i++)
 			if (likelihood(&outputs[i]) == level && !outputs[i].labels &&
-			    !qp_is_detector_part(
-				    &(struct qplug_model_info){ .outputs = outputs,
-			                                        .output_count = count },
-				    i) &&
+			    !is_part(outputs, i, source) &&
 			    attach(file, &outputs[i], source, &refusals))
 				chosen = &outputs[i];
 	if (!chosen)
@@ -133,10 +139,6 @@ static bool unzip_labels(const char *name, struct qplug_tensor *output,
 	};
 	bool has_list = false;
 
-	/* SSD's labels are stated for its list of classes. */
-	if (detector_among(outputs, source))
-		output = detector_among(outputs, source);
-
 	for (int i = 0; i < source->graph->output_count; i++)
 		has_list |= (!output || output == &outputs[i]) &&
 		            (qp_is_vector(&outputs[i]) || outputs[i].detector);
@@ -171,16 +173,23 @@ static bool find_labels(struct qplug_tensor *outputs, const struct qp_manifest_s
 		qp_problem(source->notes, "the model's metadata is damaged, and was left out");
 	for (int i = 0; i < source->graph->output_count && i < QPLUG_ABI_MAX_BINDINGS; i++)
 		if (embedded->label_files[i][0] &&
-		    !unzip_labels(embedded->label_files[i], &outputs[i], outputs, source))
+		    !unzip_labels(embedded->label_files[i],
+		                  is_part(outputs, i, source) ? NULL : &outputs[i], outputs,
+		                  source))
 			return false;
 	if (embedded->loose_label_file[0])
 		return unzip_labels(embedded->loose_label_file, NULL, outputs, source);
 
 	struct qplug_tensor *detector = detector_among(outputs, source);
+
+	if (!detector || detector->labels)
+		return true;
+	if (embedded->value_label_file[0])
+		return unzip_labels(embedded->value_label_file, detector, outputs, source);
+
 	const struct qp_label_file description = qp_ultralytics_description(source);
 
-	return !detector || detector->labels || !description.data ||
-	       attach(description, detector, source, source->problems);
+	return !description.data || attach(description, detector, source, source->problems);
 }
 
 /* Boxes decide what labels fit, and labels what other kinds do, so this comes before and after. */
