@@ -12,9 +12,11 @@
 	X(FcNameParse)                                                                             \
 	X(FcConfigSubstitute)                                                                      \
 	X(FcDefaultSubstitute)                                                                     \
-	X(FcFontMatch) X(FcPatternGetString) X(FcPatternDestroy) X(FcUtf8ToUcs4)                   \
-		X(FT_Init_FreeType) X(FT_New_Face) X(FT_Set_Pixel_Sizes) X(FT_Load_Char)           \
-			X(FT_Done_FreeType)
+	X(FcFontMatch)                                                                             \
+	X(FcPatternGetString)                                                                      \
+	X(FcPatternDestroy)                                                                        \
+	X(FcUtf8ToUcs4) X(FT_Init_FreeType) X(FT_New_Face) X(FT_Set_Pixel_Sizes) X(FT_Load_Char)   \
+		X(FT_Done_FreeType)
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define POINTER(name) __typeof__(name) *name;
 #define NAME(name) #name,

@@ -69,3 +69,16 @@ def test_recorded_features(build, models, name):
     with wave.open(str(folder / f"{name}.wav")) as file:
         pcm = file.readframes(file.getnframes())
     assert our_features(build, pcm).tobytes() == (folder / f"{name}.features.bin").read_bytes()
+
+
+def test_published_wake_words_fire_once(qplug, packed, models):
+    plugins = []
+    for name in "wake_word_v1", "wake_word":
+        stem = models / "integer" / name
+        sound = "--sound", stem.with_suffix(".json")
+        plugins.append(packed(stem.with_suffix(".tflite"), "--isa", "portable", *sound))
+        for clip, events in ("hey_jarvis", 1), ("other_word", 0):
+            output = qplug("run", plugins[-1], models.parent / f"sound/{clip}.wav", "--json").stdout
+            assert output.count(b'"event": true') == events
+    report = qplug("ab", *plugins, *(models.parent / "sound").glob("*.wav"), "--no-labels").stdout
+    assert b"Events: 1 by A and 1 by B. Only A has 0" in report

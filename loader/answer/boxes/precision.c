@@ -70,16 +70,20 @@ void qp_mark_objects(const struct qplug_object *objects, size_t count,
 	for (size_t i = 0; i < count; i++) {
 		marks[i] = (struct qp_mark){ (uint32_t)objects[i].index,
 			                     .score = (float)objects[i].score };
-		for (size_t j = 0; j < sample->object_count; j++)
+		bool near = false;
+
+		for (size_t j = 0; j < sample->object_count; j++) {
 			overlaps[j] =
 				truth[j].index == objects[i].index
 					? qp_overlap(&objects[i].box, &truth[j].box, truth[j].crowd)
 					: 0;
-		for (int level = 0; level < QP_OVERLAPS; level++) {
+			near |= overlaps[j] >= 0.5;
+		}
+		for (int level = 0; near && level < QP_OVERLAPS; level++) {
 			const size_t match = best_match(sample, overlaps, taken, level);
 
 			if (match == SIZE_MAX)
-				break;
+				continue;
 			taken[match] |= 1U << level;
 			if (truth[match].crowd)
 				marks[i].ignored |= 1U << level;

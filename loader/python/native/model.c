@@ -35,6 +35,30 @@ PyObject *qp_score_fields(const void *scores, size_t index)
 	return Py_BuildValue("nNd", (Py_ssize_t)score->index, qp_str(score->label), score->score);
 }
 
+static PyObject *box_fields(const void *context, size_t index)
+{
+	const struct qplug_findings *findings = context;
+	const struct qplug_score *found = &findings->scores[index];
+	const struct qplug_box *box = &findings->boxes[index];
+
+	return Py_BuildValue("nNd(dddd)", (Py_ssize_t)found->index, qp_str(found->label),
+	                     found->score, box->x, box->y, box->width, box->height);
+}
+
+PyObject *qp_boxes(const struct qplug_model_info *info, const struct qplug_buffer *outputs,
+                   struct qplug_findings wishes)
+{
+	struct qplug_score scores[QPLUG_MAX_BOXES];
+	struct qplug_box boxes[QPLUG_MAX_BOXES];
+
+	wishes.scores = scores;
+	wishes.boxes = boxes;
+	wishes.capacity = QPLUG_MAX_BOXES;
+	if (info->outputs[qplug_main_output(info)].detector)
+		qplug_decode(info, outputs, qplug_main_output(info), &wishes);
+	return qp_list(wishes.count, box_fields, &wishes);
+}
+
 int qp_to_threshold(PyObject *score, void *result)
 {
 	struct qplug_threshold *threshold = result;
@@ -78,10 +102,13 @@ QP_FUNCTION(model_info)
 		return NULL;
 
 	const struct qplug_model_info *info = qplug_model_info(model);
+	const struct qplug_tensor *answer = &info->outputs[qplug_main_output(info)];
+	const struct qplug_tensor *named = answer->detector ? answer : info->outputs;
+
 	return Py_BuildValue("NsNNNNnnI", qp_str(info->name), qplug_model_isa(model),
 	                     qp_list(info->input_count, qp_tensor_fields, info->inputs),
 	                     qp_list(info->output_count, qp_tensor_fields, info->outputs),
-	                     qp_list(info->outputs[0].label_count, label, info->outputs[0].labels),
+	                     qp_list(named->label_count, label, named->labels),
 	                     qp_list(info->output_count, kind, info->outputs),
 	                     (Py_ssize_t)qplug_main_output(info), (Py_ssize_t)info->state_bytes,
 	                     (unsigned)info->warm_up_samples);
@@ -222,8 +249,12 @@ static PyObject *decode(const struct qplug_model_info *info, const struct qp_arr
 	qplug_decode(info, outputs->buffers, output, &findings);
 
 	PyObject *result =
-		Py_BuildValue("Nnn", qp_list(findings.count, qp_score_fields, findings.scores),
-	                      (Py_ssize_t)findings.passed, (Py_ssize_t)findings.tied);
+		Py_BuildValue("NnnN", qp_list(findings.count, qp_score_fields, findings.scores),
+	                      (Py_ssize_t)findings.passed, (Py_ssize_t)findings.tied,
+	                      qp_boxes(info, outputs->buffers,
+	                               (struct qplug_findings){ .threshold = findings.threshold,
+	                                                        .width = findings.width,
+	                                                        .height = findings.height }));
 	PyMem_Free(findings.scores);
 	return result;
 }
@@ -236,8 +267,9 @@ QP_FUNCTION(model_decode)
 	Py_ssize_t output, count;
 	PyObject *arrays;
 
-	if (!PyArg_ParseTuple(arguments, "O&OnnO&", qp_to_model, &model, &arrays, &output, &count,
-	                      qp_to_threshold, &findings.threshold) ||
+	if (!PyArg_ParseTuple(arguments, "O&OnnO&(II)", qp_to_model, &model, &arrays, &output,
+	                      &count, qp_to_threshold, &findings.threshold, &findings.width,
+	                      &findings.height) ||
 	    !qp_arrays_hold(&outputs, arrays, false))
 		return NULL;
 

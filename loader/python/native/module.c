@@ -136,6 +136,7 @@ PyMODINIT_FUNC PyInit__native(void)
 	    PyModule_AddFunctions(module, qp_media_functions) ||
 	    PyModule_AddFunctions(module, qp_model_functions) ||
 	    PyModule_AddFunctions(module, qp_slot_functions) ||
+	    PyModule_AddFunctions(module, qp_sound_functions) ||
 	    PyModule_AddFunctions(module, qp_tally_functions))
 		Py_CLEAR(module);
 	return module;

@@ -24,6 +24,7 @@ extern PyMethodDef qp_library_functions[];
 extern PyMethodDef qp_media_functions[];
 extern PyMethodDef qp_model_functions[];
 extern PyMethodDef qp_slot_functions[];
+extern PyMethodDef qp_sound_functions[];
 extern PyMethodDef qp_tally_functions[];
 
 /* Raises qplug.Error, and returns NULL. */
@@ -41,6 +42,11 @@ PyObject *qp_list(size_t count, PyObject *(*item)(const void *context, size_t in
 PyObject *qp_tensor_fields(const void *tensors, size_t index);
 PyObject *qp_score_fields(const void *scores, size_t index);
 
+/* Those of qplug.Box, for each box in the main output. Set the size and the threshold in `wishes`.
+ */
+PyObject *qp_boxes(const struct qplug_model_info *info, const struct qplug_buffer *outputs,
+                   struct qplug_findings wishes);
+
 /* Contiguous arrays, held so that they cannot move. */
 struct qp_arrays {
 	size_t count;
@@ -57,6 +63,7 @@ bool qp_pixels_hold(PyObject *array, Py_buffer *view, struct qplug_pixels *pixel
 /* Converters for PyArg_ParseTuple's "O&". */
 int qp_to_file(PyObject *capsule, void *file);
 int qp_to_threshold(PyObject *score, void *result);
+int qp_to_listener(PyObject *capsule, void *listener);
 int qp_to_model(PyObject *capsule, void *model);
 /* Fills `isa`, `threads` and `timeout_ms` of a struct qplug_options from a tuple of the three. */
 int qp_to_options(PyObject *tuple, void *options);

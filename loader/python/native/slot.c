@@ -7,6 +7,7 @@
 struct callee {
 	struct qplug_slot *slot;
 	struct qplug_slot_stream *stream;
+	struct qplug_listener *listener; /* that stream's, or NULL */
 };
 
 static int to_slot(PyObject *capsule, void *slot)
@@ -124,7 +125,8 @@ static PyObject *output_fields(const void *context, size_t index)
 	                                                   info->outputs[index].bytes));
 }
 
-static PyObject *answer_fields(const struct qplug_answer *answer, struct qplug_threshold threshold)
+static PyObject *answer_fields(const struct qplug_answer *answer, const struct qplug_pixels *pixels,
+                               struct qplug_threshold threshold)
 {
 	if (!answer->version)
 		Py_RETURN_NONE;
@@ -134,9 +136,14 @@ static PyObject *answer_fields(const struct qplug_answer *answer, struct qplug_t
 	struct qplug_findings findings = { &best, 1, .threshold = threshold };
 
 	qplug_decode(info, answer->outputs, qplug_main_output(info), &findings);
-	return Py_BuildValue("KsNN", (unsigned long long)answer->version, answer->sha256,
-	                     qp_list(info->output_count, output_fields, answer),
-	                     findings.count ? qp_score_fields(&best, 0) : Py_NewRef(Py_None));
+	return Py_BuildValue(
+		"KsNNN", (unsigned long long)answer->version, answer->sha256,
+		qp_list(info->output_count, output_fields, answer),
+		findings.count ? qp_score_fields(&best, 0) : Py_NewRef(Py_None),
+		qp_boxes(info, answer->outputs,
+	                 (struct qplug_findings){ .threshold = threshold,
+	                                          .width = pixels ? pixels->width : 0,
+	                                          .height = pixels ? pixels->height : 0 }));
 }
 
 static PyObject *call(struct callee callee, struct qplug_request request, const char *key,
@@ -155,10 +162,14 @@ static PyObject *call(struct callee callee, struct qplug_request request, const 
 	if (status)
 		return qp_raise(&error);
 
-	PyObject *result = Py_BuildValue(
-		"NNNNN", answer_fields(&reply.answer, threshold),
-		answer_fields(&reply.shadow, threshold), PyBool_FromLong(reply.from_candidate),
-		PyBool_FromLong(reply.agreed), PyBool_FromLong(reply.withdrew));
+	const bool event = callee.listener &&
+	                   qplug_listen(callee.listener, qplug_model_info(reply.answer.model),
+	                                reply.answer.outputs);
+	PyObject *result =
+		Py_BuildValue("NNNNNN", answer_fields(&reply.answer, request.pixels, threshold),
+	                      answer_fields(&reply.shadow, request.pixels, threshold),
+	                      PyBool_FromLong(reply.from_candidate), PyBool_FromLong(reply.agreed),
+	                      PyBool_FromLong(reply.withdrew), PyBool_FromLong(event));
 	qplug_reply_release(&reply);
 	return result;
 }
@@ -172,8 +183,9 @@ QP_FUNCTION(slot_run)
 	PyObject *arrays;
 	const char *key;
 
-	if (!PyArg_ParseTuple(arguments, "O&Oz#O&", to_callee, &callee, &arrays, &key, &key_bytes,
-	                      qp_to_threshold, &threshold) ||
+	if (!PyArg_ParseTuple(arguments, "O&Oz#O&|O&", to_callee, &callee, &arrays, &key,
+	                      &key_bytes, qp_to_threshold, &threshold, qp_to_listener,
+	                      &callee.listener) ||
 	    !qp_arrays_hold(&inputs, arrays, false))
 		return NULL;
 

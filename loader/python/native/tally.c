@@ -15,7 +15,7 @@ static void close_tally(PyObject *capsule)
 
 QP_FUNCTION(tally_open)
 {
-	struct qplug_tally_options options = { 0 };
+	struct qplug_tally_options options = { .clips = true };
 	struct qplug_model *a, *b;
 	struct qplug_tally *tally;
 	struct qplug_error error;
@@ -90,36 +90,57 @@ static PyObject *class_or_none(size_t index)
 	return index == QPLUG_NO_CLASS ? Py_NewRef(Py_None) : PyLong_FromSize_t(index);
 }
 
-/* The arrays hold one sample of each of that model's outputs. */
+/* From a list of (class, (x, y, width, height), crowd). The caller frees the pair's objects. */
+static bool read_objects(PyObject *list, struct qplug_pair *pair)
+{
+	struct qplug_object *objects = PyMem_Calloc(PyList_GET_SIZE(list) + 1, sizeof *objects);
+
+	pair->objects = objects;
+	if (!objects)
+		return PyErr_NoMemory();
+	for (; pair->object_count < (size_t)PyList_GET_SIZE(list); pair->object_count++) {
+		struct qplug_object *object = &objects[pair->object_count];
+		int crowd;
+
+		if (!PyArg_ParseTuple(PyList_GET_ITEM(list, pair->object_count), "n(dddd)p",
+		                      &object->index, &object->box.x, &object->box.y,
+		                      &object->box.width, &object->box.height, &crowd))
+			return false;
+		object->crowd = crowd;
+	}
+	return true;
+}
+
+/* The arrays hold one sample of each of that model's outputs, or one clip's. */
 QP_FUNCTION(tally_add)
 {
 	PyObject *arrays_a, *arrays_b, *truth;
-	struct qplug_outcome outcome;
+	struct qplug_outcome outcome = { 0 };
 	struct qplug_tally *tally;
 	struct qplug_error error;
 	struct qp_arrays a, b;
-	unsigned long long times[2];
+	struct qplug_pair pair = { .outputs = { a.buffers, b.buffers } };
+	enum qplug_status status = QPLUG_OK;
 
-	if (!PyArg_ParseTuple(arguments, "O&OOO(KK)", to_tally, &tally, &arrays_a, &arrays_b,
-	                      &truth, &times[0], &times[1]))
+	if (!PyArg_ParseTuple(arguments, "O&OOO(KK)(II)K", to_tally, &tally, &arrays_a, &arrays_b,
+	                      &truth, &pair.nanoseconds[0], &pair.nanoseconds[1], &pair.width,
+	                      &pair.height, &pair.id))
 		return NULL;
-
-	const struct qplug_pair pair = {
-		.outputs = { a.buffers, b.buffers },
-		.nanoseconds = { times[0], times[1] },
-		.labelled = truth != Py_None,
-		.truth = truth != Py_None ? PyLong_AsSize_t(truth) : 0,
-	};
-	if (PyErr_Occurred() || !qp_arrays_hold(&a, arrays_a, false))
-		return NULL;
-	if (!qp_arrays_hold(&b, arrays_b, false)) {
+	pair.labelled = truth != Py_None;
+	if (PyList_Check(truth))
+		read_objects(truth, &pair);
+	else if (pair.labelled)
+		pair.truth = PyLong_AsSize_t(truth);
+	if (!PyErr_Occurred() && qp_arrays_hold(&a, arrays_a, false)) {
+		if (qp_arrays_hold(&b, arrays_b, false)) {
+			status = qplug_tally_add(tally, &pair, &outcome, &error);
+			qp_arrays_release(&b);
+		}
 		qp_arrays_release(&a);
-		return NULL;
 	}
-
-	const enum qplug_status status = qplug_tally_add(tally, &pair, &outcome, &error);
-	qp_arrays_release(&a);
-	qp_arrays_release(&b);
+	PyMem_Free((void *)pair.objects);
+	if (PyErr_Occurred())
+		return NULL;
 	if (status)
 		return qp_raise(&error);
 	return Py_BuildValue("N(NN)d", PyBool_FromLong(outcome.disagreed),
@@ -135,6 +156,20 @@ QP_FUNCTION(tally_merge)
 	if (!PyArg_ParseTuple(arguments, "O&O&", to_tally, &tally, to_tally, &other))
 		return NULL;
 	return qp_none_or_raise(qplug_tally_merge(tally, other, &error), &error);
+}
+
+/* "boxes" or "events", whose samples and truths have forms of their own; or None. */
+QP_FUNCTION(tally_rule)
+{
+	struct qplug_tally_output output;
+	struct qplug_tally *tally;
+
+	if (!PyArg_ParseTuple(arguments, "O&", to_tally, &tally))
+		return NULL;
+	for (size_t i = 0; qplug_tally_output(tally, i, &output); i++)
+		if (output.kind == QPLUG_KIND_BOXES || output.kind == QPLUG_KIND_EVENTS)
+			return qp_str(qplug_kind_traits(output.kind)->name);
+	Py_RETURN_NONE;
 }
 
 static PyObject *count(uint64_t value)
@@ -162,14 +197,22 @@ static PyObject *estimate(struct qplug_estimate value)
 	return Py_BuildValue("ddd", value.value, value.low, value.high);
 }
 
+static PyObject *estimates(const struct qplug_estimate values[2])
+{
+	return Py_BuildValue("NN", estimate(values[0]), estimate(values[1]));
+}
+
 static PyObject *class_fields(const void *tally, size_t index)
 {
 	struct qplug_tally_class result;
 
+	struct qplug_precision of[2] = { { NAN, .ap50 = NAN }, { NAN, .ap50 = NAN } };
+
 	qplug_tally_class(tally, index, &result);
-	return Py_BuildValue("NNNNNN", qp_str(result.label), flags(result.known),
+	qplug_tally_precision(tally, index, of);
+	return Py_BuildValue("NNNNNN(dd)(dd)", qp_str(result.label), flags(result.known),
 	                     count(result.samples), counts(result.correct), reals(result.precision),
-	                     reals(result.recall));
+	                     reals(result.recall), of[0].ap, of[1].ap, of[0].ap50, of[1].ap50);
 }
 
 static PyObject *output_fields(const void *tally, size_t index)
@@ -177,10 +220,11 @@ static PyObject *output_fields(const void *tally, size_t index)
 	struct qplug_tally_output result;
 
 	qplug_tally_output(tally, index, &result);
-	return Py_BuildValue("(NN)sdNNNdd", qp_str(result.names[0]), qp_str(result.names[1]),
+	return Py_BuildValue("(NN)sdNNNddNN", qp_str(result.names[0]), qp_str(result.names[1]),
 	                     qplug_kind_traits(result.kind)->name, result.threshold,
 	                     flags(result.from_logits), count(result.disagreements),
-	                     counts(result.ties), result.rms_error, result.cosine_similarity);
+	                     counts(result.ties), result.rms_error, result.cosine_similarity,
+	                     counts(result.found), counts(result.alone));
 }
 
 QP_FUNCTION(tally_summary)
@@ -193,7 +237,7 @@ QP_FUNCTION(tally_summary)
 	qplug_tally_summarize(tally, &summary);
 	/* clang-format off */
 	return Py_BuildValue("{sN,sN,sN,sN,sd,sN,sN,sN,s(NN),sN,sN,sd,ss,sN,sN,sN,sN,sN,"
-			     "sN,sN,sN,s(NN),s(ii)}",
+			     "sN,sN,sN,s(NN),s(ii),sN,sN,sN,sN,sd}",
 			     "samples", count(summary.samples),
 			     "disagreements", count(summary.disagreements),
 			     "identical", count(summary.identical),
@@ -217,7 +261,12 @@ QP_FUNCTION(tally_summary)
 			     "accuracy_difference", estimate(summary.accuracy_difference),
 			     "top5_accuracy", estimate(summary.top5_accuracy[0]),
 			                      estimate(summary.top5_accuracy[1]),
-			     "shift", (int)summary.shift[0], (int)summary.shift[1]);
+			     "shift", (int)summary.shift[0], (int)summary.shift[1],
+			     "map", estimates(summary.map),
+			     "ap50", estimates(summary.ap50),
+			     "misses", estimates(summary.wake.misses),
+			     "false_accepts", estimates(summary.wake.false_accepts),
+			     "hours", summary.wake.hours);
 	/* clang-format on */
 }
 
@@ -228,6 +277,7 @@ PyMethodDef qp_tally_functions[] = {
 	{ "tally_find_class", tally_find_class, METH_VARARGS, NULL },
 	{ "tally_class_count", tally_class_count, METH_VARARGS, NULL },
 	{ "tally_add", tally_add, METH_VARARGS, NULL },
+	{ "tally_rule", tally_rule, METH_VARARGS, NULL },
 	{ "tally_merge", tally_merge, METH_VARARGS, NULL },
 	{ "tally_summary", tally_summary, METH_VARARGS, NULL },
 	{ 0 },

@@ -4,18 +4,24 @@ from ._arrays import Tensor
 from ._command import inspect, pack
 from ._library import Library, binding
 from ._native import VERSION, Error
-from ._plugin import Findings, Plugin, Score, Stream, open
+from ._plugin import Box, Findings, Plugin, Score, Stream, open
 from ._slot import Answer, Reply, Slot, SlotStream, Stats
-from ._tally import ClassSummary, Estimate, Outcome, OutputSummary, Summary, Tally
+from ._sound import Event, Features, FrontEnd, Listener, features, listen
+from ._tally import ClassSummary, Estimate, Outcome, OutputSummary, Summary, Tally, TrueBox
 
 __version__ = VERSION
 __all__ = [
     "Answer",
+    "Box",
     "ClassSummary",
     "Error",
     "Estimate",
+    "Event",
+    "Features",
     "Findings",
+    "FrontEnd",
     "Library",
+    "Listener",
     "Outcome",
     "OutputSummary",
     "Plugin",
@@ -28,8 +34,11 @@ __all__ = [
     "Summary",
     "Tally",
     "Tensor",
+    "TrueBox",
     "binding",
+    "features",
     "inspect",
+    "listen",
     "open",
     "pack",
 ]

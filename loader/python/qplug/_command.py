@@ -12,7 +12,7 @@ from _qplug_command import PROGRAM
 from ._native import Error
 
 Path: TypeAlias = str | os.PathLike[str]
-Kind: TypeAlias = Literal["classes", "tags", "values"]
+Kind: TypeAlias = Literal["classes", "tags", "boxes", "values"]
 
 
 def _run(*arguments: Path) -> bytes:
@@ -57,6 +57,7 @@ def pack(
     resize: Literal["crop", "squash", "pad"] | None = None,
     pad: int | None = None,
     bgr: bool = False,
+    sound: Path | None = None,
     signature: str | None = None,
     until: str | int | Sequence[str | int] | None = None,
     shape: Sequence[int] | Mapping[str, Sequence[int]] | None = None,
@@ -79,6 +80,7 @@ def pack(
         "mean": mean,
         "std": std,
         "resize": resize,
+        "sound": sound,
         "pad": pad,
         "signature": signature,
         "until": until,

@@ -4,6 +4,8 @@ from typing import Any, NewType, TypeAlias
 from numpy.typing import NDArray
 
 _File = NewType("_File", object)
+_FrontEnd = NewType("_FrontEnd", object)
+_Listener = NewType("_Listener", object)
 _Library = NewType("_Library", object)
 _Model = NewType("_Model", object)
 _Slot = NewType("_Slot", object)
@@ -19,8 +21,10 @@ _Quantized: TypeAlias = tuple[_Form, float, int]  # with scale and zero_point
 _Pixels: TypeAlias = tuple[bytes, tuple[int, int, int]]
 _Range: TypeAlias = tuple[float, float]
 _Score: TypeAlias = tuple[int, str | None, float]
-_Answer: TypeAlias = tuple[int, str, list[tuple[_Tensor, bytearray]], _Score | None]
-_Reply: TypeAlias = tuple[_Answer, _Answer | None, bool, bool, bool]
+_Place: TypeAlias = tuple[float, float, float, float]
+_Box: TypeAlias = tuple[int, str | None, float, _Place]
+_Answer: TypeAlias = tuple[int, str, list[tuple[_Tensor, bytearray]], _Score | None, list[_Box]]
+_Reply: TypeAlias = tuple[_Answer, _Answer | None, bool, bool, bool, bool]
 _Stats: TypeAlias = tuple[int, str, int, int, int, int, int, int, int, str | None]
 
 VERSION: str
@@ -56,8 +60,22 @@ def model_run(
 def model_prepare(model: _Model, pixels: _Array, tensor: _Array, /) -> None: ...
 def model_top(model: _Model, output: _Array, count: int, /) -> list[_Score]: ...
 def model_decode(
-    model: _Model, outputs: Sequence[_Array], output: int, count: int, threshold: float | None, /
-) -> tuple[list[_Score], int, int]: ...
+    model: _Model,
+    outputs: Sequence[_Array],
+    output: int,
+    count: int,
+    threshold: float | None,
+    size: tuple[int, int],
+    /,
+) -> tuple[list[_Score], int, int, list[_Box]]: ...
+def model_wake_word(model: _Model, /) -> str | None: ...
+def front_end_open(model: _Model, hop: int, /) -> _FrontEnd: ...
+def front_end_feed(
+    front_end: _FrontEnd, model: _Model, pcm: _Array, last: bool, /
+) -> list[tuple[bytes, float]]: ...
+def sound_read(model: _Model, path: bytes, hop: int, /) -> list[tuple[bytes, float]]: ...
+def listener_open(threshold: float | None, /) -> _Listener: ...
+def listen(listener: _Listener, model: _Model, scores: _Array, /) -> list[tuple[int, float]]: ...
 def array_samples(tensor: _Quantized, array: _Form, /) -> int: ...
 def array_convert(
     tensor: _Quantized, array: _Form, big_endian: bool, values: _Array, result: _Array, /
@@ -84,6 +102,7 @@ def slot_run(
     inputs: Sequence[_Array],
     key: str | bytes | None,
     threshold: float | None,
+    listener: _Listener = ...,
     /,
 ) -> _Reply: ...
 def slot_run_pixels(
@@ -104,9 +123,12 @@ def tally_add(
     tally: _Tally,
     a: Sequence[_Array],
     b: Sequence[_Array],
-    truth: int | None,
+    truth: int | list[tuple[int, _Place, bool]] | None,
     nanoseconds: Sequence[int],
+    size: tuple[int, int],
+    id: int,
     /,
 ) -> tuple[bool, tuple[int | None, int | None], float]: ...
+def tally_rule(tally: _Tally, /) -> str | None: ...
 def tally_merge(tally: _Tally, other: _Tally, /) -> None: ...
 def tally_summary(tally: _Tally, /) -> dict[str, Any]: ...

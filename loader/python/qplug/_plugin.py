@@ -28,6 +28,16 @@ class Score:
 
 
 @dataclass(frozen=True)
+class Box:
+    """An object. `box` is x, y, width and height, in the pixels of the upright picture."""
+
+    index: int
+    label: str | None
+    score: float
+    box: tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
 class Findings:
     """What one output holds, best first.
 
@@ -38,6 +48,15 @@ class Findings:
     scores: list[Score]
     passed: int
     tied: int
+
+
+def picture_size(size: tuple[int, int] | None) -> tuple[int, int]:
+    if size is None:
+        return 0, 0
+    width, height = size
+    if not (0 < width < 1 << 32 and 0 < height < 1 << 32):
+        raise _native.Error(f"the size is {size}, expected a picture's width and height")
+    return width, height
 
 
 def sealed(source: Source) -> _native._File:
@@ -63,6 +82,7 @@ class Plugin:
         self.labels = tuple(labels)
         self.kinds = tuple(kinds)
         self.main_output = main
+        self.wake_word = _native.model_wake_word(self._model)
         self.state_bytes = state_bytes
         self.warm_up_samples = warm_up
 
@@ -159,8 +179,34 @@ class Plugin:
         if not 0 <= index < len(names):
             raise _native.Error(f"there is no output {output!r}; the model has {names}")
         arrays = conform_sample(self.outputs, outputs)
-        scores, passed, tied = _native.model_decode(self._model, arrays, index, count, threshold)
+        scores, passed, tied, _ = _native.model_decode(
+            self._model, arrays, index, count, threshold, (0, 0)
+        )
         return Findings(self.kinds[index], [Score(*fields) for fields in scores], passed, tied)
+
+    def boxes(
+        self,
+        outputs: Sequence[ArrayLike],
+        size: tuple[int, int] | None = None,
+        *,
+        threshold: float | None = None,
+    ) -> list[Box]:
+        """Reads what a detector's run() gave for one picture of this width and height."""
+        if self.kinds[self.main_output] != "boxes":
+            raise _native.Error(f"{self.name}: gives no boxes; for FOMO, pack it as boxes")
+        arrays = conform_sample(self.outputs, outputs)
+        found = _native.model_decode(
+            self._model, arrays, self.main_output, 0, threshold, picture_size(size)
+        )
+        return [Box(*fields) for fields in found[3]]
+
+    def detect(
+        self, picture: Picture, *, threshold: float | None = None, range: Range | None = None
+    ) -> list[Box]:
+        """The objects in one picture, best first."""
+        pixels = pixels_of(picture, range)
+        size = pixels.shape[1], pixels.shape[0]
+        return self.boxes(self.run_pixels(pixels), size, threshold=threshold)
 
 
 class Stream:

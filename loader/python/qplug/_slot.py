@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arrays import Array, conform_sample, refuse_nan, tensor_from
 from ._pictures import Picture, Range, pixels_of
-from ._plugin import Score, Source, sealed
+from ._plugin import Box, Score, Source, sealed
 from ._turns import Turns
 
 
@@ -22,17 +22,22 @@ class Answer:
     sha256: str
     outputs: list[Array]
     best: Score | None
+    boxes: list[Box]
 
 
 @dataclass(frozen=True)
 class Reply:
-    """`agreed` compares answer and shadow. `withdrew` means that the candidate just failed."""
+    """`agreed` compares answer and shadow. `withdrew` means that the candidate just failed.
+
+    `event` means that a wake word fired at this sample of a stream.
+    """
 
     answer: Answer
     shadow: Answer | None
     from_candidate: bool
     agreed: bool
     withdrew: bool
+    event: bool
 
 
 @dataclass(frozen=True)
@@ -50,18 +55,18 @@ class Stats:
 
 
 def _answer(fields: _native._Answer) -> Answer:
-    version, sha256, outputs, best = fields
+    version, sha256, outputs, best, boxes = fields
     arrays = [
         np.frombuffer(data, dtype).reshape(shape) for (_, dtype, shape, _, _), data in outputs
     ]
-    return Answer(version, sha256, arrays, Score(*best) if best else None)
+    return Answer(
+        version, sha256, arrays, Score(*best) if best else None, [Box(*box) for box in boxes]
+    )
 
 
 def _reply(fields: _native._Reply) -> Reply:
-    answer, shadow, from_candidate, agreed, withdrew = fields
-    return Reply(
-        _answer(answer), _answer(shadow) if shadow else None, from_candidate, agreed, withdrew
-    )
+    answer, shadow, *flags = fields
+    return Reply(_answer(answer), _answer(shadow) if shadow else None, *flags)
 
 
 class Slot:
@@ -155,13 +160,16 @@ class SlotStream:
     def __init__(self, slot: Slot, key: str | bytes | None = None) -> None:
         self.slot = slot
         self._turns = Turns(_native.slot_stream_open(slot._slot, key))
+        self._listener = _native.listener_open(slot._threshold)
 
     def run(self, *inputs: ArrayLike) -> Reply:
         """Runs the next sample."""
         arrays = conform_sample(self.slot._inputs, inputs)
         refuse_nan(self.slot._inputs, arrays)
         with self._turns as stream:
-            return _reply(_native.slot_run(stream, arrays, None, self.slot._threshold))
+            return _reply(
+                _native.slot_run(stream, arrays, None, self.slot._threshold, self._listener)
+            )
 
     def run_pixels(self, pixels: Picture, *, range: Range | None = None) -> Reply:
         """Runs the next picture, which each version prepares in its own way."""
@@ -173,6 +181,7 @@ class SlotStream:
         """Goes back to a fresh state, in the slot's present versions."""
         with self._turns as stream:
             _native.slot_stream_reset(stream)
+            self._listener = _native.listener_open(self.slot._threshold)
 
     def close(self) -> None:
         """Frees the state now. Dropping the last reference does so too."""

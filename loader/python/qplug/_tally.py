@@ -12,9 +12,9 @@ from typing import Literal, NamedTuple, TypeAlias
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, Tensor, conform
+from ._arrays import Array, Tensor, conform, conform_sample
 from ._native import Error
-from ._plugin import Plugin
+from ._plugin import Plugin, picture_size
 
 _Outputs: TypeAlias = tuple[tuple[Tensor, ...], tuple[Tensor, ...]]
 
@@ -25,6 +25,14 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+
+class TrueBox(NamedTuple):
+    """A label or A's index; x, y, width and height in pixels; and whether it holds a crowd."""
+
+    label: int | str
+    box: tuple[float, float, float, float]
+    crowd: bool = False
 
 
 class Outcome(NamedTuple):
@@ -43,6 +51,8 @@ class ClassSummary:
     correct: tuple[int, int]
     precision: tuple[float, float]
     recall: tuple[float, float]
+    ap: tuple[float, float]
+    ap50: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,8 @@ class OutputSummary:
     ties: tuple[int, int]
     rms_error: float
     cosine_similarity: float
+    found: tuple[int, int]
+    alone: tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -90,6 +102,11 @@ class Summary:
     accuracy_difference: Estimate
     top5_accuracy: tuple[Estimate, Estimate]
     shift: tuple[int, int]
+    map: tuple[Estimate, Estimate]
+    ap50: tuple[Estimate, Estimate]
+    misses: tuple[Estimate, Estimate]
+    false_accepts: tuple[Estimate, Estimate]
+    hours: float
 
     @property
     def rule(self) -> str:
@@ -112,7 +129,7 @@ def _times(pair: tuple[int, int]) -> tuple[int, int]:
 
 
 class Tally:
-    """Compares two plugins in constant memory. Tallies of parts add up to exactly the whole's."""
+    """Compares two plugins. Tallies of parts add up to exactly the whole's."""
 
     def __init__(self, a: Plugin, b: Plugin, *, threshold: float | None = None) -> None:
         self._outputs = (a.outputs, b.outputs)
@@ -128,25 +145,56 @@ class Tally:
         """Counts what the two plugins' run() gave for the same sample or batch.
 
         For each sample, `truths` may give its class (a label, or A's index) and `nanoseconds` the
-        two models' times. On an error nothing is counted.
+        two models' times. On an error nothing is counted. For wake words, a batch is one clip.
         """
+        rule = _native.tally_rule(self._tally)
+        if rule == "boxes":
+            raise Error("boxes need their picture's size; count them with add_picture()")
         if isinstance(truths, str):
             raise Error("truths is a list, with one class for each sample")
         samples_a, samples_b = _samples(self._outputs[0], a), _samples(self._outputs[1], b)
+        if rule == "events":
+            samples_a, samples_b = (
+                [conform(self._outputs[0], a)[0]],
+                [conform(self._outputs[1], b)[0]],
+            )
         count = len(samples_a)
-        classes = [None] * count if truths is None else list(map(self._find_class, truths))
+        truths = [None] * count if truths is None else truths
+        classes = [None if truth is None else self._find_class(truth) for truth in truths]
         times = [(0, 0)] * count if nanoseconds is None else list(map(_times, nanoseconds))
         for name, values in ("B's samples", samples_b), ("truths", classes), ("times", times):
             if len(values) != count:
                 raise Error(f"A has {count} samples, but the number of {name} is {len(values)}")
         return [
-            Outcome(*_native.tally_add(self._tally, *sample))
+            Outcome(*_native.tally_add(self._tally, *sample, (0, 0), 0))
             for sample in zip(samples_a, samples_b, classes, times, strict=True)
         ]
 
-    def _find_class(self, truth: int | str | None) -> int | None:
-        if truth is None:
-            return None
+    def add_picture(
+        self,
+        a: Sequence[ArrayLike],
+        b: Sequence[ArrayLike],
+        size: tuple[int, int],
+        truth: Iterable[TrueBox] | None = None,
+        *,
+        id: int = 0,
+        nanoseconds: tuple[int, int] = (0, 0),
+    ) -> Outcome:
+        """Counts what two detectors' run() gave for one picture of this width and height.
+
+        `id` is the picture's, as in a COCO file: of equal scores, that with the lower ranks first.
+        """
+        if _native.tally_rule(self._tally) != "boxes":
+            raise Error("A and B are not both detectors; count their answers with add()")
+        arrays = conform_sample(self._outputs[0], a), conform_sample(self._outputs[1], b)
+        objects = None
+        if truth is not None:
+            boxes = (TrueBox(*box) for box in truth)
+            objects = [(self._find_class(label), box, crowd) for label, box, crowd in boxes]
+        times, size = _times(nanoseconds), picture_size(size)
+        return Outcome(*_native.tally_add(self._tally, *arrays, objects, times, size, id))
+
+    def _find_class(self, truth: int | str) -> int:
         if isinstance(truth, str):
             return _native.tally_find_class(self._tally, truth)
         index = operator.index(truth)
@@ -162,7 +210,7 @@ class Tally:
         fields = _native.tally_summary(self._tally)
         for key in "agreement", "latency_ratio", "accuracy_difference":
             fields[key] = Estimate(*fields[key])
-        for key in "accuracy", "top5_accuracy":
+        for key in "accuracy", "top5_accuracy", "map", "ap50", "misses", "false_accepts":
             fields[key] = tuple(Estimate(*side) for side in fields[key])
         fields["outputs"] = [OutputSummary(*row) for row in fields["outputs"]]
         fields["classes"] = [ClassSummary(*row) for row in fields["classes"]]

@@ -17,10 +17,12 @@ struct real_range {
 
 bool qp_picture_geometry(const struct qp_graph *graph, struct qplug_picture *picture)
 {
+	if (graph->input_count != 1)
+		return false;
+
 	const struct qp_tensor *input = &graph->tensors[graph->inputs[0].tensor];
 
-	if (graph->input_count != 1 ||
-	    !(input->type == QPLUG_INT8 || input->type == QPLUG_UINT8 ||
+	if (!(input->type == QPLUG_INT8 || input->type == QPLUG_UINT8 ||
 	      input->type == QPLUG_FLOAT32) ||
 	    (input->rank != 3 && (input->rank != 4 || input->shape[0] != 1)))
 		return false;

@@ -29,12 +29,15 @@ static const char *labels(const char *prefix, const char *text)
 static void expect_outputs(struct qp_pack_options options, const char *expected)
 {
 	struct qp_layer layers[] = {
-		{ .operator_name = "FULLY_CONNECTED", .outputs = { 0 } },
-		{ .operator_name = "SOFTMAX", .outputs = { 5 } },
-		{ .operator_name = "DEQUANTIZE", .inputs = { 5 }, .outputs = { 1 } },
-		{ .operator_name = "LOGISTIC", .outputs = { 2 } },
-		{ .operator_name = "LOGISTIC", .outputs = { 3 } },
-		{ .operator_name = "SOFTMAX", .outputs = { 4 } },
+		{ .operator_name = "FULLY_CONNECTED", .outputs = { 0 }, .output_count = 1 },
+		{ .operator_name = "SOFTMAX", .outputs = { 5 }, .output_count = 1 },
+		{ .operator_name = "DEQUANTIZE",
+		  .inputs = { 5 },
+		  .outputs = { 1 },
+		  .output_count = 1 },
+		{ .operator_name = "LOGISTIC", .outputs = { 2 }, .output_count = 1 },
+		{ .operator_name = "LOGISTIC", .outputs = { 3 }, .output_count = 1 },
+		{ .operator_name = "SOFTMAX", .outputs = { 4 }, .output_count = 1 },
 	};
 	struct qplug_tensor outputs[] = {
 		{ "size", .rank = 1, .shape = { 3 }, .elements = 3 },

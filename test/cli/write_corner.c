@@ -1,0 +1,34 @@
+/*
+ * write_corner FILE HEIGHT WIDTH ROWS COLUMNS: a model that gives back the top left corner of its
+ * input, as values from 0 to 1. So a test's inputs spell out any answers that it needs.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "test/pack/model_builder.h"
+
+int main(int argc, char **argv)
+{
+	if (argc != 6)
+		return EXIT_FAILURE;
+
+	const struct list whole = LIST(1, strtod(argv[2], NULL), strtod(argv[3], NULL));
+	const struct list corner = LIST(1, strtod(argv[4], NULL), strtod(argv[5], NULL));
+	const struct test_tensor tensors[] = {
+		{ whole, .scales = LIST(1.0 / 256), .zero = -128 },
+		{ LIST(3), LIST(0, 0, 0), INT32, .constant = true },
+		{ LIST(3), corner, INT32, .constant = true },
+		{ corner, .scales = LIST(1.0 / 256), .zero = -128 },
+	};
+	const struct test_operator slice = { "SLICE", LIST(0, 1, 2), .outputs = LIST(3) };
+	const struct test_model model = { tensors, &slice,  COUNT(tensors),
+		                          1,       LIST(0), .outputs = LIST(3) };
+	struct qp_arena memory = { 0 };
+	const struct bytes bytes = build_model(&model, &memory);
+	FILE *file = fopen(argv[1], "wb");
+
+	if (file)
+		fwrite(bytes.data, 1, bytes.size, file);
+	qp_arena_free(&memory);
+	return !file || fclose(file) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
