@@ -156,7 +156,8 @@ static void expect_steps(int count)
 {
 	struct qp_plan plan = plan_for_all_paths(graph, qp_strategies);
 
-	cr_expect_eq(plan.layout.step_count, count);
+	cr_expect_eq(plan.layout.step_count, count, "%d steps, not %d", plan.layout.step_count,
+	             count);
 	qp_plan_close(&plan);
 }
 
@@ -187,6 +188,80 @@ Test(corners, a_step_hides_no_tensor_that_is_needed_outside_it)
 	}
 }
 
+Test(corners, one_step_covers_a_convolution_its_activation_and_a_residual)
+{
+	const struct qp_extent extent = { 5, 7, 16 };
+	const struct qp_window window = { 1, extent, extent, point, point };
+
+	for (int is_port = 0; is_port < 2; is_port++) {
+		const int x = convolve(input(1, extent), window, 16), y = convolve(x, window, 16);
+		const int gated = subtract(y, table(y, extent), extent);
+
+		if (is_port)
+			output(gated);
+		output(subtract(x, gated, extent));
+		expect_steps(is_port ? 4 : 3);
+		expect_exact();
+	}
+}
+
+/* Of the one convolution, on a path where Winograd is far cheaper. */
+static const char *strategy_name(void)
+{
+	struct qp_plan plan = plan_for_all_paths(graph, qp_strategies);
+	const char *name =
+		qp_plan_strategy(&plan, &plan.layout.steps[1], qp_traits_of(QPLUG_ISA_AVX2))->name;
+
+	qp_plan_close(&plan);
+	return name;
+}
+
+/* Inputs of 127 are 255 on x86-64, and so take a sum to within 2 of 2^25, or just past it. */
+Test(corners, winograd_is_exact_to_the_edge_of_its_range_and_not_used_beyond)
+{
+	const struct qp_extent in = { 10, 10, 128 }, out = { 8, 8, 16 };
+	const struct qp_axis taps = { 3, 1, 1, 0 };
+	const int32_t each = 9 * in.channels, edge = (1 << 25) / UINT8_MAX;
+
+	for (int trial = 0; trial < 4; trial++) {
+		const int32_t sign = trial % 2 ? -1 : 1, total = edge + trial / 2;
+
+		output(convolve(input(1, in), (struct qp_window){ 1, in, out, taps, taps }, 16));
+
+		const struct qp_conv *conv = &graph->layers->conv;
+
+		for (int32_t i = 0; i < each; i++)
+			((int8_t *)conv->weights)[i] = (int8_t)(sign * ((total + i) / each));
+		((struct qp_rescale *)conv->rescales)->exponent = -18;
+		cr_expect_str_eq(strategy_name(), total == edge ? "winograd" : "conv");
+		for (int i = 0; i < 30; i++)
+			cr_expect_not(tuned_kernels_differ(graph, &state));
+		qp_graph_close(graph);
+	}
+}
+
+/* Nine equal taps become 144 times their size, less the zero point. */
+Test(corners, winograd_takes_only_weights_that_fit_16_bits)
+{
+	const struct qp_extent extent = { 8, 8, 32 };
+
+	for (int32_t size = 227; size <= 228; size++) {
+		output(convolve(
+			input(1, extent),
+			(struct qp_window){ 1, extent, extent, three_taps(1), three_taps(1) }, 32));
+
+		struct qp_layer *layer = graph->layers;
+
+		layer->kernel = QP_OFFSET_CONV;
+		layer->conv.weight_zero = INT8_MAX - size;
+		for (int tap = 0; tap < 9; tap++)
+			((int8_t *)layer->conv.weights)[tap * extent.channels] = INT8_MAX;
+		((struct qp_rescale *)layer->conv.rescales)->exponent = -14;
+		cr_expect_str_eq(strategy_name(), size == 227 ? "winograd" : "conv");
+		expect_exact();
+	}
+}
+
 Test(corners, the_seeded_graphs_use_every_strategy_often)
 {
 	int uses[64] = { 0 };
@@ -196,9 +271,13 @@ Test(corners, the_seeded_graphs_use_every_strategy_often)
 
 		struct qp_plan plan = plan_for_all_paths(graph, qp_strategies);
 
-		for (int i = 0; i < plan.layout.step_count; i++)
+		for (int i = 0; i < plan.layout.step_count; i++) {
+			const struct qp_strategy *used = qp_plan_strategy(
+				&plan, &plan.layout.steps[i], qp_traits_of(QPLUG_ISA_AVX2));
+
 			for (int j = 0; qp_strategies[j]; j++)
-				uses[j] += plan.layout.steps[i].lead == qp_strategies[j];
+				uses[j] += used == qp_strategies[j];
+		}
 		qp_plan_close(&plan);
 		qp_graph_close(graph);
 	}

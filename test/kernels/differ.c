@@ -207,9 +207,38 @@ struct qp_plan plan_for_all_paths(const struct qp_graph *model,
 	return plan;
 }
 
+static double no_cycles(const struct qp_step *step, const struct qp_traits *traits)
+{
+	(void)step;
+	(void)traits;
+	return 0;
+}
+
+static const struct qp_strategy *const *strategies_favouring(const char *name,
+                                                             struct qp_arena *memory)
+{
+	const struct qp_strategy **all = NULL;
+
+	for (int i = 0; qp_strategies[i]; i++) {
+		struct qp_strategy *copy = qp_duplicate(memory, qp_strategies[i], sizeof(*copy));
+
+		if (strcmp(copy->name, name) == 0)
+			copy->cycles = no_cycles;
+		all = qp_grow(memory, all, i, sizeof(*all));
+		all[i] = copy;
+		if (!qp_strategies[i + 1])
+			all = qp_grow(memory, all, i + 1, sizeof(*all));
+	}
+	return all;
+}
+
 bool tuned_kernels_differ(struct qp_graph *model, uint64_t *state)
 {
-	struct qp_plan plan = plan_for_all_paths(model, qp_strategies);
+	/* On some paths, Winograd is never the cheapest for a layer as small as these. */
+	struct qp_plan plan =
+		plan_for_all_paths(model, random_between(state, 0, 2)
+	                                          ? strategies_favouring("winograd", &model->memory)
+	                                          : qp_strategies);
 	const size_t samples = plan.layout.state_bytes ? STREAMED_SAMPLES : 1;
 	const size_t input_bytes = qp_graph_input_bytes(model);
 	const size_t output_bytes = qp_graph_output_bytes(model);

@@ -529,6 +529,49 @@ static void add_branches(struct graph_builder *b)
 	b->branching = false;
 }
 
+/* The larger of x and x times a constant. */
+static void add_leak(struct graph_builder *b)
+{
+	const int input = b->current;
+	const struct qp_extent one = { 1, 1, 1 };
+
+	add_binary(b, QP_MUL);
+
+	struct qp_layer *product = &b->graph->layers[b->graph->layer_count - 1];
+
+	product->inputs[1] = add_constant(b, QPLUG_INT8, 1, one);
+	memset(product->binary.b.strides, 0, sizeof(product->binary.b.strides));
+	b->earlier = input;
+	add_binary(b, QP_MAXIMUM);
+}
+
+/* A dense convolution that keeps the picture's size, perhaps an activation, perhaps a residual. */
+static void add_block(struct graph_builder *b)
+{
+	const int input = b->current, activation = between(b, 0, 3);
+	const int32_t taps = PICK(b, 1, 3, 3, 3);
+	struct qp_conv p = { input_window(b), .groups = 1, .in_zero = zero_point(b) };
+
+	p.window.y = p.window.x = (struct qp_axis){ taps, 1, 1, taps / 2 };
+	p.window.out.channels = PICK(b, p.window.in.channels, channel_count(b));
+	add_weights(b, (struct qp_layer){ .kernel = QP_CONV, .conv = p });
+	b->branching = true;
+	if (activation < 2)
+		(activation ? add_table : add_leak)(b);
+	if (p.window.out.channels == p.window.in.channels) {
+		b->earlier = input;
+		add_binary(b, PICK(b, QP_ADD, between(b, QP_ADD, QP_PRELU)));
+
+		struct qp_layer *last = &b->graph->layers[b->graph->layer_count - 1];
+
+		if (between(b, 0, 1)) {
+			last->inputs[1] = last->inputs[0];
+			last->inputs[0] = input;
+		}
+	}
+	b->branching = false;
+}
+
 static int add_run(struct graph_builder *b, int32_t count)
 {
 	return qp_graph_add_tensor(b->graph, QPLUG_INT8, 1, (struct qp_extent){ 1, 1, count });
@@ -743,7 +786,7 @@ static void add_layer(struct graph_builder *b)
 {
 	const enum qp_kernel_id kernel = PICK(
 		b, QP_CONV, QP_CONV, QP_CONV, QP_DEPTHWISE, QP_DEPTHWISE, QP_DEPTHWISE,
-		QP_FULLY_CONNECTED, QP_FULLY_CONNECTED, QP_FULLY_CONNECTED,
+		QP_FULLY_CONNECTED, QP_FULLY_CONNECTED, QP_FULLY_CONNECTED, QP_LOOKUP,
 		between(b, QP_ADD, QP_PRELU), between(b, QP_CONV, QP_RESIZE_BILINEAR),
 		between(b, QP_CONV, QP_RESIZE_BILINEAR), between(b, QP_CONV, QP_RESIZE_BILINEAR));
 
@@ -753,6 +796,8 @@ static void add_layer(struct graph_builder *b)
 		add_memory(b);
 	if (!between(b, 0, 9))
 		add_branches(b);
+	else if (!between(b, 0, b->shape[1] < 4 || b->shape[2] < 4 ? 15 : 2))
+		add_block(b);
 	else if (b->graph->tensors[b->current].bytes < 100 * (size_t)b->shape[3] &&
 	         !between(b, 0, 5))
 		(!between(b, 0, 1) ? add_wide : between(b, 0, 2) ? add_matmul : add_cells)(b);

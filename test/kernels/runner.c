@@ -23,6 +23,7 @@
 #include <string.h>
 
 #include "plugin/kernels/tuned/conv.h"
+#include "plugin/kernels/tuned/conv/winograd.h"
 #include "plugin/kernels/tuned/depthwise.h"
 #include "plugin/kernels/tuned/lstm.h"
 #include "plugin/kernels/tuned/map.h"
@@ -42,7 +43,7 @@
 	ENTRY(qp_tuned_border) ENTRY(qp_tuned_conv) ENTRY(qp_tuned_depthwise) ENTRY(qp_tuned_lstm) \
 	ENTRY(qp_tuned_map) ENTRY(qp_tuned_matmul) ENTRY(qp_tuned_pool) ENTRY(qp_tuned_reduce) \
 	ENTRY(qp_tuned_resize) ENTRY(qp_tuned_slide) ENTRY(qp_tuned_softmax) \
-	ENTRY(qp_tuned_transpose) ENTRY(qp_tuned_wide)
+	ENTRY(qp_tuned_transpose) ENTRY(qp_tuned_wide) ENTRY(qp_tuned_winograd)
 /* clang-format on */
 
 #define DEFINE_BODY(function)                                                                      \

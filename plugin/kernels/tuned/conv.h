@@ -2,7 +2,7 @@
 #ifndef QP_TUNED_CONV_H
 #define QP_TUNED_CONV_H
 
-#include "plugin/kernels/tuned/params.h"
+#include "plugin/kernels/tuned/conv/tail.h"
 
 /* The output channels that one tile takes. The tile is `pixels` by `vectors`. */
 struct qp_panel {
@@ -31,6 +31,7 @@ struct qp_tuned_conv {
 	/* Threads share out panels rather than rows. */
 	int32_t share_panels;
 	struct qp_tuned_output out;
+	struct qp_tuned_tail tail;
 };
 
 /* The bytes from the first word of a unit's first pixel to the end of that of its last. */
@@ -42,7 +43,8 @@ struct qp_tuned_conv {
 	FIELD(images) FIELD(rows) FIELD(columns) FIELD(groups) FIELD(tap_rows) \
 	FIELD(tap_columns) FIELD(depth) FIELD(split) FIELD(chains) FIELD(pixel_words) \
 	FIELD(pixel_stride) FIELD(last_bytes) FIELD(packed_pixels) FIELD(full) FIELD(rest) \
-	FIELD(band_rows) FIELD(share_panels) FIELD(weight_zero) FIELD(out)
+	FIELD(band_rows) FIELD(share_panels) FIELD(weight_zero) FIELD(out) \
+	QP_TUNED_TAIL_FIELDS(FIELD)
 /* clang-format on */
 
 #ifdef VEC_BYTES
@@ -156,8 +158,9 @@ QP_INLINE vec qp_conv_total(const struct qp_tuned_conv *p, int pixels, int vecto
 	return vec_add(total, qp_scale_field(&p->out, scales, QP_FIELD_BIAS, vector));
 }
 
-QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, int pixels, int vectors, int bytes,
-                             const struct qp_tile *tile, qp_tile_sums sums, enum qp_method method)
+QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, const struct qp_operands *at,
+                             int pixels, int vectors, int bytes, const struct qp_tile *tile,
+                             qp_tile_sums sums, enum qp_method method)
 {
 	const int packed = qp_min(p->packed_pixels, pixels), lane_bytes = 4 * vectors / p->split;
 	const int count = qp_divide_up(packed * vectors, p->split);
@@ -188,12 +191,13 @@ QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, int pixels, int vect
 			unit = vec_transpose_lanes(unit);
 		if (lane_bytes < VEC_LANE_BYTES)
 			unit = vec_compact(unit, lane_bytes, packed > 1 ? bytes : VEC_BYTES);
-		vec_store_part(tile->out + i * packed * p->columns.out_stride, unit, here * bytes);
+		qp_tail_store(&p->tail, at, tile->out + i * packed * p->columns.out_stride, unit,
+		              here * bytes);
 	}
 }
 
-QP_INLINE void qp_conv_tile(const struct qp_tuned_conv *p, int pixels, int vectors, int bytes,
-                            const struct qp_tile *tile)
+QP_INLINE void qp_conv_tile(const struct qp_tuned_conv *p, const struct qp_operands *at, int pixels,
+                            int vectors, int bytes, const struct qp_tile *tile)
 {
 	const uint8_t *scales = qp_unhoisted(tile->scales);
 	qp_tile_sums sums;
@@ -217,9 +221,9 @@ QP_INLINE void qp_conv_tile(const struct qp_tuned_conv *p, int pixels, int vecto
 					vec_sum_start(qp_difference(sums[i][v], sums[i][vectors]));
 	}
 	if (tile->needs_integers)
-		qp_conv_store(p, pixels, vectors, bytes, tile, sums, QP_BY_INTEGERS);
+		qp_conv_store(p, at, pixels, vectors, bytes, tile, sums, QP_BY_INTEGERS);
 	else
-		qp_conv_store(p, pixels, vectors, bytes, tile, sums, qp_float_method(&p->out));
+		qp_conv_store(p, at, pixels, vectors, bytes, tile, sums, qp_float_method(&p->out));
 }
 
 QP_INLINE void qp_conv_advance(const struct qp_tuned_conv *p, struct qp_tile *tile, int pixels)
@@ -228,8 +232,9 @@ QP_INLINE void qp_conv_advance(const struct qp_tuned_conv *p, struct qp_tile *ti
 	tile->out += pixels * p->columns.out_stride;
 }
 
-QP_INLINE void qp_conv_rows(const struct qp_tuned_conv *p, const struct qp_panel *panel,
-                            struct qp_share rows, const struct qp_tile *origin)
+QP_INLINE void qp_conv_band(const struct qp_tuned_conv *p, const struct qp_operands *at,
+                            const struct qp_panel *panel, struct qp_share rows,
+                            const struct qp_tile *origin)
 {
 	const int32_t tiles = qp_passes(p->columns.count / panel->pixels);
 	const int left_over = p->columns.count % panel->pixels;
@@ -242,16 +247,23 @@ QP_INLINE void qp_conv_rows(const struct qp_tuned_conv *p, const struct qp_panel
 		tile.out += y * p->rows.out_stride;
 		QP_ROLLED
 		for (int32_t x = 0; x < tiles; x++) {
-			qp_conv_tile(p, panel->pixels, panel->vectors, panel->channels, &tile);
+			qp_conv_tile(p, at, panel->pixels, panel->vectors, panel->channels, &tile);
 			qp_conv_advance(p, &tile, panel->pixels);
 		}
 		if (left_over) {
-			qp_conv_tile(p, left_over, panel->vectors, panel->channels, &tile);
+			qp_conv_tile(p, at, left_over, panel->vectors, panel->channels, &tile);
 			qp_conv_advance(p, &tile, left_over);
 		}
 		if (p->last_bytes)
-			qp_conv_tile(p, 1, panel->vectors, p->last_bytes, &tile);
+			qp_conv_tile(p, at, 1, panel->vectors, p->last_bytes, &tile);
 	}
+}
+
+/* For another kernel, whose tiles have no tail. */
+QP_INLINE void qp_conv_rows(const struct qp_tuned_conv *p, const struct qp_panel *panel,
+                            struct qp_share rows, const struct qp_tile *origin)
+{
+	qp_conv_band(p, &(const struct qp_operands){ 0 }, panel, rows, origin);
 }
 
 /* Threads that share panels cut the rows of all panels, laid end to end, into equal work. */
@@ -292,10 +304,10 @@ QP_INLINE void qp_conv_panel(const struct qp_tuned_conv *p, const struct qp_oper
 	};
 
 	if (!p->rest.count || panel < p->full.count)
-		qp_conv_rows(p, &p->full,
+		qp_conv_band(p, at, &p->full,
 		             qp_conv_own_rows(p, at, rows, first, all, p->full.vectors), &tile);
 	else
-		qp_conv_rows(p, &p->rest,
+		qp_conv_band(p, at, &p->rest,
 		             qp_conv_own_rows(p, at, rows, first, all, p->rest.vectors), &tile);
 }
 

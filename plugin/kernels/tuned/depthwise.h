@@ -6,7 +6,7 @@
 #ifndef QP_TUNED_DEPTHWISE_H
 #define QP_TUNED_DEPTHWISE_H
 
-#include "plugin/kernels/tuned/params.h"
+#include "plugin/kernels/tuned/conv/tail.h"
 
 /*
  * A row is taken as spans of `span_pixels` pixels, and a span as units. The last of each, and the
@@ -25,13 +25,14 @@ struct qp_tuned_depthwise {
 	/* To take off every weight. */
 	int32_t weight_zero;
 	struct qp_tuned_output out;
+	struct qp_tuned_tail tail;
 };
 
 /* clang-format off */
 #define QP_TUNED_DEPTHWISE_FIELDS(FIELD, TABLE) \
 	FIELD(images) FIELD(rows) FIELD(columns) FIELD(tap_rows) FIELD(tap_columns) \
 	FIELD(tile_rows) FIELD(span_pixels) FIELD(stride) FIELD(run_bytes) FIELD(gathers) \
-	FIELD(weight_zero) FIELD(out)
+	FIELD(weight_zero) FIELD(out) QP_TUNED_TAIL_FIELDS(FIELD)
 /* clang-format on */
 
 #ifdef VEC_BYTES
@@ -174,7 +175,7 @@ QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_met
 }
 
 QP_INLINE void qp_depthwise_tile(const struct qp_tuned_depthwise *p, enum qp_method method,
-                                 const struct qp_operands *at)
+                                 const struct qp_operands *all, const struct qp_operands *at)
 {
 	const int32_t bytes = qp_min(p->span_pixels * p->columns.out_stride, VEC_BYTES);
 	vec low[QP_MAX_TILE_ROWS], high[QP_MAX_TILE_ROWS];
@@ -185,8 +186,8 @@ QP_INLINE void qp_depthwise_tile(const struct qp_tuned_depthwise *p, enum qp_met
 	for (int y = 0; y < p->tile_rows; y++) {
 		vec unit = qp_activate(&p->out, vec_narrow_bytes(low[y], high[y]));
 
-		vec_store_part(at->out[0] + y * p->rows.out_stride,
-		               p->gathers ? vec_order_words(unit, false) : unit, bytes);
+		qp_tail_store(&p->tail, all, at->out[0] + y * p->rows.out_stride,
+		              p->gathers ? vec_order_words(unit, false) : unit, bytes);
 	}
 }
 
@@ -209,9 +210,9 @@ QP_INLINE void qp_depthwise_span(const struct qp_tuned_depthwise *p, const struc
 		};
 
 		if (qp_needs_integers(&p->out, all->scales, unit))
-			qp_depthwise_tile(p, QP_BY_INTEGERS, &at);
+			qp_depthwise_tile(p, QP_BY_INTEGERS, all, &at);
 		else
-			qp_depthwise_tile(p, qp_float_method(&p->out), &at);
+			qp_depthwise_tile(p, qp_float_method(&p->out), all, &at);
 	}
 }
 

@@ -116,6 +116,17 @@ QP_INLINE vec_sum vec_dot_halves(vec_sum sum, vec x, vec w)
 #define vec_widen_halves(x) __builtin_convertvector(x, vec)
 #endif
 
+/* Half a vector of activations to 16 bits, in order. */
+#ifndef vec_load_widened
+QP_INLINE vec vec_load_widened(const uint8_t *from)
+{
+	vec_half_i8 x;
+
+	__builtin_memcpy(&x, from, sizeof(x));
+	return (vec) __builtin_convertvector(x, vec_i16);
+}
+#endif
+
 /* The signed products of the even words, in 64 bits. */
 #ifndef vec_multiply_even
 QP_INLINE vec_u64 vec_multiply_even(vec a, vec b)
@@ -321,6 +332,41 @@ QP_INLINE vec_lane vec_take_lane(vec x, int lane)
 	return (vec_lane)x;
 }
 #endif
+
+/* The first `bytes` of each quarter of a vector, from places `stride` apart, and back. */
+QP_INLINE vec vec_load_quarters(const uint8_t *from, int32_t stride, int bytes)
+{
+	vec_quarter quarters[4] = { 0 };
+
+	if (stride == VEC_WORDS && bytes == VEC_WORDS)
+		return vec_load(from);
+	QP_UNROLL
+	for (int i = 0; i < 4; i++)
+		__builtin_memcpy(&quarters[i], from + i * stride, bytes);
+#if VEC_BYTES == 64
+	return vec_join_lanes(quarters);
+#else
+	return (vec)(vec_quarters){ quarters[0], quarters[1], quarters[2], quarters[3] };
+#endif
+}
+
+QP_INLINE void vec_store_quarters(uint8_t *to, int32_t stride, vec x, int bytes)
+{
+	if (stride == VEC_WORDS && bytes == VEC_WORDS) {
+		vec_store(to, x);
+		return;
+	}
+	QP_UNROLL
+	for (int i = 0; i < 4; i++) {
+#if VEC_BYTES == 64
+		const vec_quarter quarter = vec_take_lane(x, i);
+#else
+		const vec_quarter quarter = ((vec_quarters)x)[i];
+#endif
+
+		__builtin_memcpy(to + i * stride, &quarter, bytes);
+	}
+}
 
 /* Word i changes places with word i ^ distance. */
 QP_INLINE vec vec_swap_words(vec x, int distance)

@@ -40,7 +40,18 @@ typedef int8_t vec_i8 __attribute__((vector_size(VEC_BYTES)));
 typedef uint8_t vec_u8 __attribute__((vector_size(VEC_BYTES)));
 typedef float vec_f32 __attribute__((vector_size(VEC_BYTES)));
 typedef int16_t vec_halves __attribute__((vector_size(VEC_BYTES / 2)));
+typedef int8_t vec_half_i8 __attribute__((vector_size(VEC_BYTES / 2)));
 typedef int32_t vec_lane __attribute__((vector_size(VEC_LANE_BYTES)));
+
+#if VEC_BYTES == 64
+typedef vec_lane vec_quarter;
+#elif VEC_BYTES == 32
+typedef uint64_t vec_quarter;
+typedef vec_u64 vec_quarters;
+#else
+typedef uint32_t vec_quarter;
+typedef vec_u32 vec_quarters;
+#endif
 
 /* Shuffle indices are computed from this. With constant shapes, the compiler folds them. */
 #if VEC_BYTES == 64

@@ -8,6 +8,7 @@
 
 #include "plugin/kernels/vector/x86.h"
 
+#define vec_load_widened(from) ((vec)_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)(from))))
 #define vec_widen_halves(x) ((vec)_mm256_cvtepi16_epi32((__m128i)(x)))
 
 #define vec_low_halves vec_low_halves

@@ -26,6 +26,8 @@ struct qp_traits {
 	double dot_cycles, dot_latency, input_cycles;
 	/* The most dot products worth unrolling for half a depthwise tile. */
 	int unrolled_dots;
+	/* Cycles: for a vec_dot_halves(), and for an addition or a shuffle. */
+	double halves_cycles, operation_cycles;
 };
 
 const struct qp_traits *qp_traits_of(enum qplug_isa isa);

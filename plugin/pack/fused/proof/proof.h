@@ -42,4 +42,7 @@ struct qp_linear_sum {
 /* For QP_ADD or QP_SUB, by trying all pairs of bytes. The result lacks the zero point. */
 struct qp_linear_sum qp_prove_linear_sum(const struct qp_layer *layer);
 
+/* For a dense 3x3 convolution: whether Winograd's weights fit 16 bits, and its sums 26. */
+bool qp_prove_winograd(const struct qp_layer *layer);
+
 #endif

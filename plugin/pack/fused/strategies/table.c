@@ -2,6 +2,7 @@
 
 extern const struct qp_strategy qp_slide_strategy;
 extern const struct qp_strategy qp_conv_strategy;
+extern const struct qp_strategy qp_winograd_strategy;
 extern const struct qp_strategy qp_depthwise_strategy;
 extern const struct qp_strategy qp_wide_strategy;
 extern const struct qp_strategy qp_panels_strategy;
@@ -38,6 +39,7 @@ static const struct qp_strategy plain = { .name = "plain",
 const struct qp_strategy *const qp_strategies[] = {
 	&qp_slide_strategy,
 	&qp_conv_strategy,
+	&qp_winograd_strategy,
 	&qp_depthwise_strategy,
 	&qp_wide_strategy,
 	&qp_panels_strategy,

@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "plugin/pack/fused/loops.h"
-#include "plugin/pack/fused/strategies/conv_tiles.h"
+#include "plugin/pack/fused/strategies/conv/tail.h"
+#include "plugin/pack/fused/strategies/conv/tiles.h"
 #include "plugin/pack/fused/strategies/weights.h"
 
 /* With fewer rows, threads do better with their own weights than with their own pixels. */
@@ -14,10 +15,9 @@ static int32_t panel_count(const struct qp_tuned_conv *p)
 	return p->groups.count * (p->full.count + p->rest.count);
 }
 
-static struct qp_conv_problem problem_of(const struct qp_layer *layer,
-                                         const struct qp_traits *traits)
+static struct qp_conv_problem problem_of(const struct qp_step *step, const struct qp_traits *traits)
 {
-	const struct qp_conv *conv = &layer->conv;
+	const struct qp_conv *conv = &step->layer->conv;
 	const struct qp_window *w = &conv->window;
 
 	return (struct qp_conv_problem){
@@ -25,7 +25,9 @@ static struct qp_conv_problem problem_of(const struct qp_layer *layer,
 		.channels = w->out.channels / conv->groups,
 		.run = w->in.channels / conv->groups * (qp_joins_taps(conv) ? w->x.kernel : 1),
 		.weight_zero = conv->weight_zero,
-		.shared = qp_layer_macs(layer) >= MIN_SHARED_MACS,
+		.shared = qp_layer_macs(step->layer) >= MIN_SHARED_MACS,
+		.keeps_rows = qp_tail_parts_rows(step),
+		.tail_cycles = qp_tail_cycles(step, traits),
 	};
 }
 
@@ -114,7 +116,7 @@ static void pack(struct qp_step *step, const struct qp_traits *traits, struct qp
 	const int32_t per_group = p->full.count + p->rest.count;
 	const int32_t units = panel_count(p);
 	const size_t unit_words = QP_UNIT_VECTORS * traits->vector_bytes / 4;
-	const struct qp_conv_problem problem = problem_of(step->layer, traits);
+	const struct qp_conv_problem problem = problem_of(step, traits);
 	int32_t *channels = qp_allocate(&step->memory, units * unit_words, sizeof(*channels));
 	size_t next = 0;
 
@@ -130,6 +132,7 @@ static void pack(struct qp_step *step, const struct qp_traits *traits, struct qp
 	}
 	qp_describe_channels(step, step->layer->conv.window.out.channels, qp_convolved_channel);
 	p->out = qp_plan_scales(step, traits, channels, units, &call->scales);
+	p->tail = qp_plan_tail(step, traits, &p->out, &call->scales);
 }
 
 /* Returns the cycles. */
@@ -137,7 +140,7 @@ static double choose_tiles(const struct qp_step *step, const struct qp_traits *t
                            struct qp_call *call)
 {
 	const struct qp_conv *conv = &step->layer->conv;
-	const struct qp_conv_problem problem = problem_of(step->layer, traits);
+	const struct qp_conv_problem problem = problem_of(step, traits);
 	const struct qp_window_loops outer = qp_plan_window_loops(step, call);
 	const bool one_row = outer.rows.count == 1;
 	struct qp_tuned_conv *p = call->parameters;
@@ -178,10 +181,11 @@ static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp
 static int match(const struct qp_graph *graph, const struct qp_layer *layers, int count,
                  const struct qp_traits *traits)
 {
-	(void)count;
 	(void)traits;
-	return layers->kernel == QP_CONV && qp_layer_has_type(graph, layers, QPLUG_INT8) &&
-	       qp_suits_tiles(layers, 64.0 * layers->conv.groups);
+	if (layers->kernel != QP_CONV || !qp_layer_has_type(graph, layers, QPLUG_INT8) ||
+	    !qp_suits_tiles(layers, 64.0 * layers->conv.groups))
+		return 0;
+	return qp_match_tail(graph, layers, count);
 }
 
 QP_DEFINE_PARAMETER_TYPE(parameters, qp_tuned_conv, QP_TUNED_CONV_FIELDS);
@@ -194,6 +198,6 @@ const struct qp_strategy qp_conv_strategy = {
 	.cycles = cycles,
 	.plan = plan,
 	.pack = pack,
-	.allows_gaps = qp_window_allows_gaps,
+	.allows_gaps = qp_conv_allows_gaps,
 	.padding = qp_conv_padding,
 };

@@ -4,6 +4,7 @@
 
 #include "plugin/kernels/tuned/depthwise.h"
 #include "plugin/pack/fused/loops.h"
+#include "plugin/pack/fused/strategies/conv/tail.h"
 #include "plugin/pack/fused/strategies/weights.h"
 #include "plugin/pack/passes/window.h"
 
@@ -150,6 +151,7 @@ static void pack(struct qp_step *step, const struct qp_traits *traits, struct qp
 	}
 	qp_describe_channels(step, step->layer->conv.window.out.channels, qp_convolved_channel);
 	p->out = qp_plan_scales(step, traits, channels, units, &call->scales);
+	p->tail = qp_plan_tail(step, traits, &p->out, &call->scales);
 }
 
 static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp_call *call)
@@ -187,10 +189,11 @@ static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp
 static int match(const struct qp_graph *graph, const struct qp_layer *layers, int count,
                  const struct qp_traits *traits)
 {
-	(void)count;
 	(void)traits;
-	return layers->kernel == QP_DEPTHWISE && qp_layer_has_type(graph, layers, QPLUG_INT8) &&
-	       qp_suits_tiles(layers, MAX_SPAN_BYTES);
+	if (layers->kernel != QP_DEPTHWISE || !qp_layer_has_type(graph, layers, QPLUG_INT8) ||
+	    !qp_suits_tiles(layers, MAX_SPAN_BYTES))
+		return 0;
+	return qp_match_tail(graph, layers, count);
 }
 
 QP_DEFINE_PARAMETER_TYPE(parameters, qp_tuned_depthwise, QP_TUNED_DEPTHWISE_FIELDS);
@@ -203,6 +206,6 @@ const struct qp_strategy qp_depthwise_strategy = {
 	.cycles = qp_vector_cycles,
 	.plan = plan,
 	.pack = pack,
-	.allows_gaps = qp_window_allows_gaps,
+	.allows_gaps = qp_conv_allows_gaps,
 	.padding = qp_conv_padding,
 };

@@ -1,4 +1,4 @@
-#include "plugin/pack/fused/strategies/conv_tiles.h"
+#include "plugin/pack/fused/strategies/conv/tiles.h"
 
 #include <math.h>
 
@@ -21,15 +21,17 @@ static int input_loads(const struct qp_traits *traits, const struct qp_tuned_con
 }
 
 /* A rough model: two loads a cycle, and a few cycles to start and finish. */
-static double tile_cycles(const struct qp_traits *traits, const struct qp_tuned_conv *p, int pixels,
-                          int vectors)
+static double tile_cycles(const struct qp_conv_problem *problem, const struct qp_tuned_conv *p,
+                          int pixels, int vectors)
 {
+	const struct qp_traits *traits = problem->traits;
 	const double iterations = (double)qp_conv_iterations(p);
 	const double sums = pixels * (vectors + !!p->weight_zero);
 	const double weight_loads = vectors * (traits->wide_weights ? 2 : 1);
 	const double weight_bytes = weight_loads * traits->vector_bytes;
 	const double loads = pixels * input_loads(traits, p) + weight_loads;
-	const double store = vectors < QP_UNIT_VECTORS * p->split ? 2.5 : 1;
+	const double store =
+		(vectors < QP_UNIT_VECTORS * p->split ? 2.5 : 1) + problem->tail_cycles;
 	const bool read_once = p->rows.count * p->columns.count == pixels;
 	double iteration = sums * traits->dot_cycles + pixels * traits->input_cycles;
 
@@ -43,9 +45,10 @@ static double tile_cycles(const struct qp_traits *traits, const struct qp_tuned_
 }
 
 /* Sets the panel's tile, and returns the cycles of a row. */
-static double choose_pixels(const struct qp_traits *traits, const struct qp_tuned_conv *p,
+static double choose_pixels(const struct qp_conv_problem *problem, const struct qp_tuned_conv *p,
                             struct qp_panel *panel)
 {
+	const struct qp_traits *traits = problem->traits;
 	const int32_t columns = p->columns.count;
 	double best = INFINITY;
 
@@ -56,12 +59,12 @@ static double choose_pixels(const struct qp_traits *traits, const struct qp_tune
 		                        traits->sum_registers +
 		                (held + !!p->weight_zero) * traits->operand_registers;
 		int32_t tiles = columns / pixels;
-		double cycles = tiles * tile_cycles(traits, p, pixels, panel->vectors);
+		double cycles = tiles * tile_cycles(problem, p, pixels, panel->vectors);
 
 		if (columns % pixels)
-			cycles += 4 + tile_cycles(traits, p, columns % pixels, panel->vectors);
+			cycles += 4 + tile_cycles(problem, p, columns % pixels, panel->vectors);
 		if (p->last_bytes)
-			cycles += tile_cycles(traits, p, 1, panel->vectors);
+			cycles += tile_cycles(problem, p, 1, panel->vectors);
 		if (registers <= traits->registers && cycles < best) {
 			best = cycles;
 			panel->pixels = pixels;
@@ -93,10 +96,10 @@ static void try_panels(struct tile_search *search, struct qp_tuned_conv p, int32
 
 	for (p.chains = 1; p.chains <= (p.columns.count < 4 ? 8 : 1); p.chains *= 2) {
 		p.depth = qp_divide_up(search->problem.run, 4 * p.split * p.chains) * p.chains;
-		double cycles = choose_pixels(search->problem.traits, &p, &p.full);
+		double cycles = choose_pixels(&search->problem, &p, &p.full);
 
 		if (p.rest.count)
-			cycles += choose_pixels(search->problem.traits, &p, &p.rest);
+			cycles += choose_pixels(&search->problem, &p, &p.rest);
 		cycles = (cycles + 2 * p.full.count) * p.rows.count * p.images.count;
 		if (cycles < search->cycles)
 			*search = (struct tile_search){ search->problem, p, cycles };
@@ -144,6 +147,8 @@ static void try_grids(struct tile_search *search, struct qp_tuned_conv p)
 	                      rows.out_stride == columns.count * columns.out_stride;
 
 	try_tiles(search, p);
+	if (search->problem.keeps_rows)
+		return;
 	for (int32_t joined = 2;
 	     joinable && joined <= rows.count && joined * columns.count <= MAX_JOINED_COLUMNS;
 	     joined++) {

@@ -12,6 +12,9 @@ struct qp_conv_problem {
 	int32_t weight_zero;
 	/* Whether the layer is large enough for threads to share. */
 	bool shared;
+	/* Whether tiles have to lie along the rows as they are. */
+	bool keeps_rows;
+	double tail_cycles;
 };
 
 /*
