@@ -19,6 +19,8 @@ const struct example operator_refusals[] = {
 	  .limit = "one weight scale, or one for each output channel", .message = "2 along axis 3" },
 	{ "TRANSPOSE_CONV", { INTEGERS(1, 1, 1, 1), WEIGHT(CONSTANT), PIXEL, TENSOR((1), (0), INT64, CONSTANT) },
 	  { PIXEL }, STRIDES, .limit = "an int32 bias, or int64 with int16, or none", .message = "bias has type int64" },
+	{ "DEPTHWISE_CONV_2D", { SHAPED((1, 1, 1, 1), .type = INT16), WEIGHT(CONSTANT), INTEGERS(0) },
+	  { SHAPED((1, 1, 1, 1), .type = INT16) }, STRIDES, .message = "bias must be int64" },
 	{ "FULLY_CONNECTED", { ROW, TENSOR((1, 1), (1), CONSTANT) }, { SHAPED((2, 1)) }, .options = LIST(NONE, 1),
 	  .limit = "no shuffled weights", .message = "shuffled" },
 	{ "FULLY_CONNECTED", { ROW, TENSOR((1, 1), (1), CONSTANT), TENSOR((1), (0), INT32, CONSTANT, SCALE(3)) },

@@ -131,9 +131,10 @@ bool qp_op_weighted(struct qp_op *op, struct qp_layer *layer, const struct qp_te
 	if (!qp_op_activation(op, fields.activation, &conv->out) ||
 	    !read_bias(op, conv, bias, fields.bias_type) || !read_rescales(op, layer, input))
 		return false;
-	/* With int16, TFLite Micro would read these operators' int32 bias as int64. */
-	if (conv->in_type == QP_INT16 && conv->bias &&
-	    (layer->kernel == QP_DEPTHWISE || layer->kernel == QP_TRANSPOSE_CONV))
+	/* For these two, TFLite Micro would read such a bias as int64. LiteRT takes it for one. */
+	if (conv->in_type == QP_INT16 && conv->bias && layer->kernel == QP_DEPTHWISE)
+		return qp_refuse(op, "with int16, its bias must be int64; convert it again");
+	if (conv->in_type == QP_INT16 && conv->bias && layer->kernel == QP_TRANSPOSE_CONV)
 		op->authority = QP_BY_LITERT;
 	conv->weight_zero = op->in[1]->zero_point;
 	if (conv->weight_zero)
