@@ -16,6 +16,7 @@ struct qp_known_answer {
 	uint32_t seed;
 	uint32_t samples; /* 0 means 1 */
 	const char *sha256;
+	uint32_t batch; /* the samples that `infer` can take at once, or 0 */
 };
 
 struct qp_manifest {
@@ -233,6 +234,7 @@ static const struct qp_key qp_known_answer_keys[] = {
 	{ "samples", QP_KEY_INTEGER, QP_ONE(qp_known_answer, samples), .most = UINT16_MAX,
 	  .optional = true, .format = 2 },
 	{ "sha256", QP_KEY_SHA256, QP_ONE(qp_known_answer, sha256) },
+	{ "batch", QP_KEY_INTEGER, QP_ONE(qp_known_answer, batch), .most = UINT8_MAX, .optional = true },
 	{ 0 },
 };
 

@@ -50,10 +50,51 @@ static enum qplug_status run_samples(struct qplug_stream *stream, bool by_steps,
 	                        error);
 }
 
+/* Copies of the known input, in one call. `answer` takes the outputs of each in turn. */
+static enum qplug_status run_batch(struct qplug_model *model, size_t count,
+                                   struct qplug_buffer answer, struct qplug_error *error)
+{
+	const struct qplug_model_info *info = model->info;
+	char *memory =
+		calloc(count, qp_sample_bytes(info->inputs, info->input_count) + answer.bytes);
+	char *next = memory;
+	struct qplug_buffer inputs[QPLUG_ABI_MAX_BINDINGS];
+	struct qplug_buffer outputs[QPLUG_ABI_MAX_BINDINGS];
+	const struct qplug_io io = { inputs, info->input_count, outputs, info->output_count };
+	uint32_t seed = model->library->manifest.keys.known_answer.seed;
+
+	if (!memory)
+		return QP_NO_MEMORY(error, model->library->file->name);
+	for (size_t i = 0; i < info->input_count; next += inputs[i++].bytes) {
+		const size_t bytes = info->inputs[i].bytes;
+
+		inputs[i] = (struct qplug_buffer){ next, count * bytes };
+		qplug_known_input(&seed, qplug_type_is_float(info->inputs[i].type), next, bytes);
+		for (size_t copy = 1; copy < count; copy++)
+			memcpy(next + copy * bytes, next, bytes);
+	}
+	for (size_t i = 0; i < info->output_count; next += outputs[i++].bytes)
+		outputs[i] = (struct qplug_buffer){ next, count * info->outputs[i].bytes };
+
+	enum qplug_status status = qplug_model_run(model, &io, error);
+
+	for (size_t copy = 0; !status && copy < count; copy++) {
+		next = answer.data;
+		for (size_t i = 0; i < info->output_count; i++)
+			next = mempcpy(next,
+			               (char *)outputs[i].data + copy * info->outputs[i].bytes,
+			               info->outputs[i].bytes);
+		status = compare(model, answer.data, answer.bytes, " in a batch", error);
+	}
+	free(memory);
+	return status;
+}
+
 enum qplug_status qplug_model_check(struct qplug_model *model, struct qplug_error *error)
 {
 	const struct qplug_model_info *info = model->info;
 	const size_t samples = model->library->manifest.keys.known_answer.samples;
+	const size_t batch = model->library->manifest.keys.known_answer.batch;
 	const size_t input_bytes = qp_sample_bytes(info->inputs, info->input_count);
 	struct qplug_buffer answer = { 0 };
 	struct qplug_stream *stream;
@@ -73,6 +114,8 @@ enum qplug_status qplug_model_check(struct qplug_model *model, struct qplug_erro
 	/* Threads and profiles reach the same code by other exports. */
 	if (!status && !info->staged)
 		status = run_samples(stream, true, memory, answer, error);
+	if (!status && batch && samples <= 1)
+		status = run_batch(model, batch, answer, error);
 	qplug_stream_close(stream);
 	free(memory);
 	return status;

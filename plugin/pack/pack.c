@@ -64,7 +64,8 @@ bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options
 		.manifest = json,
 	};
 
-	qp_constants_write(program.constants, qp_program_add_source(&program, "constants.c"));
+	program.constants_file = qp_constants_write(
+		program.constants, qp_program_add_source(&program, "constants.c"), &program.memory);
 	qp_tables_write(&tables, &program);
 	ok = (!options->emit_folder || qp_emit(&program, options->emit_folder, problems)) &&
 	     (options->skip_compiling || qp_compile(&program, options, packed, problems));

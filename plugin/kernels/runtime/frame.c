@@ -140,8 +140,20 @@ int qp_frame_infer(qp_step_function *const *steps, const struct qplug_abi_dispat
 
 	const struct qp_step_io io = { .scratch = find_scratch(dispatch, part), .parts = 1 };
 	const size_t end = first_sample(samples, part + 1, parts);
+	const size_t first = first_sample(samples, part, parts);
+	size_t sample = first;
 
-	for (size_t sample = first_sample(samples, part, parts); sample < end; sample++)
+	/* The last batch may go over some samples again, where that beats taking the rest singly.
+	 */
+	while (qp_frame.batch_step_count && end - first >= QP_BATCH_SAMPLES &&
+	       end - sample >= QP_BATCH_SAMPLES / 2) {
+		if (end - sample < QP_BATCH_SAMPLES)
+			sample = end - QP_BATCH_SAMPLES;
+		run_sample(steps + qp_frame.step_count, qp_frame.batch_step_count, io, dispatch,
+		           sample);
+		sample += QP_BATCH_SAMPLES;
+	}
+	for (; sample < end; sample++)
 		run_sample(steps, qp_frame.step_count, io, dispatch, sample);
 	return 0;
 }

@@ -20,7 +20,8 @@ struct qp_frame {
 	size_t scratch_bytes;
 	/* If not 0, the state is one more binding. */
 	size_t state_bytes;
-	int step_count;
+	/* The steps for one sample, and then any for a batch. */
+	int step_count, batch_step_count;
 	/* Best first. */
 	const struct qp_choice *choices;
 	int choice_count;
@@ -61,6 +62,16 @@ QP_HIDDEN int qp_frame_reset(qp_step_function *reset, const struct qplug_abi_dis
 		char owner[8], text[((bytes) + 3) / 4 * 4];                                        \
 	} manifest = { sizeof(QPLUG_NOTE_OWNER), bytes, QPLUG_NOTE_MANIFEST, QPLUG_NOTE_OWNER,     \
 		       __VA_ARGS__ }
+
+/* qp_constants, from a file on the include path. */
+#define QP_DEFINE_CONSTANTS(file)                                                                  \
+	__asm__(".pushsection .rodata.qp_constants, \"a\", %progbits\n"                            \
+	        ".balign 64\n"                                                                     \
+	        ".globl qp_constants\n"                                                            \
+	        ".hidden qp_constants\n"                                                           \
+	        "qp_constants: .incbin \"" file "\"\n"                                             \
+	        ".popsection")
+_Static_assert(QP_ALIGNMENT == 64, "the constants' alignment");
 
 /* The note that holds a struct qplug_anchor. C cannot subtract addresses at link time. */
 #define QP_DEFINE_ANCHOR(library, constant_bytes)                                                  \

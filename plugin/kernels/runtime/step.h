@@ -14,6 +14,9 @@ static inline size_t qp_align(size_t bytes)
 	return (bytes + QP_ALIGNMENT - 1) / QP_ALIGNMENT * QP_ALIGNMENT;
 }
 
+/* `infer` runs this many samples at once, in a plugin that has steps for a batch. */
+#define QP_BATCH_SAMPLES 16
+
 #define QP_HIDDEN __attribute__((visibility("hidden")))
 
 struct qp_step_io {

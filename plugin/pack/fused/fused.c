@@ -1,32 +1,49 @@
-/* Writes the plan's steps as C: a file for each CPU path, and one for the plain kernels. */
+/* Writes the plan's steps as C: files for each CPU path, and for the plain kernels. */
 #include "plugin/pack/fused/fused.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "plugin/pack/fused/plan.h"
 #include "plugin/pack/fused/strategies/table.h"
+#include "plugin/pack/passes/passes.h"
 #include "plugin/pack/program/describe.h"
 #include "plugin/pack/program/print.h"
+#include "plugin/pack/program/step_files.h"
 #include "plugin/pack/support/intern.h"
+
+/* Steps for a batch may need the weights once more, in another order. */
+#define MAX_BATCHED_CONSTANT_BYTES (32 << 20)
 
 QP_DEFINE_PARAMETER_TYPE(border_type, qp_tuned_border, QP_TUNED_BORDER_FIELDS);
 
-struct path_file {
-	const char *name;
-	FILE *file;
+struct path_writer {
+	const struct qp_path *path;
+	const struct qp_traits *traits;
+	/* The one for its base path, if the plugin has that. */
+	const struct path_writer *base;
+	struct qp_step_files files;
 	/* Steps with equal parameters share one compiled body. */
 	json_t *bodies;
+
+	/* The step being written: its call, the call as C, and the function that runs it. */
+	struct qp_call call;
+	const char *body, *operands;
+	const char *function;
+	FILE *file;
 };
 
 struct step_writer {
 	struct qp_program *program;
-	struct qp_plan plan;
-	struct path_file paths[QP_PATH_COUNT];
-	FILE *plain;
+	struct path_writer paths[QP_PATH_COUNT];
+	int path_count;
+	struct qp_step_files plain;
 
 	/* The step being written. */
 	struct qp_step *step;
 	int number;
+	/* The file with its plain kernel, if it has needed that. */
+	FILE *plain_file;
 };
 
 static const char *constant_address(struct step_writer *w, const void *data, size_t bytes,
@@ -65,13 +82,14 @@ static void write_plain_step(struct step_writer *w)
 
 	for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++)
 		operands[role] = address(w, role, 0);
-	fprintf(w->plain,
+	w->plain_file = qp_step_files_add(&w->plain, w->program);
+	fprintf(w->plain_file,
 	        "\n__attribute__((flatten)) static void step_%d(const struct qp_step_io *io)\n"
 	        "{\n\tif (io->part)\n\t\treturn;\n",
 	        w->number);
-	qp_print_layer(w->plain, w->step->layer, w->program->constants, operands,
+	qp_print_layer(w->plain_file, w->step->layer, w->program->constants, operands,
 	               operands + QP_RESULT);
-	fputs("}\n", w->plain);
+	fputs("}\n", w->plain_file);
 }
 
 static void print_kernel_call(struct step_writer *w, FILE *file, const char *name,
@@ -82,9 +100,33 @@ static void print_kernel_call(struct step_writer *w, FILE *file, const char *nam
 	fprintf(file, ";\n\t%s(&%s, &at);\n", type->tag, name);
 }
 
-/* Returns the body's number, which is that of the first step to use it. */
-static size_t write_body(struct step_writer *w, const struct path_file *path,
-                         const struct qp_call *call)
+static void print_body(struct step_writer *w, FILE *file, const struct qp_call *call)
+{
+	if (call->border.rows)
+		print_kernel_call(w, file, "border", &border_type, &call->border);
+	print_kernel_call(w, file, call->strategy->name, call->strategy->parameters,
+	                  call->parameters);
+}
+
+static void print_operands(struct step_writer *w, FILE *file, const struct qp_call *call)
+{
+	for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++) {
+		const char *operand = address(w, qp_step_role(w->step, role), call->offsets[role]);
+
+		if (operand)
+			fprintf(file, "\t\t.%s[%d] = %s,\n", role < QP_RESULT ? "in" : "out",
+			        role % QP_RESULT, operand);
+	}
+	if (call->weights.bytes)
+		fprintf(file, "\t\t.weights = %s,\n",
+		        constant_address(w, call->weights.data, call->weights.bytes, 0));
+	if (call->scales.bytes)
+		fprintf(file, "\t\t.scales = %s,\n",
+		        constant_address(w, call->scales.data, call->scales.bytes, 0));
+}
+
+static const char *text_of(struct step_writer *w, const struct qp_call *call,
+                           void (*print)(struct step_writer *, FILE *, const struct qp_call *))
 {
 	char *text;
 	size_t bytes;
@@ -92,48 +134,75 @@ static size_t write_body(struct step_writer *w, const struct path_file *path,
 
 	if (!stream)
 		qp_out_of_memory();
-	if (call->border.rows)
-		print_kernel_call(w, stream, "border", &border_type, &call->border);
-	print_kernel_call(w, stream, call->strategy->name, call->strategy->parameters,
-	                  call->parameters);
+	print(w, stream, call);
 	if (fclose(stream))
 		qp_out_of_memory();
 
-	const size_t body = qp_intern(path->bodies, text, bytes, w->number);
+	const char *kept = qp_duplicate(&w->step->memory, text, bytes + 1);
 
-	if (body == (size_t)w->number)
-		fprintf(path->file,
-		        "\n#include \"plugin/kernels/tuned/%s\"\n"
-		        "QP_BODY void body_%d(const struct qp_operands *operands)\n"
-		        "{\n\tconst struct qp_operands at = *operands;\n%s}\n",
-		        call->strategy->header, w->number, text);
 	free(text);
-	return body;
+	return kept;
 }
 
-static void write_tuned_step(struct step_writer *w, const struct path_file *path,
-                             const struct qp_call *call)
+/* A step goes in the file that has its body. */
+static void write_tuned_step(struct step_writer *w, struct path_writer *path)
 {
-	const size_t body = write_body(w, path, call);
+	const size_t body =
+		qp_intern(path->bodies, path->body, strlen(path->body), path->files.count);
 
+	if (body == path->files.count)
+		fprintf(qp_step_files_add(&path->files, w->program),
+		        "\n#include \"plugin/kernels/tuned/%s\"\n"
+		        "QP_BODY void body_%zu(const struct qp_operands *operands)\n"
+		        "{\n\tconst struct qp_operands at = *operands;\n%s}\n",
+		        path->call.strategy->header, body, path->body);
+	path->file = path->files.files[body];
+	path->function = qp_format(&w->step->memory, "qp_%s_step_%d", path->path->name, w->number);
 	fprintf(path->file,
-	        "\nQP_HIDDEN void qp_%s_step_%d(const struct qp_step_io *io)\n"
-	        "{\n\tbody_%zu(&(const struct qp_operands){\n",
-	        path->name, w->number, body);
-	for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++) {
-		const char *operand = address(w, qp_step_role(w->step, role), call->offsets[role]);
+	        "\nQP_HIDDEN void %s(const struct qp_step_io *io)\n"
+	        "{\n\tbody_%zu(&(const struct qp_operands){\n"
+	        "%s\t\t.part = io->part, .parts = io->parts,\n\t});\n}\n",
+	        path->function, body, path->operands);
+}
 
-		if (operand)
-			fprintf(path->file, "\t\t.%s[%d] = %s,\n", role < QP_RESULT ? "in" : "out",
-			        role % QP_RESULT, operand);
+static void write_alias(const struct step_writer *w, struct path_writer *path, FILE *file,
+                        const char *function)
+{
+	path->file = file;
+	path->function = function;
+	fprintf(file, "QP_HIDDEN qp_step_function qp_%s_step_%d __attribute__((alias(\"%s\")));\n",
+	        path->path->name, w->number, function);
+}
+
+/* Whether the base path makes the same call, and this path's extensions would add nothing. */
+static bool can_run_base(const struct path_writer *path)
+{
+	const struct qp_strategy *strategy = path->call.strategy;
+
+	return path->base && path->base->call.strategy == strategy && strategy->extensions &&
+	       !(strategy->extensions(&path->call) & path->path->extensions) &&
+	       strcmp(path->body, path->base->body) == 0 &&
+	       strcmp(path->operands, path->base->operands) == 0;
+}
+
+static bool repeats_base(const struct path_writer *path)
+{
+	return path->base && path->base->traits == path->traits;
+}
+
+static void plan_call(struct step_writer *w, const struct qp_plan *plan, struct path_writer *path)
+{
+	if (repeats_base(path)) {
+		path->call = path->base->call;
+		path->body = path->base->body;
+		path->operands = path->base->operands;
+		return;
 	}
-	if (call->weights.bytes)
-		fprintf(path->file, "\t\t.weights = %s,\n",
-		        constant_address(w, call->weights.data, call->weights.bytes, 0));
-	if (call->scales.bytes)
-		fprintf(path->file, "\t\t.scales = %s,\n",
-		        constant_address(w, call->scales.data, call->scales.bytes, 0));
-	fputs("\t\t.part = io->part, .parts = io->parts,\n\t});\n}\n", path->file);
+	path->call = qp_plan_call(plan, w->step, path->traits);
+	if (path->call.parameters) {
+		path->body = text_of(w, &path->call, print_body);
+		path->operands = text_of(w, &path->call, print_operands);
+	}
 }
 
 static void describe_step(struct step_writer *w, int32_t shares)
@@ -157,100 +226,146 @@ static void describe_step(struct step_writer *w, int32_t shares)
 	program->steps[program->step_count++] = entry;
 }
 
-static void write_step(struct step_writer *w)
+/* A path comes before its base, so this goes backwards. */
+static void write_step(struct step_writer *w, const struct qp_plan *plan)
 {
-	bool has_plain_step = false;
+	w->plain_file = NULL;
+	for (int i = w->path_count - 1; i >= 0; i--) {
+		struct path_writer *path = &w->paths[i];
 
-	w->number = qp_program_add_export(w->program, "step_%d", w->program->export_count);
-	for (int i = 0; w->plan.paths[i]; i++) {
-		const struct qp_call call = qp_plan_call(&w->plan, w->step, w->plan.paths[i]);
-
-		/* The manifest tells how many threads the best path has work for. */
-		if (i == 0)
-			describe_step(w, call.shares);
-		if (call.parameters) {
-			write_tuned_step(w, &w->paths[i], &call);
-			continue;
+		plan_call(w, plan, path);
+		if (!path->call.parameters) {
+			if (!w->plain_file)
+				write_plain_step(w);
+			write_alias(w, path, w->plain_file,
+			            qp_format(&w->step->memory, "step_%d", w->number));
+		} else if (can_run_base(path)) {
+			write_alias(w, path, path->base->file, path->base->function);
+		} else {
+			write_tuned_step(w, path);
 		}
-		if (!has_plain_step)
-			write_plain_step(w);
-		has_plain_step = true;
-		fprintf(w->plain,
-		        "QP_HIDDEN qp_step_function qp_%s_step_%d "
-		        "__attribute__((alias(\"step_%d\")));\n",
-		        w->paths[i].name, w->number, w->number);
 	}
-	qp_step_release(w->step);
 }
 
-static void write_resets(struct step_writer *w)
+static void write_resets(struct step_writer *w, const struct qp_plan *plan)
 {
 	const size_t bytes = w->program->state_bytes;
-	uint8_t *state = qp_allocate(&w->plan.graph->memory, bytes, 1);
+	uint8_t *state = qp_allocate(&plan->graph->memory, bytes, 1);
+	FILE *file = qp_step_files_add(&w->plain, w->program);
 
-	for (int i = 0; w->plan.paths[i]; i++) {
-		qp_plan_reset(&w->plan, w->plan.paths[i], state);
-		qp_print_reset(w->plain, w->paths[i].name, state, bytes, w->program->constants);
+	for (int i = 0; i < w->path_count; i++) {
+		qp_plan_reset(plan, plan->paths[i], state);
+		qp_print_reset(file, w->paths[i].path->name, state, bytes, w->program->constants);
 	}
-}
-
-static FILE *start_file(struct qp_program *program, const char *name, const char *first,
-                        const char *second)
-{
-	FILE *file = qp_program_add_source(program, "steps_%s.c", name);
-
-	fprintf(file, "#include \"plugin/kernels/%s.h\"\n#include \"plugin/kernels/%s.h\"\n", first,
-	        second);
-	return file;
 }
 
 /* Refuses at once what would take long to reach the limit. */
-static bool weights_fit(const struct step_writer *w, struct qp_problems *problems)
+static bool weights_fit(const struct step_writer *w, const struct qp_plan *plan,
+                        struct qp_problems *problems)
 {
-	const struct qp_plan *plan = &w->plan;
 	size_t bytes = 0;
 
 	for (int i = 0; i < plan->layout.step_count; i++) {
-		for (int j = 0; plan->paths[j]; j++)
-			bytes += qp_plan_weight_bytes(plan, &plan->layout.steps[i], plan->paths[j]);
+		for (int j = 0; j < w->path_count; j++)
+			if (!repeats_base(&w->paths[j]))
+				bytes += qp_plan_weight_bytes(plan, &plan->layout.steps[i],
+				                              plan->paths[j]);
 		if (!qp_program_check(w->program, bytes, problems))
 			return false;
 	}
 	return true;
 }
 
+static bool write_exported_steps(struct step_writer *w, const struct qp_plan *plan,
+                                 struct qp_problems *problems)
+{
+	struct qp_program *program = w->program;
+
+	program->scratch_bytes = plan->layout.scratch_bytes;
+	program->state_bytes = plan->layout.state_bytes;
+
+	bool fits = weights_fit(w, plan, problems);
+
+	for (int i = 0; fits && i < plan->layout.step_count; i++) {
+		w->step = &plan->layout.steps[i];
+		w->number = qp_program_add_export(program, "step_%d", program->export_count);
+		write_step(w, plan);
+		/* The manifest tells how many threads the best path has work for. */
+		describe_step(w, w->paths[0].call.shares);
+		qp_step_release(w->step);
+		fits = qp_program_check(program, 0, problems);
+	}
+	if (fits && program->state_bytes)
+		write_resets(w, plan);
+	return fits;
+}
+
+static void write_batch_steps(struct step_writer *w, const struct qp_graph *graph,
+                              const struct qp_traits *const *traits)
+{
+	struct qp_program *program = w->program;
+	struct qp_plan plan = { .strategies = qp_strategies, .paths = traits };
+	size_t constant_bytes;
+
+	qp_constants_data(program->constants, &constant_bytes);
+
+	struct qp_graph *batch =
+		constant_bytes <= MAX_BATCHED_CONSTANT_BYTES && qp_gains_from_batches(graph)
+			? qp_graph_batch(graph, QP_BATCH_SAMPLES)
+			: NULL;
+
+	if (!batch)
+		return;
+	qp_plan_open(&plan, batch);
+	if (plan.layout.scratch_bytes > program->scratch_bytes)
+		program->scratch_bytes = plan.layout.scratch_bytes;
+	for (int i = 0; i < plan.layout.step_count; i++) {
+		w->step = &plan.layout.steps[i];
+		w->number = program->export_count + program->batch_step_count++;
+		write_step(w, &plan);
+		qp_step_release(w->step);
+	}
+	qp_plan_close(&plan);
+	qp_graph_close(batch);
+}
+
+static void open_path(struct step_writer *w, const struct qp_paths *paths, int index)
+{
+	const struct qp_path *path = paths->items[index];
+	const char *header = qp_format(&w->program->memory, "vector/%s", path->name);
+
+	w->paths[index] = (struct path_writer){ .path = path,
+		                                .traits = qp_traits_of(path->number),
+		                                .files = { .name = path->name,
+		                                           .headers = { header, "tuned/tuned" } },
+		                                .bodies = json_object() };
+	for (int i = index + 1; i < paths->count; i++)
+		if (paths->items[i]->number == path->base)
+			w->paths[index].base = &w->paths[i];
+}
+
 bool qp_fused_write(const struct qp_graph *graph, const struct qp_paths *paths,
                     struct qp_program *program, struct qp_problems *problems)
 {
 	const struct qp_traits *traits[QP_PATH_COUNT + 1] = { NULL };
+	struct qp_plan plan = { .strategies = qp_strategies, .paths = traits };
 	struct step_writer w = { .program = program,
-		                 .plan = { .strategies = qp_strategies, .paths = traits } };
+		                 .path_count = paths->count,
+		                 .plain = { .name = "plain",
+		                            .headers = { "plain/plain", "runtime/step" } } };
 
 	for (int i = 0; i < paths->count; i++) {
-		const char *name = paths->items[i]->name;
-		const char *header = qp_format(&program->memory, "vector/%s", name);
-
-		traits[i] = qp_traits_of(paths->items[i]->number);
-		w.paths[i] =
-			(struct path_file){ name, start_file(program, name, header, "tuned/tuned"),
-			                    json_object() };
+		open_path(&w, paths, i);
+		traits[i] = w.paths[i].traits;
 	}
-	w.plain = start_file(program, "plain", "plain/plain", "runtime/step");
-	qp_plan_open(&w.plan, graph);
-	program->scratch_bytes = w.plan.layout.scratch_bytes;
-	program->state_bytes = w.plan.layout.state_bytes;
+	qp_plan_open(&plan, graph);
 
-	bool fits = weights_fit(&w, problems);
+	const bool fits = write_exported_steps(&w, &plan, problems);
 
-	for (int i = 0; fits && i < w.plan.layout.step_count; i++) {
-		w.step = &w.plan.layout.steps[i];
-		write_step(&w);
-		fits = qp_program_check(program, 0, problems);
-	}
-	if (fits && program->state_bytes)
-		write_resets(&w);
+	qp_plan_close(&plan);
+	if (fits)
+		write_batch_steps(&w, graph, traits);
 	for (int i = 0; i < paths->count; i++)
 		json_decref(w.paths[i].bodies);
-	qp_plan_close(&w.plan);
 	return fits;
 }

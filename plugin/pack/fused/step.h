@@ -9,6 +9,7 @@
 #include "plugin/pack/fused/placement.h"
 #include "plugin/pack/fused/traits.h"
 #include "plugin/pack/graph/graph.h"
+#include "plugin/pack/program/paths.h"
 
 /* Numbers a step's tensors: its inputs from QP_FIRST on, and its outputs from QP_RESULT on. */
 enum qp_role {
@@ -90,6 +91,8 @@ struct qp_strategy {
 	void (*pack)(struct qp_step *step, const struct qp_traits *traits, struct qp_call *call);
 	/* Whether it could use that tensor with a gap after every `row_bytes` of it. */
 	bool (*allows_gaps)(const struct qp_step *step, enum qp_role role, int32_t row_bytes);
+	/* The enum qp_extension that its kernel uses; all if NULL. Only speed depends on it. */
+	unsigned (*extensions)(const struct qp_call *call);
 	/* It needs its first input in scratch, encoded if int8, and with this border. */
 	struct qp_padding (*padding)(const struct qp_step *step);
 	/* What it needs in the role QP_WORK, for all threads. The step is not yet laid out. */

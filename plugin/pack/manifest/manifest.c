@@ -111,6 +111,7 @@ json_t *qp_manifest_finish(struct qp_manifest manifest, const struct qp_graph *g
 	manifest.constants_sha256 = digest.hex;
 	/* The known answer runs the whole model, so the length is checked with a stand-in. */
 	manifest.known_answer = (struct qp_known_answer){ KNOWN_ANSWER_SEED, .sha256 = digest.hex };
+	manifest.known_answer.batch = program->batch_step_count ? QP_BATCH_SAMPLES : 0;
 	if (program->state_bytes) {
 		manifest.info.state_bytes = program->state_bytes;
 		manifest.info.warm_up_samples = graph->warm_up_samples;

@@ -30,6 +30,14 @@ static inline bool qp_mean_is_narrow(int32_t summed, int32_t channels)
 /* Removes channels that hold one value whatever the input, or that nothing depends on. */
 void qp_prune_channels(struct qp_graph *graph);
 
+/* Whether much of its work is in layers that use each weight only once or twice. */
+bool qp_gains_from_batches(const struct qp_graph *graph);
+/*
+ * A clone whose ports hold so many samples back to back, or NULL if the model has state, a large
+ * tensor or a layer that cannot take a batch.
+ */
+struct qp_graph *qp_graph_batch(const struct qp_graph *model, int32_t samples);
+
 static inline void qp_run_passes(struct qp_graph *graph)
 {
 	qp_slide_windows(graph);

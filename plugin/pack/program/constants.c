@@ -1,11 +1,10 @@
 #include "plugin/pack/program/constants.h"
 
+#include <internal/sha256.h>
 #include <stdlib.h>
 
 #include "plugin/kernels/runtime/step.h"
-#include "plugin/pack/program/literal.h"
 #include "plugin/pack/support/intern.h"
-#include "plugin/pack/support/memory.h"
 
 static const uint8_t zeros[QP_ALIGNMENT];
 
@@ -57,15 +56,20 @@ const uint8_t *qp_constants_data(const struct qp_constants *constants, size_t *b
 	return constants->bytes ? (const uint8_t *)constants->data : zeros;
 }
 
-/* Compilers read string literals many times faster than lists of numbers. */
-void qp_constants_write(const struct qp_constants *constants, FILE *out)
+/*
+ * The assembler includes a file in a fraction of the time and memory that a compiler needs for it
+ * as C. It looks in the working directory first, so the name depends on the contents.
+ */
+const char *qp_constants_write(const struct qp_constants *constants, FILE *out,
+                               struct qp_arena *memory)
 {
 	size_t bytes;
 	const uint8_t *data = qp_constants_data(constants, &bytes);
+	const struct qp_sha256 digest = qp_sha256_of(data, bytes);
+	const char *name = qp_format(memory, QP_CONSTANTS_PREFIX "%.16s.bin", digest.hex);
 
-	fputs("#include \"plugin/kernels/runtime/step.h\"\n\n"
-	      "_Alignas(QP_ALIGNMENT) const uint8_t qp_constants[] =",
-	      out);
-	qp_write_literal(out, data, bytes);
-	fputs(";\n", out);
+	fprintf(out,
+	        "#include \"plugin/kernels/runtime/frame.h\"\n\nQP_DEFINE_CONSTANTS(\"%s\");\n",
+	        name);
+	return name;
 }

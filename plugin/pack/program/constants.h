@@ -6,6 +6,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "plugin/pack/support/memory.h"
+
+#define QP_CONSTANTS_PREFIX "qplug_constants_"
+
 struct qp_constants;
 
 struct qp_constants *qp_constants_open(void);
@@ -20,7 +24,9 @@ size_t qp_constants_add(struct qp_constants *constants, const void *data, size_t
 /* Lends the blob, which is never empty, until the next addition. */
 const uint8_t *qp_constants_data(const struct qp_constants *constants, size_t *bytes);
 
-/* Writes a C file that defines qp_constants. */
-void qp_constants_write(const struct qp_constants *constants, FILE *out);
+/* Writes a C file that defines qp_constants, and returns the name of the data file that it needs.
+ */
+const char *qp_constants_write(const struct qp_constants *constants, FILE *out,
+                               struct qp_arena *memory);
 
 #endif

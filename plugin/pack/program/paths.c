@@ -7,11 +7,14 @@
 
 /* Best first within each architecture. */
 static const struct qp_path table[QP_PATH_COUNT] = {
-	{ "avx512vnni", QPLUG_ISA_AVX512VNNI, QP_X86_64, .gcc = 10, .clang = 9 },
+	{ "avx512vnni", QPLUG_ISA_AVX512VNNI, QP_X86_64, .gcc = 10, .clang = 9,
+	  QPLUG_ISA_CASCADELAKE, QP_BYTE_PERMUTES },
 	{ "cascadelake", QPLUG_ISA_CASCADELAKE, QP_X86_64, .gcc = 10, .clang = 9 },
-	{ "avxvnni", QPLUG_ISA_AVXVNNI, QP_X86_64, .gcc = 11, .clang = 12 },
+	{ "avxvnni", QPLUG_ISA_AVXVNNI, QP_X86_64, .gcc = 11, .clang = 12, QPLUG_ISA_AVX2,
+	  QP_DOT_PRODUCTS },
 	{ "avx2", QPLUG_ISA_AVX2, QP_X86_64, .gcc = 10, .clang = 9 },
-	{ "neondot", QPLUG_ISA_NEONDOT, QP_AARCH64, .gcc = 10, .clang = 9 },
+	{ "neondot", QPLUG_ISA_NEONDOT, QP_AARCH64, .gcc = 10, .clang = 9, QPLUG_ISA_NEON,
+	  QP_DOT_PRODUCTS },
 	{ "neon", QPLUG_ISA_NEON, QP_AARCH64, .gcc = 10, .clang = 9 },
 	/* gcc 14 crashes on fixed-size vectors in a function that turns the extension on. */
 	{ "rvv", QPLUG_ISA_RVV, QP_RISCV64, .gcc = NO_VERSION, .clang = 19 },

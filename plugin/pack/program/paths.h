@@ -23,12 +23,20 @@ struct qp_compiler_target {
 	int gcc, clang;
 };
 
+enum qp_extension {
+	QP_DOT_PRODUCTS = 1,
+	QP_BYTE_PERMUTES = 2,
+};
+
 struct qp_path {
 	const char *name;
 	enum qplug_isa number;
 	enum qp_architecture architecture;
 	/* The first major versions that can build it. */
 	int gcc, clang;
+	/* A path whose code it can run, or 0, and the enum qp_extension that it has beyond that. */
+	enum qplug_isa base;
+	unsigned extensions;
 };
 
 /* Best first. */

@@ -38,6 +38,10 @@ struct qp_program {
 	struct qp_c_file *sources, *last_source;
 	struct qp_export *exports;
 	int export_count;
+	/* Steps after the exported ones, which together run QP_BATCH_SAMPLES samples. */
+	int batch_step_count;
+	/* The name of the file that holds the constant data, once that is complete. */
+	const char *constants_file;
 	/* The form sets this, without any slack for alignment. */
 	size_t scratch_bytes;
 	/* If it sets this, it defines `qp_PATH_reset` for every path, with qp_print_reset(). */
@@ -55,7 +59,7 @@ void qp_program_close(struct qp_program *program);
 
 /*
  * Starts a C file, named as by printf, and lends the stream that takes its text. Each file is
- * compiled alone and with the same flags, in the order added, so add the slowest first.
+ * compiled alone and with the same flags, in the order added.
  * It may include any "plugin/kernels/..." file.
  */
 __attribute__((format(printf, 2, 3))) FILE *qp_program_add_source(struct qp_program *program,

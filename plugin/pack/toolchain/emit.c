@@ -23,6 +23,10 @@ static void append(struct file_list *list, struct qp_text_file file, struct qp_a
 static void append_sources(struct file_list *list, const struct qp_program *program,
                            struct qp_arena *memory)
 {
+	struct qp_text_file constants = { .path = program->constants_file };
+
+	constants.text = (const char *)qp_constants_data(program->constants, &constants.bytes);
+	append(list, constants, memory);
 	for (struct qp_c_file *source = program->sources; source; source = source->next) {
 		if (fflush(source->stream) || ferror(source->stream))
 			qp_out_of_memory();
@@ -64,9 +68,10 @@ static struct qp_text_file makefile(const struct qp_program *program, struct qp_
 	                                       "OBJECTS =%s\n\n"
 	                                       "plugin.so: $(OBJECTS)\n"
 	                                       "\t$(CC) $(PLUGIN_LDFLAGS) $(OBJECTS) -o $@\n\n"
+	                                       "constants.o: %s\n\n"
 	                                       ".c.o:\n"
 	                                       "\t$(CC) $(PLUGIN_CFLAGS) -c $< -o $@\n",
-	                             objects);
+	                             objects, program->constants_file);
 
 	return (struct qp_text_file){ "Makefile", text, strlen(text) };
 }
@@ -100,7 +105,11 @@ static void remove_earlier_sources(const char *folder, char *text, struct qp_are
 	for (const char *word; (word = strsep(&text, " \t\n"));) {
 		const char *suffix = strrchr(word, '.');
 
-		if (!suffix || strcmp(suffix, ".o") != 0 || strchr(word, '/'))
+		if (!suffix || strchr(word, '/'))
+			continue;
+		if (strncmp(word, QP_CONSTANTS_PREFIX, strlen(QP_CONSTANTS_PREFIX)) == 0)
+			remove(qp_format(memory, "%s/%s", folder, word));
+		if (strcmp(suffix, ".o") != 0)
 			continue;
 		const char *source =
 			qp_format(memory, "%s/%.*s.c", folder, (int)(suffix - word), word);

@@ -108,8 +108,13 @@ static void write_exports(const struct table_writer *writer, const char *path)
 		        path, path, path);
 	if (!writer->has_infer)
 		return;
+
+	const int step_count = program->export_count + program->batch_step_count;
+
+	for (int i = program->export_count; i < step_count; i++)
+		fprintf(out, "QP_HIDDEN qp_step_function qp_%s_step_%d;\n", path, i);
 	fprintf(out, "\nstatic qp_step_function *const %s_steps[] = {\n", path);
-	for (int i = 0; i < program->export_count; i++)
+	for (int i = 0; i < step_count; i++)
 		fprintf(out, "\tqp_%s_step_%d,\n", path, i);
 	fprintf(out, "};\nQP_DEFINE_EXPORT(%s_infer, qp_frame_infer, %s_steps)\n", path, path);
 }
@@ -147,9 +152,11 @@ static void write_frame(const struct table_writer *writer)
 		fprintf(out, "%zu, ", graph->tensors[graph->outputs[i].tensor].bytes);
 	fprintf(out,
 	        "},\n\t.port_count = %d,\n\t.scratch_bytes = %zu,\n\t.state_bytes = %zu,\n"
-	        "\t.step_count = %d,\n\t.choices = (const struct qp_choice[]){\n",
+	        "\t.step_count = %d,\n\t.batch_step_count = %d,\n"
+	        "\t.choices = (const struct qp_choice[]){\n",
 	        graph->input_count + graph->output_count, writer->tables->scratch_bytes,
-	        writer->program->state_bytes, writer->program->export_count);
+	        writer->program->state_bytes, writer->program->export_count,
+	        writer->program->batch_step_count);
 	for (int i = 0; i < paths->count; i++)
 		fprintf(out, "\t\t{ %d, &qp_%s_library.header },\n", paths->items[i]->number,
 		        paths->items[i]->name);

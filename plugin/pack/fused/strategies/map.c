@@ -296,6 +296,13 @@ static int match(const struct qp_graph *graph, const struct qp_layer *layers, in
 	}
 }
 
+static unsigned extensions(const struct qp_call *call)
+{
+	const struct qp_tuned_map *p = call->parameters;
+
+	return call->weights.bytes || p->operation == QP_MAP_INTERLEAVE ? QP_BYTE_PERMUTES : 0;
+}
+
 QP_DEFINE_PARAMETER_TYPE(parameters, qp_tuned_map, QP_TUNED_MAP_FIELDS);
 
 const struct qp_strategy qp_map_strategy = {
@@ -306,6 +313,7 @@ const struct qp_strategy qp_map_strategy = {
 	.cycles = qp_vector_cycles,
 	.plan = plan,
 	.allows_gaps = qp_box_allows_gaps,
+	.extensions = extensions,
 };
 
 /* A table, and then a layer that combines each element with its own result: x * LOGISTIC(x). */
@@ -357,4 +365,5 @@ const struct qp_strategy qp_gate_strategy = {
 	.cycles = qp_vector_cycles,
 	.plan = plan_gate,
 	.allows_gaps = qp_box_allows_gaps,
+	.extensions = extensions,
 };
