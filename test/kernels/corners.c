@@ -262,6 +262,31 @@ Test(corners, winograd_takes_only_weights_that_fit_16_bits)
 	}
 }
 
+static void expect_one_copy_of_the_weights(void)
+{
+	struct qp_plan plan = plan_for_all_paths(graph, qp_strategies);
+	struct qp_step *step = &plan.layout.steps[1];
+	const struct qp_blob first = qp_plan_call(&plan, step, plan.paths[0]).weights;
+
+	for (int i = 1; plan.paths[i]; i++) {
+		const struct qp_blob other = qp_plan_call(&plan, step, plan.paths[i]).weights;
+
+		cr_assert_eq(other.bytes, first.bytes);
+		cr_expect_arr_eq(other.data, first.data, first.bytes);
+	}
+	qp_plan_close(&plan);
+}
+
+Test(corners, all_paths_share_the_weights_of_a_large_model)
+{
+	for (int i = 0; i < 10; i++) {
+		graph = large_graph(&state);
+		expect_one_copy_of_the_weights();
+		cr_expect_not(tuned_kernels_differ(graph, &state));
+		qp_graph_close(graph);
+	}
+}
+
 Test(corners, the_seeded_graphs_use_every_strategy_often)
 {
 	int uses[64] = { 0 };

@@ -856,8 +856,43 @@ void add_random_chain(struct qp_graph *graph, uint64_t *state)
 	graph->outputs[graph->output_count++] = (struct qp_port){ "out", b.current };
 }
 
+static void add_dense(struct graph_builder *b, struct qp_window window, int32_t channels)
+{
+	struct qp_layer layer = { .kernel = QP_CONV,
+		                  .conv = { window, .groups = 1, zero_point(b) } };
+
+	layer.conv.window.out.channels = channels;
+	add_weights(b, layer);
+	/* Or the pruner might leave too few weights. */
+	b->graph->outputs[b->graph->output_count++] = (struct qp_port){ "out", b->current };
+}
+
+struct qp_graph *large_graph(uint64_t *state)
+{
+	struct graph_builder b = { .state = state, .graph = empty_graph() };
+	const struct qp_extent in[] = { { PICK(&b, 1, 3, 7), PICK(&b, 1, between(&b, 1, 14)),
+		                          between(&b, 400, 420) },
+		                        { 1, 1, 1024 } };
+
+	for (int i = 0; i < 2; i++) {
+		b.current = qp_graph_add_tensor(b.graph, QPLUG_INT8, 1, in[i]);
+		b.graph->inputs[b.graph->input_count++] = (struct qp_port){ "in", b.current };
+		memcpy(b.shape, b.graph->tensors[b.current].shape, sizeof(b.shape));
+
+		struct qp_window w = input_window(&b);
+
+		if (i == 0 && between(&b, 0, 1))
+			w.x = (struct qp_axis){ 2, 1, between(&b, 1, 2), 1 };
+		add_dense(&b, w, i ? 1024 : PICK(&b, 32, 48, 80, 96, between(&b, 128, 200)));
+	}
+	return b.graph;
+}
+
 struct qp_graph *random_graph(uint64_t *state)
 {
+	if (!random_between(state, 0, 49))
+		return large_graph(state);
+
 	struct qp_graph *graph = empty_graph();
 
 	add_random_chain(graph, state);

@@ -22,7 +22,10 @@ struct qp_graph *empty_graph(void);
 /* Adds an input, a few layers and an output. */
 void add_random_chain(struct qp_graph *graph, uint64_t *state);
 
-/* A graph of one such chain. */
+/* A model with so many weights that CPU paths share them. It starts with one such layer. */
+struct qp_graph *large_graph(uint64_t *state);
+
+/* A graph of one such chain, or now and then a large one. */
 struct qp_graph *random_graph(uint64_t *state);
 
 #endif

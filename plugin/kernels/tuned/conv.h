@@ -2,6 +2,7 @@
 #ifndef QP_TUNED_CONV_H
 #define QP_TUNED_CONV_H
 
+#include "plugin/kernels/tuned/conv/lines.h"
 #include "plugin/kernels/tuned/conv/tail.h"
 
 /* The output channels that one tile takes. The tile is `pixels` by `vectors`. */
@@ -13,6 +14,9 @@ struct qp_panel {
  * Weights are [group][panel][tap row][tap column][depth][vector], where an iteration of depth takes
  * `split` words of input. Each word of a sum takes one of those words, so `split` neighbours make
  * one channel. With `pixel_words`, one column stands for all the pixels that fit a unit.
+ *
+ * With `lines`, they are bytes that every path shares: [line][tap row][tap column][depth], where a
+ * line has a word for each of QP_LINE_WORDS channels in order.
  */
 struct qp_tuned_conv {
 	struct qp_loop images, rows, columns, groups, tap_rows, tap_columns;
@@ -30,6 +34,12 @@ struct qp_tuned_conv {
 	int32_t band_rows;
 	/* Threads share out panels rather than rows. */
 	int32_t share_panels;
+	int32_t lines;
+	/*
+	 * A path with wide weights widens lines, and takes `line_zero` off them. It does so as it
+	 * reads them or, if this many threads have rooms, a panel at a time.
+	 */
+	int32_t line_zero, rooms;
 	struct qp_tuned_output out;
 	struct qp_tuned_tail tail;
 };
@@ -43,9 +53,14 @@ struct qp_tuned_conv {
 	FIELD(images) FIELD(rows) FIELD(columns) FIELD(groups) FIELD(tap_rows) \
 	FIELD(tap_columns) FIELD(depth) FIELD(split) FIELD(chains) FIELD(pixel_words) \
 	FIELD(pixel_stride) FIELD(last_bytes) FIELD(packed_pixels) FIELD(full) FIELD(rest) \
-	FIELD(band_rows) FIELD(share_panels) FIELD(weight_zero) FIELD(out) \
-	QP_TUNED_TAIL_FIELDS(FIELD)
+	FIELD(band_rows) FIELD(share_panels) FIELD(weight_zero) FIELD(lines) FIELD(line_zero) \
+	FIELD(rooms) FIELD(out) QP_TUNED_TAIL_FIELDS(FIELD)
 /* clang-format on */
+
+QP_INLINE size_t qp_conv_iterations(const struct qp_tuned_conv *p)
+{
+	return (size_t)p->tap_rows.count * p->tap_columns.count * p->depth;
+}
 
 #ifdef VEC_BYTES
 
@@ -73,6 +88,32 @@ QP_INLINE vec qp_conv_load(const struct qp_tuned_conv *p, const uint8_t *in)
 	                      QP_PIXELS_REACH(p, VEC_BYTES) > VEC_BYTES);
 }
 
+QP_INLINE bool qp_conv_reads_lines(const struct qp_tuned_conv *p)
+{
+	return p->lines && !p->rooms;
+}
+
+QP_INLINE void qp_conv_widen(const struct qp_tuned_conv *p, const uint8_t *from, vec *wide)
+{
+	const vec bytes = vec_held(vec_load(from));
+
+	wide[0] = (vec)(((vec_i16)((vec_u16)bytes << 8) >> 8) - (int16_t)p->line_zero);
+	wide[1] = (vec)(((vec_i16)bytes >> 8) - (int16_t)p->line_zero);
+}
+
+QP_INLINE vec_weight qp_conv_weights(const struct qp_tuned_conv *p, const uint8_t *from, int vector)
+{
+	vec wide[2];
+
+	if (!qp_conv_reads_lines(p))
+		return vec_weights(from + vector * VEC_WEIGHT_BYTES, true);
+	from += qp_line_offset(vector, qp_conv_iterations(p));
+	if (VEC_WEIGHT_BYTES == VEC_BYTES)
+		return vec_weights(from, true);
+	qp_conv_widen(p, from, wide);
+	return vec_weights((const uint8_t *)wide, true);
+}
+
 /* Holds the weights or the inputs, whichever are fewer, and passes the others by. */
 QP_INLINE void qp_conv_iteration(const struct qp_tuned_conv *p, int pixels, int vectors,
                                  const uint8_t *in, const uint8_t *weights,
@@ -93,7 +134,7 @@ QP_INLINE void qp_conv_iteration(const struct qp_tuned_conv *p, int pixels, int 
 				x[i] = vec_activations(
 					qp_conv_load(p, in + i * p->columns.in_stride));
 			if (i == 0)
-				w[v] = vec_weights(weights + v * VEC_WEIGHT_BYTES, true);
+				w[v] = qp_conv_weights(p, weights, v);
 			sums[i][v] = vec_dot(sums[i][v], x[i], w[v]);
 			if (v == 0 && p->weight_zero)
 				sums[i][vectors] = vec_dot(sums[i][vectors], x[i],
@@ -121,7 +162,9 @@ QP_INLINE void qp_conv_accumulate(const struct qp_tuned_conv *p, int pixels, int
 					qp_conv_iteration(p, pixels, vectors, in, weights,
 					                  sums + chain * pixels);
 					in = qp_unhoisted(in + 4 * p->split);
-					weights += vectors * VEC_WEIGHT_BYTES;
+					weights += qp_conv_reads_lines(p)
+					                   ? QP_LINE_BYTES
+					                   : vectors * VEC_WEIGHT_BYTES;
 				}
 			}
 		}
@@ -189,7 +232,9 @@ QP_INLINE void qp_conv_store(const struct qp_tuned_conv *p, const struct qp_oper
 		/* Where a lane holds several pixels, each has the same words of all vectors. */
 		if (p->pixel_words && p->pixel_words < 4)
 			unit = vec_transpose_lanes(unit);
-		if (lane_bytes < VEC_LANE_BYTES)
+		if (p->lines)
+			unit = vec_order_words(unit, false);
+		else if (lane_bytes < VEC_LANE_BYTES)
 			unit = vec_compact(unit, lane_bytes, packed > 1 ? bytes : VEC_BYTES);
 		qp_tail_store(&p->tail, at, tile->out + i * packed * p->columns.out_stride, unit,
 		              here * bytes);
@@ -281,6 +326,29 @@ QP_INLINE struct qp_share qp_conv_own_rows(const struct qp_tuned_conv *p,
 		                  qp_min(band.end, (own.end - start) / vectors) };
 }
 
+/* Returns the thread's room, filled with a panel's weights. */
+QP_INLINE const uint8_t *qp_conv_fill_room(const struct qp_tuned_conv *p,
+                                           const struct qp_operands *at, const uint8_t *lines,
+                                           int vectors)
+{
+	const size_t iterations = qp_conv_iterations(p);
+	uint8_t *room = at->out[1] + at->part * iterations * p->full.vectors * VEC_WEIGHT_BYTES;
+
+	QP_ROLLED
+	for (size_t i = 0; i < iterations; i++) {
+		QP_UNROLL
+		for (int v = 0; v < vectors; v++) {
+			vec wide[2];
+
+			qp_conv_widen(p, lines + qp_line_offset(v, iterations) + i * QP_LINE_BYTES,
+			              wide);
+			vec_store(room + (i * vectors + v) * sizeof(wide), wide[0]);
+			vec_store(room + (i * vectors + v) * sizeof(wide) + VEC_BYTES, wide[1]);
+		}
+	}
+	return room;
+}
+
 /* Panels are numbered through all groups. */
 QP_INLINE void qp_conv_panel(const struct qp_tuned_conv *p, const struct qp_operands *at,
                              int32_t image, struct qp_share rows, int32_t number)
@@ -288,35 +356,42 @@ QP_INLINE void qp_conv_panel(const struct qp_tuned_conv *p, const struct qp_oper
 	const int32_t per_group = p->full.count + p->rest.count;
 	const int32_t group = p->groups.count > 1 ? number / per_group : 0;
 	const int32_t panel = number - group * per_group;
-	const size_t vector_bytes =
-		(size_t)p->tap_rows.count * p->tap_columns.count * p->depth * VEC_WEIGHT_BYTES;
 	const int32_t group_vectors =
 		p->full.count * p->full.vectors + p->rest.count * p->rest.vectors;
 	const int32_t first = group * group_vectors + panel * p->full.vectors;
 	const int32_t all = p->groups.count * group_vectors;
-	const struct qp_tile tile = {
+	const bool full = !p->rest.count || panel < p->full.count;
+	struct qp_tile tile = {
 		.in = at->in[0] + image * p->images.in_stride + group * p->groups.in_stride,
-		.weights = at->weights + first * vector_bytes,
+		.weights =
+			at->weights + (p->lines ? qp_line_offset(first, qp_conv_iterations(p))
+		                                : first * qp_conv_iterations(p) * VEC_WEIGHT_BYTES),
 		.scales = at->scales + number * p->out.unit_bytes,
 		.out = at->out[0] + image * p->images.out_stride + group * p->groups.out_stride +
 		       panel * p->full.channels,
 		.needs_integers = qp_needs_integers(&p->out, at->scales, number),
 	};
 
-	if (!p->rest.count || panel < p->full.count)
-		qp_conv_band(p, at, &p->full,
-		             qp_conv_own_rows(p, at, rows, first, all, p->full.vectors), &tile);
+	rows = qp_conv_own_rows(p, at, rows, first, all, full ? p->full.vectors : p->rest.vectors);
+	if (p->rooms && rows.first < rows.end)
+		tile.weights = full ? qp_conv_fill_room(p, at, tile.weights, p->full.vectors)
+		                    : qp_conv_fill_room(p, at, tile.weights, p->rest.vectors);
+	if (full)
+		qp_conv_band(p, at, &p->full, rows, &tile);
 	else
-		qp_conv_band(p, at, &p->rest,
-		             qp_conv_own_rows(p, at, rows, first, all, p->rest.vectors), &tile);
+		qp_conv_band(p, at, &p->rest, rows, &tile);
 }
 
-QP_INLINE void qp_tuned_conv(const struct qp_tuned_conv *p, const struct qp_operands *at)
+QP_INLINE void qp_tuned_conv(const struct qp_tuned_conv *p, const struct qp_operands *all)
 {
 	const int32_t panels = qp_passes(p->groups.count * (p->full.count + p->rest.count));
+	const struct qp_operands own = qp_at_most(all, p->rooms ? p->rooms : all->parts),
+				 *at = &own;
 	const struct qp_share rows = p->share_panels ? (struct qp_share){ 0, p->rows.count }
 	                                             : qp_share(at, p->rows.count);
 
+	if (p->rooms && at->part >= at->parts)
+		return;
 	QP_ROLLED
 	for (int32_t image = 0; image < p->images.count; image++) {
 		QP_ROLLED

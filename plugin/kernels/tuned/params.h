@@ -18,11 +18,6 @@
 /* Shuffles work on lanes of this many sums. */
 #define QP_LANE_WORDS 4
 
-/* Weights that all paths share come in lines, the widest vector. A narrower one reads a part. */
-#define QP_LINE_BYTES 64
-#define QP_LINE_WORDS (QP_LINE_BYTES / 4)
-#define QP_LINE_VECTORS (QP_LINE_BYTES / VEC_BYTES)
-
 #define QP_MAX_TILE_PIXELS 12
 #define QP_MAX_TILE_VECTORS 8
 #define QP_MAX_TILE_ROWS 8

@@ -6,6 +6,7 @@
 #ifndef QP_TUNED_CONV_WINOGRAD_H
 #define QP_TUNED_CONV_WINOGRAD_H
 
+#include "plugin/kernels/tuned/conv/lines.h"
 #include "plugin/kernels/tuned/conv/tail.h"
 
 #define QP_PATCH_OUTPUTS 4
@@ -126,10 +127,7 @@ QP_INLINE void qp_winograd_inputs(const struct qp_tuned_winograd *p, const uint8
 
 QP_INLINE size_t qp_winograd_weights_offset(const struct qp_tuned_winograd *p, int32_t vector)
 {
-	const size_t line_weights = (size_t)QP_PATCH_POINTS * qp_divide_up(p->in_channels, 2);
-
-	return vector / QP_LINE_VECTORS * line_weights * QP_LINE_BYTES +
-	       vector % QP_LINE_VECTORS * VEC_BYTES;
+	return qp_line_offset(vector, (size_t)QP_PATCH_POINTS * qp_divide_up(p->in_channels, 2));
 }
 
 /* One point of a tile. */
@@ -310,7 +308,7 @@ QP_INLINE void qp_tuned_winograd(const struct qp_tuned_winograd *p, const struct
 {
 	const int32_t all_vectors = qp_divide_up(p->out_channels, VEC_WORDS);
 	const int32_t panels = qp_divide_up(all_vectors, p->vectors);
-	const struct qp_operands own = { .part = at->part, .parts = qp_min(at->parts, p->threads) };
+	const struct qp_operands own = qp_at_most(at, p->threads);
 
 	if (own.part >= own.parts)
 		return;

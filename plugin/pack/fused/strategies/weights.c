@@ -2,6 +2,9 @@
 
 #include "plugin/pack/passes/window.h"
 
+#define MAX_ROOMS 16
+#define ROOM_MACS (1 << 20)
+
 bool qp_suits_tiles(const struct qp_layer *layer, double empty_channels)
 {
 	const struct qp_window *w = &layer->conv.window;
@@ -15,6 +18,11 @@ bool qp_suits_tiles(const struct qp_layer *layer, double empty_channels)
 	bytes.in.channels *= layer->conv.in_type == QP_INT16 ? 2 : 1;
 	return qp_window_suits_border(&bytes) &&
 	       (w->out.channels + empty_channels) * channel_bytes < INT32_MAX;
+}
+
+int32_t qp_room_count(const struct qp_layer *layer)
+{
+	return qp_clamp((int64_t)(qp_layer_macs(layer) / ROOM_MACS), 2, MAX_ROOMS);
 }
 
 struct qp_padding qp_conv_padding(const struct qp_step *step)

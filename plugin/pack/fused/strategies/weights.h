@@ -8,6 +8,9 @@
  */
 bool qp_suits_tiles(const struct qp_layer *layer, double empty_channels);
 
+/* How many threads get a room in QP_WORK: as many as the layer has work for. */
+int32_t qp_room_count(const struct qp_layer *layer);
+
 struct qp_padding qp_conv_padding(const struct qp_step *step);
 qp_channel_function qp_convolved_channel;
 

@@ -10,9 +10,48 @@
 #define MIN_SHARED_ROWS 8
 #define MIN_SHARED_MACS 1000000
 
+/* Lines cost a little speed, so only large layers of large models have them. */
+#define MIN_LINED_WEIGHTS (12 << 10)
+#define MIN_LINED_MODEL_WEIGHTS (1 << 20)
+/* This keeps the rooms small. */
+#define MAX_LINED_DEPTH (16 << 10)
+/* With fewer pixels, it is cheaper to widen weights for each tile than to store them. */
+#define MIN_ROOM_PIXELS 4
+
+static bool has_lines(const struct qp_step *step)
+{
+	const struct qp_conv *conv = &step->layer->conv;
+	const int32_t channels = conv->window.out.channels;
+	const size_t weights = qp_layer_weight_count(step->layer);
+	size_t all = 0;
+
+	if (weights < MIN_LINED_WEIGHTS || weights / channels > MAX_LINED_DEPTH ||
+	    conv->groups > 1 || channels < (channels % QP_LINE_WORDS ? 8 : 2) * QP_LINE_WORDS)
+		return false;
+	for (int i = 0; i < step->graph->layer_count && all < MIN_LINED_MODEL_WEIGHTS; i++)
+		all += qp_layer_weight_count(&step->graph->layers[i]);
+	return all >= MIN_LINED_MODEL_WEIGHTS;
+}
+
+static int32_t room_count(const struct qp_step *step, const struct qp_traits *traits)
+{
+	const struct qp_window *w = &step->layer->conv.window;
+
+	if (!traits->wide_weights || w->batch * w->out.height * w->out.width < MIN_ROOM_PIXELS ||
+	    !has_lines(step))
+		return 0;
+	return qp_room_count(step->layer);
+}
+
 static int32_t panel_count(const struct qp_tuned_conv *p)
 {
 	return p->groups.count * (p->full.count + p->rest.count);
+}
+
+static int32_t run_bytes(const struct qp_conv *conv)
+{
+	return conv->window.in.channels / conv->groups *
+	       (qp_joins_taps(conv) ? conv->window.x.kernel : 1);
 }
 
 static struct qp_conv_problem problem_of(const struct qp_step *step, const struct qp_traits *traits)
@@ -23,12 +62,22 @@ static struct qp_conv_problem problem_of(const struct qp_step *step, const struc
 	return (struct qp_conv_problem){
 		.traits = traits,
 		.channels = w->out.channels / conv->groups,
-		.run = w->in.channels / conv->groups * (qp_joins_taps(conv) ? w->x.kernel : 1),
+		.run = run_bytes(conv),
 		.weight_zero = conv->weight_zero,
 		.shared = qp_layer_macs(step->layer) >= MIN_SHARED_MACS,
 		.keeps_rows = qp_tail_parts_rows(step),
 		.tail_cycles = qp_tail_cycles(step, traits),
 	};
+}
+
+static int32_t work_bytes(const struct qp_step *step, const struct qp_traits *traits)
+{
+	const struct qp_conv *conv = &step->layer->conv;
+	const int32_t runs =
+		conv->window.y.kernel * (qp_joins_taps(conv) ? 1 : conv->window.x.kernel);
+
+	return room_count(step, traits) * runs * qp_divide_up(run_bytes(conv), 4) *
+	       QP_UNIT_VECTORS * (int32_t)qp_weight_bytes(traits);
 }
 
 static void choose_order(const struct qp_call *call, struct qp_tuned_conv *p)
@@ -46,11 +95,13 @@ static void choose_order(const struct qp_call *call, struct qp_tuned_conv *p)
 }
 
 /* The channel, within its panel, that word `word` of the tile's vector `vector` adds to. */
-static int32_t word_channel(const struct qp_tuned_conv *p, const struct qp_panel *panel, int vector,
-                            int word)
+static int32_t word_channel(const struct qp_tuned_conv *p, const struct qp_panel *panel, int words,
+                            int vector, int word)
 {
 	const int lane = word / QP_LANE_WORDS, place = word % QP_LANE_WORDS;
 
+	if (p->lines)
+		return vector * words + word;
 	if (p->pixel_words && p->pixel_words < QP_LANE_WORDS)
 		return word % p->pixel_words * QP_UNIT_VECTORS + vector;
 	const int32_t channel =
@@ -91,12 +142,13 @@ static size_t pack_panel(const struct qp_step *step, const struct qp_conv_proble
 {
 	const struct qp_tuned_conv *p = call->parameters;
 	const int words = problem->traits->vector_bytes / 4;
+	const int stride = p->lines ? QP_LINE_WORDS / words : panel->vectors;
 	const size_t channel_weights =
 		(size_t)p->tap_rows.count * p->tap_columns.count * problem->run;
 
 	for (int i = 0; i < panel->vectors * words; i++) {
 		const int vector = i / words, word = i % words;
-		const int32_t channel = word_channel(p, panel, vector, word);
+		const int32_t channel = word_channel(p, panel, words, vector, word);
 
 		if (channel >= panel->channels)
 			continue;
@@ -105,7 +157,8 @@ static size_t pack_panel(const struct qp_step *step, const struct qp_conv_proble
 				first + channel;
 		pack_word(problem, call,
 		          step->layer->conv.weights + (first + channel) * channel_weights,
-		          next + vector, panel->vectors, word);
+		          next + vector / stride * stride * qp_conv_iterations(p) + vector % stride,
+		          stride, word);
 	}
 	return next + qp_conv_iterations(p) * panel->vectors;
 }
@@ -116,11 +169,14 @@ static void pack(struct qp_step *step, const struct qp_traits *traits, struct qp
 	const int32_t per_group = p->full.count + p->rest.count;
 	const int32_t units = panel_count(p);
 	const size_t unit_words = QP_UNIT_VECTORS * traits->vector_bytes / 4;
-	const struct qp_conv_problem problem = problem_of(step, traits);
+	struct qp_traits stored = *traits;
+	const struct qp_conv_problem problem = problem_of(step, &stored);
 	int32_t *channels = qp_allocate(&step->memory, units * unit_words, sizeof(*channels));
 	size_t next = 0;
 
-	memset(call->weights.data, p->weight_zero, call->weights.bytes);
+	stored.wide_weights &= !p->lines;
+	memset(call->weights.data, qp_weight_zero(&stored, &step->layer->conv),
+	       call->weights.bytes);
 	for (size_t i = 0; i < units * unit_words; i++)
 		channels[i] = -1;
 	for (int32_t unit = 0; unit < units; unit++) {
@@ -155,7 +211,10 @@ static double choose_tiles(const struct qp_step *step, const struct qp_traits *t
 		.tap_rows = outer.tap_rows,
 		.tap_columns =
 			qp_joins_taps(conv) ? (struct qp_loop){ .count = 1 } : outer.tap_columns,
+		.lines = has_lines(step),
+		.rooms = room_count(step, traits),
 	};
+	p->line_zero = p->lines ? conv->weight_zero - p->weight_zero : 0;
 	return qp_choose_conv_tiles(&problem, p);
 }
 
@@ -174,8 +233,13 @@ static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp
 	choose_tiles(step, traits, call);
 	call->weights.bytes = qp_weight_bytes(traits) * qp_conv_iterations(p) * p->groups.count *
 	                      (p->full.count * p->full.vectors + p->rest.vectors);
+	if (p->lines)
+		call->weights.bytes = QP_LINE_BYTES * qp_conv_iterations(p) *
+		                      qp_divide_up(p->groups.out_stride, QP_LINE_WORDS);
 	choose_order(call, p);
 	call->shares = p->rows.count * (p->share_panels ? panel_count(p) : 1);
+	if (p->rooms)
+		call->shares = qp_min(call->shares, p->rooms);
 }
 
 static int match(const struct qp_graph *graph, const struct qp_layer *layers, int count,
@@ -200,4 +264,5 @@ const struct qp_strategy qp_conv_strategy = {
 	.pack = pack,
 	.allows_gaps = qp_conv_allows_gaps,
 	.padding = qp_conv_padding,
+	.work_bytes = work_bytes,
 };

@@ -80,7 +80,7 @@ static void try_panels(struct tile_search *search, struct qp_tuned_conv p, int32
 		      width = each * vectors;
 	const int32_t rest = channels % width;
 
-	if (channels <= width - each)
+	if (channels <= width - (p.lines ? QP_LINE_WORDS : each))
 		return;
 	if (channels < width)
 		p.full = (struct qp_panel){ 1, channels, vectors, 0 };
@@ -96,6 +96,8 @@ static void try_panels(struct tile_search *search, struct qp_tuned_conv p, int32
 
 	for (p.chains = 1; p.chains <= (p.columns.count < 4 ? 8 : 1); p.chains *= 2) {
 		p.depth = qp_divide_up(search->problem.run, 4 * p.split * p.chains) * p.chains;
+		if (p.lines && p.depth != qp_divide_up(search->problem.run, 4))
+			break;
 		double cycles = choose_pixels(&search->problem, &p, &p.full);
 
 		if (p.rest.count)
@@ -128,12 +130,13 @@ static void try_shared_units(struct tile_search *search, struct qp_tuned_conv p)
 
 static void try_tiles(struct tile_search *search, struct qp_tuned_conv p)
 {
-	const bool permutes = search->problem.traits->permutes;
+	const bool permutes = search->problem.traits->permutes && !p.lines;
+	const int least = p.lines ? QP_LINE_BYTES / search->problem.traits->vector_bytes : 1;
 
 	for (p.split = 1; p.split <= (permutes ? QP_LANE_WORDS : 1); p.split *= 2)
-		for (int vectors = 1;
+		for (int vectors = least;
 		     vectors <= QP_UNIT_VECTORS * p.split && vectors <= QP_MAX_TILE_VECTORS;
-		     vectors++)
+		     vectors += least)
 			try_panels(search, p, search->problem.channels, vectors);
 	if (permutes)
 		try_shared_units(search, p);

@@ -23,9 +23,4 @@ struct qp_conv_problem {
  */
 double qp_choose_conv_tiles(const struct qp_conv_problem *problem, struct qp_tuned_conv *p);
 
-static inline size_t qp_conv_iterations(const struct qp_tuned_conv *p)
-{
-	return (size_t)p->tap_rows.count * p->tap_columns.count * p->depth;
-}
-
 #endif

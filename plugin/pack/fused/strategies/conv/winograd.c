@@ -13,9 +13,6 @@
 #define MIN_CHANNELS 8
 /* These keep the room and the weights of a layer far below 2^31 bytes. */
 #define MAX_CHANNELS 2048
-/* Each thread needs room of its own, so a layer is shared only as far as that pays. */
-#define MAX_THREADS 16
-#define THREAD_MACS (1 << 21)
 
 /* Vector operations to transform one vector of a patch. */
 #define INPUT_OPERATIONS 280
@@ -94,8 +91,7 @@ static double choose_tiles(const struct qp_step *step, const struct qp_traits *t
 		.columns.count = w->out.width,
 		.in_channels = w->in.channels,
 		.out_channels = w->out.channels,
-		.threads = qp_clamp((int64_t)(qp_layer_macs(step->layer) / THREAD_MACS), 2,
-		                    MAX_THREADS),
+		.threads = qp_room_count(step->layer),
 	};
 	double least = INFINITY;
 
