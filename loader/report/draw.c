@@ -15,7 +15,8 @@
 	X(FcFontMatch)                                                                             \
 	X(FcPatternGetString)                                                                      \
 	X(FcPatternDestroy)                                                                        \
-	X(FcUtf8ToUcs4) X(FT_Init_FreeType) X(FT_New_Face) X(FT_Set_Pixel_Sizes) X(FT_Load_Char)   \
+	X(FcUtf8ToUcs4)                                                                            \
+	X(FT_Init_FreeType) X(FT_New_Face) X(FT_Set_Pixel_Sizes) X(FT_Load_Char)                   \
 		X(FT_Done_FreeType)
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define POINTER(name) __typeof__(name) *name;
@@ -63,8 +64,9 @@ static bool open_font(struct canvas *canvas, struct qplug_error *problem)
 		canvas->call.FcPatternDestroy(font);
 	if (wish)
 		canvas->call.FcPatternDestroy(wish);
-	return opened ||
-	       qp_refuse(problem, "labels need a font; install one, such as fonts-dejavu-core");
+	if (!opened)
+		qp_refuse(problem, "labels need a font; install one, such as fonts-dejavu-core");
+	return opened;
 }
 
 static uint8_t *pixel_at(const struct canvas *canvas, long x, long y)
@@ -160,7 +162,12 @@ enum qplug_status qplug_pixels_draw(const struct qplug_pixels *pixels,
 		.letter = MAX(12, MIN(((long)pixels->width + pixels->height) / 80, 1000))
 	};
 	struct qplug_error problem;
-	const bool ready = canvas.rgb ? open_font(&canvas, &problem) : qp_lacks_memory(&problem);
+
+	*drawn = (struct qplug_pixels){ 0 };
+	if (!canvas.rgb)
+		return QP_NO_MEMORY(error, NULL);
+
+	const bool ready = open_font(&canvas, &problem);
 
 	for (long y = 0; ready && y < canvas.height; y++)
 		for (long i = 0; i < 3 * canvas.width; i++)

@@ -24,6 +24,21 @@ static void parse(const uint8_t *data, size_t size, size_t classes)
 	qp_problems_release(&problems);
 }
 
+static void parse_for_detector(const uint8_t *data, size_t size, uint32_t classes)
+{
+	struct qp_problems notes = { 0 }, problems = { 0 };
+	struct qplug_tensor output = { .detector =
+		                               &(struct qplug_detector){ .class_count = classes } };
+	const bool read =
+		qp_object_labels_parse((struct qp_label_file){ "fuzz", (const char *)data, size },
+	                               &output, &notes.memory, &notes, &problems);
+
+	if (read ? !output.labels[classes - 1] || problems.count : problems.count != 1)
+		__builtin_trap();
+	qp_problems_release(&notes);
+	qp_problems_release(&problems);
+}
+
 static void embed(const uint8_t *data, size_t size, int metadata_count)
 {
 	struct qp_tensor tensors[] = {
@@ -60,6 +75,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	for (size_t classes = 1; classes <= MAX_CLASSES; classes++)
 		parse(data, size, classes);
+	parse_for_detector(data, size, 2);
 	embed(data, size, 0);
 	embed(data, size, 1);
 	return 0;

@@ -13,3 +13,4 @@ base64 -d >archive <<END
 UEsDBBQAAAAAAAAAIQCXKlcYBAAAAAQAAAAFAAAAbGFiZWxhCmIKUEsBAhQDFAAAAAAAAAAhAJcqVxgE
 AAAABAAAAAUAAAAAAAAAAAAAAIABAAAAAGxhYmVsUEsFBgAAAAABAAEAMwAAACcAAAAAAA==
 END
+echo "item { id: 1 name: 'a' } item { name: '/m/2' id: 2 display_name: 'b' }" >label_map

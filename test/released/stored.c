@@ -157,3 +157,18 @@ Test(released, a_staged_plugin_keeps_its_manifest)
 	qplug_description_free(description);
 	qplug_file_close(file);
 }
+
+Test(released, a_tally_of_boxes_keeps_its_figures)
+{
+	struct qplug_tally *tally = save_and_load(load(SECOND_TALLY "boxes.json"));
+	struct qplug_tally_summary summary;
+	struct qplug_tally_output output;
+
+	qplug_tally_summarize(tally, &summary);
+	cr_assert(qplug_tally_output(tally, 0, &output));
+	cr_expect(output.alone[0] == 39 && output.alone[1] == 55);
+	cr_expect_float_eq(summary.map[0].value, 0.1858977200, 1e-9);
+	cr_expect_float_eq(summary.map[1].low, 0.4242063492, 1e-9);
+	cr_expect_eq(summary.verdict, QPLUG_VERDICT_B);
+	qplug_tally_close(tally);
+}

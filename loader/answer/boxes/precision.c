@@ -17,7 +17,7 @@ enum {
 	MAP = 0,  /* A's, then B's */
 	AP50 = 2, /* likewise */
 	GAIN = 4,
-	FIGURES,
+	FIGURES = 5,
 };
 
 /* A mark, among those of all pictures. */

@@ -9,9 +9,9 @@
 #define HOUR_MS 3.6e6
 
 enum {
-	NO_WORD,
-	WORD,
-	CLASSES,
+	NO_WORD = 0,
+	WORD = 1,
+	CLASSES = 2,
 	CUTOFFS = 21,
 };
 

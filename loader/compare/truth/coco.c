@@ -91,7 +91,7 @@ static bool read_object(json_t *annotation, struct qplug_object *object)
 	       !json_unpack(annotation, "{s[FFFF!]}", "bbox", &box->x, &box->y, &box->width,
 	                    &box->height) &&
 	       box->width >= 0 && box->height >= 0 &&
-	       isfinite(box->x + box->y + box->width + box->height);
+	       fabs(box->x) + fabs(box->y) + box->width + box->height <= UINT32_MAX;
 }
 
 static enum qplug_status read_annotations(struct coco_truth *truth, const json_t *list,

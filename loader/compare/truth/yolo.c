@@ -7,6 +7,8 @@
 #include <limits.h>
 #include <locale.h>
 #include <math.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 
 #define SPACES " \t\r"
 #define SLACK 0.01 /* Exporters round, and let boxes pass the edge a little. */
@@ -35,8 +37,12 @@ static enum qplug_status read_text(const char *path, char **text, struct qplug_e
 		return qp_pass_on(&problem, path, error);
 	}
 
-	char *bytes = malloc(MAX_FILE_BYTES + 1);
-	const size_t size = bytes ? fread(bytes, 1, MAX_FILE_BYTES + 1, file) : 0;
+	struct stat facts = { 0 };
+	const size_t room = (fstat(fileno(file), &facts) ? MAX_FILE_BYTES
+	                                                 : MIN(facts.st_size, MAX_FILE_BYTES)) +
+	                    1;
+	char *bytes = malloc(room);
+	const size_t size = bytes ? fread(bytes, 1, room, file) : 0;
 	struct qp_text_file decoded = { .problem = "cannot be read" };
 
 	if (size > MAX_FILE_BYTES)
