@@ -6,7 +6,8 @@
  *   guarded_host PLUGIN VERSION HOST_BITS PATH INPUT_COUNT BYTES,...
  *                RESET ORDINAL,WORKGROUPS[,CONSTANT...]...
  *       makes those calls for each sample on standard input, and writes the outputs. RESET is the
- *       call that starts the state, which is then the last binding, or "-" for a plugin without any.
+ *       call that starts the state, which is then the last binding, or "-" for a plugin without
+ * any.
  *
  * Bindings lie between guard pages: against one, against the other, or at an odd address. Outputs
  * and scratch start as garbage, the stack is 32 KiB, and the rounding mode is not the usual one.

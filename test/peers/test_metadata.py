@@ -35,13 +35,18 @@ def metadata(mean, std):
     return bytes(b.Output())
 
 
-def write_model(path, data, files, classes=3):
+def write_model(path, data, files, classes=3, subgraph=0):
     """A 4x4 RGB picture in, with a range that says nothing, and `classes` scores out."""
     picture = Tensor((1, 4, 4, 3), scales=[0.02])
     weights = Tensor((classes, 48), scales=[0.01], data=np.ones((classes, 48), np.int8))
     scores = Tensor((1, classes), scales=[0.1])
     layer = Operator("FULLY_CONNECTED", [picture, weights, None], [scores], "FullyConnected")
     model = schema.ModelT.InitFromPackedBuf(serialize([picture], [layer], [scores]))
+    if subgraph:
+        model.subgraphs *= subgraph + 1
+        model.signatureDefs = [
+            schema.SignatureDefT(signatureKey="serving_default", subgraphIndex=subgraph)
+        ]
     if data:
         model.metadata = [schema.MetadataT(name="TFLITE_METADATA", buffer=len(model.buffers))]
         model.buffers.append(schema.BufferT(data=np.frombuffer(data, np.uint8)))
@@ -57,9 +62,9 @@ def write_model(path, data, files, classes=3):
 def pack(qplug, tmp_path):
     """Gives the manifest, or for a status other than 0 the message."""
 
-    def run(data, files, *options, classes=3, status=0):
+    def run(data, files, *options, status=0, **shape):
         model, plugin = tmp_path / "model.tflite", tmp_path / "plugin.so"
-        write_model(model, data, files, classes)
+        write_model(model, data, files, **shape)
         done = qplug("pack", model, "-o", plugin, "--stages", *options, status=status)
         return (
             done.stderr.decode()
@@ -78,6 +83,12 @@ def test_used_without_being_asked_for(pack):
     assert manifest["labels"] == ["cat", "dog", "鳥"]
     assert manifest["picture"]["mean"] == [124, 116, 104]
     assert manifest["picture"]["std"] == [58, 58, 58]
+
+
+def test_those_of_another_subgraph_are_not_used(pack):
+    manifest = pack(metadata([124], [58]), LABELS, subgraph=1)
+    assert "labels" not in manifest
+    assert "picture" not in manifest
 
 
 def test_options_replace_them(pack, tmp_path):

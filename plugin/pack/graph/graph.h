@@ -72,6 +72,8 @@ struct qp_graph {
 	size_t file_bytes;
 	struct qp_metadata *metadata;
 	int metadata_count;
+	/* Which of the file's subgraphs this is, and so which part of its metadata applies. */
+	size_t subgraph_index;
 	/* Owns the graph and all that it points to. */
 	struct qp_arena memory;
 };

@@ -59,11 +59,13 @@ static bool copy_name(struct qp_vector files, int type, char text[static QP_ZIPP
 	return name.count < QP_ZIPPED_NAME_BYTES;
 }
 
-static void read_schema(const struct qp_metadata *metadata, struct qp_embedded *embedded)
+static void read_schema(const struct qp_metadata *metadata, size_t subgraph_index,
+                        struct qp_embedded *embedded)
 {
 	struct qp_flatbuffer buffer = { .bytes = metadata->data, .size = metadata->bytes };
 	const struct qp_table root = qp_flatbuffer_root(&buffer, "M001");
-	const struct qp_table subgraph = first_of(root, MODEL_SUBGRAPHS);
+	const struct qp_table subgraph =
+		qp_vector_table(qp_table_vector(root, MODEL_SUBGRAPHS, 4), subgraph_index);
 	const struct qp_table unit = find_table(
 		qp_table_vector(first_of(subgraph, SUBGRAPH_INPUTS), TENSOR_PROCESS_UNITS, 4),
 		UNIT_OPTIONS_TYPE, OPTIONS_TYPE_NORMALIZATION);
@@ -131,7 +133,7 @@ struct qp_embedded qp_metadata_read(const struct qp_graph *graph)
 
 	for (int i = 0; i < graph->metadata_count; i++) {
 		if (strcmp(graph->metadata[i].name, "TFLITE_METADATA") == 0) {
-			read_schema(&graph->metadata[i], &embedded);
+			read_schema(&graph->metadata[i], graph->subgraph_index, &embedded);
 			return embedded;
 		}
 	}

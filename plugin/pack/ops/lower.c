@@ -397,6 +397,7 @@ bool qp_lower(const struct qp_tflite *model, struct qp_graph *graph, struct qp_p
 	graph->file_bytes = model->file.size;
 	graph->metadata = model->metadata;
 	graph->metadata_count = model->metadata_count;
+	graph->subgraph_index = model->subgraph_index;
 	graph->inputs = qp_duplicate(&graph->memory, model->inputs,
 	                             (size_t)model->input_count * sizeof(*model->inputs));
 	graph->input_count = model->input_count;

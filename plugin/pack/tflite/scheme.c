@@ -96,7 +96,7 @@ const char *qp_operator_advice(const struct qp_operator *stored)
 {
 	static const char recurrent[] =
 		"of the recurrent operators, only UNIDIRECTIONAL_SEQUENCE_LSTM and SVDF are "
-	        "supported; build the layer with unroll=True and convert again";
+		"supported; build the layer with unroll=True and convert again";
 	static const char control_flow[] =
 		"control flow is not supported; give loops a fixed length and unroll them "
 		"(unroll=True for a recurrent layer)";

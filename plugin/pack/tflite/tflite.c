@@ -291,6 +291,7 @@ static bool choose_signature(struct model_reader *r, struct qp_problems *problem
 	const int chosen = named < 0 ? first : named;
 	r->signature = qp_vector_table(list, (size_t)chosen);
 	r->subgraph = read_reference(r, MODEL_SUBGRAPHS, r->signature, SIGNATURE_SUBGRAPH);
+	r->model->subgraph_index = (size_t)qp_table_integer(r->signature, SIGNATURE_SUBGRAPH, 4, 0);
 	model->packing.signature = chosen >= 0 && (chosen != first || model->signature_count > 1)
 	                                   ? model->signatures[chosen]
 	                                   : NULL;

@@ -63,6 +63,7 @@ struct qp_tflite {
 	/* The file's signatures. Unless there is a choice, `packing` names none. */
 	const char **signatures;
 	int signature_count;
+	size_t subgraph_index;
 	struct qplug_packing packing;
 	/* NULL for a model that was read from memory. */
 	const char *path;

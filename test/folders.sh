@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The packer's folders depend on each other in one order, and the rest of the tree sees only pack.h.
+# The tree keeps the shape that docs/architecture.md describes.
 set -u
 cd "${srcdir:?}" || exit
 status=0
@@ -12,12 +12,21 @@ forbid() {
 	fi
 }
 
-folders=(support graph tflite ops passes program fused staged manifest toolchain)
-for i in "${!folders[@]}"; do
-	for later in "${folders[@]:i+1}"; do
-		forbid "${folders[i]} comes before $later" "plugin/pack/$later/" "plugin/pack/${folders[i]}"
+# in_order PARENT FOLDER...: each uses only those before it.
+in_order() {
+	local parent=$1 folder later
+	shift
+	while (($#)); do
+		folder=$1
+		shift
+		for later; do
+			forbid "$folder comes before $later" "$parent/$later/" "$parent/$folder"
+		done
 	done
-done
+}
+
+in_order plugin/pack support graph tflite ops passes program fused staged manifest toolchain
+in_order loader base elf library model picture answer slot media source compare report host cli
 forbid "pack.h stands alone" plugin/ plugin/pack/pack.h
 forbid "only pack.h is included from outside" 'plugin/pack/.*/' loader include test/peers
 forbid "kernels know nothing of the packer" plugin/pack/ plugin/kernels
