@@ -1,5 +1,6 @@
 #include "plugin/pack/fused/layout.h"
 
+#include "plugin/pack/fused/parts.h"
 #include "plugin/pack/graph/edit.h"
 #include "plugin/pack/passes/passes.h"
 #include "plugin/pack/passes/window.h"
@@ -154,13 +155,13 @@ static void place_in_scratch(struct layout_builder *b)
 		struct qp_step *step = &b->layout.steps[i];
 
 		for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++) {
-			const int tensor = step->tensors[role];
-
-			if (tensor == QP_NO_TENSOR)
+			if (step->tensors[role] == QP_NO_TENSOR)
 				continue;
-			const struct qp_placement *placement = &b->placements[tensor];
+			const struct qp_placement *own = &b->placements[step->tensors[role]];
+			const struct qp_placement *placement = own->whole ? own->whole : own;
+			const ptrdiff_t tensor = placement - b->placements;
 
-			step->placements[role] = placement;
+			step->placements[role] = own;
 			if (role >= QP_RESULT && placement->binding < 0 &&
 			    !tensors[tensor].is_state && !buffers[tensor].bytes) {
 				buffers[tensor] = (struct qp_buffer){
@@ -174,9 +175,11 @@ static void place_in_scratch(struct layout_builder *b)
 	}
 	b->layout.scratch_bytes = qp_scratch_plan(buffers, count) + QP_OVERREAD_BYTES;
 	for (int i = 0; i < count; i++) {
-		b->placements[i].offset = buffers[i].offset + qp_placement_lead(&b->placements[i]);
-		b->placements[i].encoded =
-			b->placements[i].tuned_only && tensors[i].type == QPLUG_INT8;
+		struct qp_placement *placement = &b->placements[i];
+		const ptrdiff_t buffer = placement->whole ? placement->whole - b->placements : i;
+
+		placement->offset += buffers[buffer].offset + qp_placement_lead(placement);
+		placement->encoded = placement->tuned_only && tensors[i].type == QPLUG_INT8;
 	}
 }
 
@@ -235,9 +238,14 @@ struct qp_layout qp_lay_out(struct qp_graph *graph, const struct qp_step *steps,
 
 	find_tuned_tensors(&b, steps, count);
 	choose_borders(b.placements, steps, count);
+
+	const bool *needless = qp_find_parts(graph, b.placements, steps, count);
+
 	for (int i = 0; i < count; i++) {
 		struct qp_step step = steps[i];
 
+		if (needless[i])
+			continue;
 		if (step.lead->padding)
 			provide_padding(&b, &step, copier);
 		append_step(&b, &step);

@@ -1,5 +1,7 @@
 #include "plugin/pack/fused/loops.h"
 
+#include "plugin/pack/passes/window.h"
+
 struct qp_window qp_layer_window(const struct qp_layer *layer)
 {
 	const int32_t *mean = layer->mean.shape + 3;
@@ -26,6 +28,25 @@ static int64_t pixel_bytes(const struct qp_step *step, enum qp_role role, struct
 	return extent.channels * (int64_t)qplug_type_bytes(qp_step_tensor(step, role)->type);
 }
 
+/* Where a row is one pixel, its gap counts as the row's. */
+static bool has_pixel_gaps(const struct qp_step *step, enum qp_role role, struct qp_extent extent)
+{
+	return extent.width > 1 && step->placements[role]->row_bytes == pixel_bytes(step, role, extent);
+}
+
+static int64_t pixel_pitch(const struct qp_step *step, enum qp_role role, struct qp_extent extent)
+{
+	return has_pixel_gaps(step, role, extent) ? step->placements[role]->pitch
+	                                          : pixel_bytes(step, role, extent);
+}
+
+static int64_t row_pitch(const struct qp_step *step, enum qp_role role, struct qp_extent extent)
+{
+	const int64_t bytes = extent.width * pixel_pitch(step, role, extent);
+
+	return has_pixel_gaps(step, role, extent) ? bytes : qp_placement_pitch(step->placements[role], (int32_t)bytes);
+}
+
 /* A loop of one pass gets no strides: they might not fit, and equal layers should look equal. */
 static struct qp_loop loop(int32_t count, int64_t in_stride, int64_t out_stride)
 {
@@ -36,12 +57,10 @@ static struct qp_loop loop(int32_t count, int64_t in_stride, int64_t out_stride)
 struct qp_window_loops qp_plan_window_loops(const struct qp_step *step, struct qp_call *call)
 {
 	const struct qp_window w = qp_layer_window(step->layer);
-	const int64_t pixel = pixel_bytes(step, QP_FIRST, w.in);
-	const int64_t out_pixel = pixel_bytes(step, QP_RESULT, w.out);
-	const int64_t in_pitch =
-		qp_placement_pitch(step->placements[QP_FIRST], (int32_t)(w.in.width * pixel));
-	const int64_t out_pitch =
-		qp_placement_pitch(step->placements[QP_RESULT], (int32_t)(w.out.width * out_pixel));
+	const int64_t pixel = pixel_pitch(step, QP_FIRST, w.in);
+	const int64_t out_pixel = pixel_pitch(step, QP_RESULT, w.out);
+	const int64_t in_pitch = row_pitch(step, QP_FIRST, w.in);
+	const int64_t out_pitch = row_pitch(step, QP_RESULT, w.out);
 
 	call->offsets[QP_FIRST] = (int32_t)(-w.y.pad * in_pitch - w.x.pad * pixel);
 	return (struct qp_window_loops){
@@ -58,5 +77,9 @@ bool qp_window_allows_gaps(const struct qp_step *step, enum qp_role role, int32_
 	const struct qp_window window = qp_layer_window(step->layer);
 	const struct qp_extent extent = role == QP_RESULT ? window.out : window.in;
 
+	if (step->layer->kernel == QP_CONV && qp_layer_has_type(step->graph, step->layer, QPLUG_INT8) &&
+	    row_bytes == extent.channels &&
+	    (role == QP_RESULT || (window.x.kernel == 1 && !qp_window_pads(&window))))
+		return true;
 	return window.batch == 1 && extent.width * pixel_bytes(step, role, extent) == row_bytes;
 }

@@ -30,6 +30,9 @@ static inline bool qp_mean_is_narrow(int32_t summed, int32_t channels)
 /* Removes channels that hold one value whatever the input, or that nothing depends on. */
 void qp_prune_channels(struct qp_graph *graph);
 
+/* Lets a concatenation read past the slices that it joins, and joins neighbouring copies. */
+void qp_join_copies(struct qp_graph *graph);
+
 /* Whether much of its work is in layers that use each weight only once or twice. */
 bool qp_gains_from_batches(const struct qp_graph *graph);
 /*
@@ -44,6 +47,7 @@ static inline void qp_run_passes(struct qp_graph *graph)
 	qp_fold_layers(graph);
 	qp_simplify_layers(graph);
 	qp_prune_channels(graph);
+	qp_join_copies(graph);
 }
 
 #endif

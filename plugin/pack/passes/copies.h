@@ -1,0 +1,17 @@
+/* Copies that move equal runs of bytes, as concatenations and splits do. */
+#ifndef QP_PASSES_COPIES_H
+#define QP_PASSES_COPIES_H
+
+#include "plugin/pack/graph/graph.h"
+
+/* `count` runs of `bytes` each. A single run has its own length as both pitches. */
+struct qp_runs {
+	int32_t count, bytes, from_pitch, to_pitch;
+	/* Whether the runs make up the whole input, or the whole output, in order. */
+	bool reads_all, writes_all;
+};
+
+/* False unless the layer is such a copy, of single bytes, and touches no state. */
+bool qp_layer_runs(const struct qp_graph *graph, const struct qp_layer *layer, struct qp_runs *runs);
+
+#endif
