@@ -24,6 +24,11 @@ struct qp_tuned_depthwise {
 	int32_t gathers;
 	/* To take off every weight. */
 	int32_t weight_zero;
+	/* A pass down the rows takes both halves of a unit only if the registers hold all that. */
+	int32_t pass_halves;
+	/* If not 0, a unit may run on into the next pixel, whose input lies this much further on.
+	 */
+	int32_t skip;
 	struct qp_tuned_output out;
 	struct qp_tuned_tail tail;
 };
@@ -32,7 +37,8 @@ struct qp_tuned_depthwise {
 #define QP_TUNED_DEPTHWISE_FIELDS(FIELD, TABLE) \
 	FIELD(images) FIELD(rows) FIELD(columns) FIELD(tap_rows) FIELD(tap_columns) \
 	FIELD(tile_rows) FIELD(span_pixels) FIELD(stride) FIELD(run_bytes) FIELD(gathers) \
-	FIELD(weight_zero) FIELD(out) QP_TUNED_TAIL_FIELDS(FIELD)
+	FIELD(weight_zero) FIELD(pass_halves) FIELD(skip) \
+	FIELD(out) QP_TUNED_TAIL_FIELDS(FIELD)
 /* clang-format on */
 
 #ifdef VEC_BYTES
@@ -40,25 +46,39 @@ struct qp_tuned_depthwise {
 #include "plugin/kernels/tuned/output.h"
 #include "plugin/kernels/vector/opaque.h"
 
-QP_INLINE vec qp_depthwise_load(const struct qp_tuned_depthwise *p, const uint8_t *in, int32_t tap)
+/* Where one tile reads and writes. */
+struct qp_depthwise_tile {
+	const uint8_t *in, *weights, *scales;
+	uint8_t *out;
+	/* Whether the unit may run on into the next pixel, after `kept` bytes and `skip` more. */
+	bool runs_on;
+	int32_t kept, skip;
+};
+
+QP_INLINE vec qp_depthwise_load(const struct qp_tuned_depthwise *p,
+                                const struct qp_depthwise_tile *tile, const uint8_t *in,
+                                int32_t tap)
 {
 	in += qp_min(tap, p->tap_columns.count - 1) * p->tap_columns.in_stride;
 	if (p->run_bytes)
 		return vec_even_runs(vec_load(in), vec_load(in + VEC_BYTES), p->run_bytes);
-	return vec_load(in);
+	if (tile->runs_on)
+		return vec_held(vec_load_joined(in, in + tile->skip, tile->kept));
+	return p->pass_halves > 1 ? vec_held(vec_load(in)) : vec_load(in);
 }
 
 /* Taps `first` to `first` + 3 for one half of a unit. Taps past the last meet zero weights. */
-QP_INLINE void qp_depthwise_zip(const struct qp_tuned_depthwise *p, const uint8_t *in,
+QP_INLINE void qp_depthwise_zip(const struct qp_tuned_depthwise *p,
+                                const struct qp_depthwise_tile *tile, const uint8_t *in,
                                 int32_t first, bool half, vec_input x[2])
 {
-	vec near = vec_zip_bytes(qp_depthwise_load(p, in, first),
-	                         qp_depthwise_load(p, in, first + 1), half);
+	vec near = vec_zip_bytes(qp_depthwise_load(p, tile, in, first),
+	                         qp_depthwise_load(p, tile, in, first + 1), half);
 	vec far = near;
 
 	if (first + 2 < p->tap_columns.count)
-		far = vec_zip_bytes(qp_depthwise_load(p, in, first + 2),
-		                    qp_depthwise_load(p, in, first + 3), half);
+		far = vec_zip_bytes(qp_depthwise_load(p, tile, in, first + 2),
+		                    qp_depthwise_load(p, tile, in, first + 3), half);
 	x[0] = vec_activations(vec_zip_halves(near, far, false));
 	x[1] = vec_activations(vec_zip_halves(near, far, true));
 }
@@ -122,73 +142,109 @@ QP_INLINE void qp_depthwise_start(const struct qp_tuned_depthwise *p, const uint
 		                vec_sum_finish(excess[v])));
 }
 
-/* Half a unit at a time, because then its weights and scales fit the registers. */
-QP_INLINE void qp_depthwise_half(const struct qp_tuned_depthwise *p, enum qp_method method,
-                                 const struct qp_operands *tile, bool half, vec *narrowed)
-{
-	const uint8_t *in = qp_unhoisted(tile->in[0]), *scales = qp_unhoisted(tile->scales);
-	const int32_t words = qp_divide_up(p->tap_columns.count, 4);
-	const int32_t last_tap = p->tap_rows.count - 1;
-	const uint8_t *weights = qp_unhoisted(tile->weights) +
-	                         half * p->tap_rows.count * words * 2 * VEC_WEIGHT_BYTES;
-	const struct qp_factors factors[] = { qp_load_factors(&p->out, scales, 2 * half),
-		                              qp_load_factors(&p->out, scales, 2 * half + 1) };
+/* Half a unit on its way down the rows. */
+struct qp_depthwise_half {
+	struct qp_factors factors[2];
 	vec_sum sums[QP_MAX_TILE_ROWS][2];
 	/* What the weights' zero point has added over all rows so far. */
-	vec_sum excess[] = { vec_sum_start((vec){ 0 }), vec_sum_start((vec){ 0 }) };
+	vec_sum excess[2];
+};
 
+QP_INLINE void qp_depthwise_row(const struct qp_tuned_depthwise *p,
+                                const struct qp_depthwise_tile *tile, int32_t row, bool half,
+                                struct qp_depthwise_half *h)
+{
+	const uint8_t *in = tile->in + row * p->tap_rows.in_stride;
+	const int32_t words = qp_divide_up(p->tap_columns.count, 4);
+	const uint8_t *weights =
+		tile->weights + half * p->tap_rows.count * words * 2 * VEC_WEIGHT_BYTES;
+
+	if (row % p->stride == 0 && row / p->stride < p->tile_rows)
+		qp_depthwise_start(p, tile->scales, half, h->excess, h->sums[row / p->stride]);
+	QP_UNROLL
+	for (int32_t word = 0; word < words; word++) {
+		vec_input x[2];
+
+		if (p->gathers)
+			qp_depthwise_gather(p, in, 4 * word, half, x);
+		else
+			qp_depthwise_zip(p, tile, in, 4 * word, half, x);
+		QP_UNROLL
+		for (int v = 0; v < 2; v++)
+			if (p->weight_zero)
+				h->excess[v] = vec_dot(h->excess[v], x[v],
+				                       qp_equal_weights(p->weight_zero));
+		QP_UNROLL
+		for (int y = 0; y < p->tile_rows; y++) {
+			int32_t tap = row - y * p->stride;
+
+			if (tap >= 0 && tap < p->tap_rows.count)
+				qp_depthwise_dot(h->sums[y], x,
+				                 weights + (tap * words + word) * 2 *
+				                                   VEC_WEIGHT_BYTES);
+		}
+	}
+}
+
+QP_INLINE void qp_depthwise_store(const struct qp_tuned_depthwise *p, const struct qp_operands *all,
+                                  uint8_t *to, vec unit)
+{
+	unit = qp_activate(&p->out, unit);
+	qp_tail_store(&p->tail, all, to, p->gathers ? vec_order_words(unit, false) : unit,
+	              qp_min(p->span_pixels * p->columns.out_stride, VEC_BYTES));
+}
+
+/* One pass down the rows, from half `first` on. `rows` takes first halves, and then whole units. */
+QP_INLINE void qp_depthwise_pass(const struct qp_tuned_depthwise *p, enum qp_method method,
+                                 struct qp_depthwise_tile tile, int first, vec *rows)
+{
+	const int32_t last_tap = p->tap_rows.count - 1;
+	struct qp_depthwise_half halves[2];
+
+	tile.in = qp_unhoisted(tile.in);
+	tile.weights = qp_unhoisted(tile.weights);
+	tile.scales = qp_unhoisted(tile.scales);
+	QP_UNROLL
+	for (int i = 0; i < 2 * p->pass_halves; i++) {
+		halves[i / 2].factors[i % 2] = qp_load_factors(&p->out, tile.scales, 2 * first + i);
+		halves[i / 2].excess[i % 2] = vec_sum_start((vec){ 0 });
+	}
 	QP_UNROLL
 	for (int32_t row = 0; row <= (p->tile_rows - 1) * p->stride + last_tap; row++) {
-		if (row % p->stride == 0 && row / p->stride < p->tile_rows)
-			qp_depthwise_start(p, scales, half, excess, sums[row / p->stride]);
+		const int y = (row - last_tap) / p->stride;
+
 		QP_UNROLL
-		for (int32_t word = 0; word < words; word++) {
-			vec_input x[2];
+		for (int i = 0; i < p->pass_halves; i++)
+			qp_depthwise_row(p, &tile, row, first + i, &halves[i]);
+		QP_UNROLL
+		for (int i = 0; i < p->pass_halves; i++) {
+			const struct qp_depthwise_half *h = &halves[i];
 
-			if (p->gathers)
-				qp_depthwise_gather(p, in + row * p->tap_rows.in_stride, 4 * word,
-				                    half, x);
+			if (row < last_tap || (row - last_tap) % p->stride)
+				continue;
+			const vec narrowed =
+				qp_depthwise_narrow(p, method, h->factors, h->sums[y], h->excess);
+
+			if (first + i)
+				rows[y] = vec_narrow_bytes(rows[y], narrowed);
 			else
-				qp_depthwise_zip(p, in + row * p->tap_rows.in_stride, 4 * word,
-				                 half, x);
-			QP_UNROLL
-			for (int v = 0; v < 2; v++)
-				if (p->weight_zero)
-					excess[v] = vec_dot(excess[v], x[v],
-					                    qp_equal_weights(p->weight_zero));
-			QP_UNROLL
-			for (int y = 0; y < p->tile_rows; y++) {
-				int32_t tap = row - y * p->stride;
-
-				if (tap >= 0 && tap <= last_tap)
-					qp_depthwise_dot(sums[y], x,
-					                 weights + (tap * words + word) * 2 *
-					                                   VEC_WEIGHT_BYTES);
-			}
-		}
-		if (row >= last_tap && (row - last_tap) % p->stride == 0) {
-			int y = (row - last_tap) / p->stride;
-
-			narrowed[y] = qp_depthwise_narrow(p, method, factors, sums[y], excess);
+				rows[y] = narrowed;
 		}
 	}
 }
 
 QP_INLINE void qp_depthwise_tile(const struct qp_tuned_depthwise *p, enum qp_method method,
-                                 const struct qp_operands *all, const struct qp_operands *at)
+                                 const struct qp_operands *all,
+                                 const struct qp_depthwise_tile *tile)
 {
-	const int32_t bytes = qp_min(p->span_pixels * p->columns.out_stride, VEC_BYTES);
-	vec low[QP_MAX_TILE_ROWS], high[QP_MAX_TILE_ROWS];
+	vec rows[QP_MAX_TILE_ROWS];
 
-	qp_depthwise_half(p, method, at, false, low);
-	qp_depthwise_half(p, method, at, true, high);
+	qp_depthwise_pass(p, method, *tile, 0, rows);
+	if (p->pass_halves == 1)
+		qp_depthwise_pass(p, method, *tile, 1, rows);
 	QP_UNROLL
-	for (int y = 0; y < p->tile_rows; y++) {
-		vec unit = qp_activate(&p->out, vec_narrow_bytes(low[y], high[y]));
-
-		qp_tail_store(&p->tail, all, at->out[0] + y * p->rows.out_stride,
-		              p->gathers ? vec_order_words(unit, false) : unit, bytes);
-	}
+	for (int y = 0; y < p->tile_rows; y++)
+		qp_depthwise_store(p, all, tile->out + y * p->rows.out_stride, rows[y]);
 }
 
 QP_INLINE void qp_depthwise_span(const struct qp_tuned_depthwise *p, const struct qp_operands *all,
@@ -201,18 +257,26 @@ QP_INLINE void qp_depthwise_span(const struct qp_tuned_depthwise *p, const struc
 	QP_ROLLED
 	for (int32_t unit = 0; unit < units; unit++) {
 		const int32_t offset = qp_piece_start(unit, VEC_BYTES, span_bytes);
-		const struct qp_operands at = {
-			.in = { in + offset },
-			.out = { out + offset },
+		const int32_t channels = p->columns.out_stride;
+		struct qp_depthwise_tile tile = {
+			.in = in + offset + offset / channels * p->skip,
 			.weights = all->weights +
 			           unit * unit_words * QP_UNIT_VECTORS * VEC_WEIGHT_BYTES,
 			.scales = all->scales + unit * p->out.unit_bytes,
+			.out = out + offset,
+			.kept = qp_min(channels - offset % channels, VEC_BYTES),
 		};
 
-		if (qp_needs_integers(&p->out, all->scales, unit))
-			qp_depthwise_tile(p, QP_BY_INTEGERS, all, &at);
-		else
-			qp_depthwise_tile(p, qp_float_method(&p->out), all, &at);
+		tile.skip = tile.kept < VEC_BYTES ? p->skip : 0;
+		if (qp_needs_integers(&p->out, all->scales, unit)) {
+			tile.runs_on = p->skip;
+			qp_depthwise_tile(p, QP_BY_INTEGERS, all, &tile);
+		} else if (tile.skip) {
+			tile.runs_on = true;
+			qp_depthwise_tile(p, qp_float_method(&p->out), all, &tile);
+		} else {
+			qp_depthwise_tile(p, qp_float_method(&p->out), all, &tile);
+		}
 	}
 }
 

@@ -39,6 +39,13 @@ QP_INLINE void vec_store_part(uint8_t *to, vec x, int bytes)
 }
 #endif
 
+/* The first `kept` bytes of one vector in memory, and the rest of another, on a path that permutes.
+ */
+#ifndef vec_load_joined
+#define vec_load_joined(first, second, kept)                                                       \
+	vec_unavailable(vec_load(first), vec_load(second), vec_splat(kept))
+#endif
+
 /* The same vector, in a register: gcc would rather load it again for every use. */
 #ifndef vec_held
 #define vec_held(x) (x)

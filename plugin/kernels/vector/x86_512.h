@@ -68,6 +68,13 @@ QP_INLINE void vec_store_part(uint8_t *to, vec x, int bytes)
 		_mm512_mask_storeu_epi8(to, (UINT64_C(1) << bytes) - 1, (__m512i)x);
 }
 
+#define vec_load_joined vec_load_joined
+QP_INLINE vec vec_load_joined(const uint8_t *first, const uint8_t *second, int kept)
+{
+	return (vec)_mm512_mask_blend_epi8(UINT64_MAX >> (VEC_BYTES - kept),
+	                                   (__m512i)vec_load(second), (__m512i)vec_load(first));
+}
+
 #define vec_load_widened(from)                                                                     \
 	((vec)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i *)(from))))
 #define vec_widen_halves(x) ((vec)_mm512_cvtepi16_epi32((__m256i)(x)))

@@ -11,10 +11,12 @@
 /* Fetching a unit's weights and scales takes about as long as computing this many of its rows. */
 #define FETCH_ROWS 2
 #define MAX_FOLDED_ROWS 64
+/* For the weights, sums and scales of a 3x3 kernel. */
+#define WHOLE_UNIT_REGISTERS 30
 /* Several pixels share their weights' vectors only up to this size. */
 #define MAX_SPAN_BYTES 4096
 
-/* At stride 1 a row is flat bytes, so pixels can share units and leave none part empty. */
+/* A row of results is flat bytes, so pixels can share units and leave none part empty. */
 static int32_t choose_span(const struct qp_traits *traits, const struct qp_tuned_depthwise *p)
 {
 	int32_t best = 1;
@@ -66,6 +68,9 @@ static void choose_columns(const struct qp_traits *traits, const struct qp_windo
 	           pixels * channels == traits->vector_bytes && pixels > 1) {
 		p->span_pixels = qp_min(pixels, p->columns.count);
 		p->run_bytes = channels;
+	} else if (traits->permutes && channels > traits->vector_bytes) {
+		p->span_pixels = choose_span(traits, p);
+		p->skip = p->span_pixels > 1 ? p->columns.in_stride - channels : 0;
 	}
 }
 
@@ -168,6 +173,7 @@ static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp
 		.tap_columns = outer.tap_columns,
 		.tile_rows = 1,
 		.stride = 1,
+		.pass_halves = 1,
 		.weight_zero = qp_weight_zero(traits, &step->layer->conv),
 	};
 	choose_columns(traits, w, p);
@@ -180,6 +186,10 @@ static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp
 		p->stride = w->y.stride;
 		p->tile_rows = choose_tile_rows(traits, p);
 	}
+	/* With a stride, few rows of sums are open at once, and loads are what a tile waits for. */
+	if (p->stride > 1 && traits->registers >= WHOLE_UNIT_REGISTERS && w->y.kernel <= 3 &&
+	    w->x.kernel <= 4 && !p->weight_zero)
+		p->pass_halves = 2;
 	call->weights.bytes = qp_weight_bytes(traits) * QP_UNIT_VECTORS * unit_count(traits, p) *
 	                      p->tap_rows.count * qp_divide_up(p->tap_columns.count, 4);
 	call->shares = qp_divide_up(p->columns.count, p->span_pixels) *
