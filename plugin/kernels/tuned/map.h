@@ -23,6 +23,8 @@ enum qp_map_operation {
 	QP_MAP_MINIMUM,
 	/* Of int16 alone: a.rescale applies from zero up, and b.rescale below. */
 	QP_MAP_RAMP,
+	/* Of int8 alone, and by `rescale` rather than a table of scales. */
+	QP_MAP_SQUARED_DIFFERENCE,
 };
 
 struct qp_map_input {
@@ -62,6 +64,8 @@ struct qp_tuned_map {
 
 #include "plugin/kernels/tuned/words.h"
 
+#define QP_DIFFERENCE_UNIT (1 << 7)
+
 /* Unsigned bytes. */
 QP_INLINE vec qp_map_load(const struct qp_map_input *input, const uint8_t *run, int32_t at,
                           int count)
@@ -98,6 +102,10 @@ QP_INLINE vec qp_map_combine(const struct qp_tuned_map *p, vec a, vec b)
 		a -= p->a.zero;
 		return vec_select(a < 0, qp_rescale_all(a, p->b.rescale),
 		                  qp_rescale_all(a, p->a.rescale));
+	case QP_MAP_SQUARED_DIFFERENCE:
+		a = qp_rescale_all((a - p->a.zero) * QP_DIFFERENCE_UNIT, p->a.rescale) -
+		    qp_rescale_all((b - p->b.zero) * QP_DIFFERENCE_UNIT, p->b.rescale);
+		return qp_rescale_all(a * a, p->rescale);
 	default:
 		return (a - p->a.zero) * (b - p->b.zero);
 	}
@@ -211,6 +219,22 @@ QP_INLINE void qp_map_interleave(const struct qp_tuned_map *p, const uint8_t *in
 	}
 }
 
+/* As one scalar or two that overlap, which is sooner done than a part of a vector. */
+QP_INLINE void qp_map_move_few(const struct qp_tuned_map *p, const uint8_t *in, uint8_t *out,
+                               int count)
+{
+	const int size = 1 << (31 - __builtin_clz(count));
+
+	QP_UNROLL
+	for (int i = 0; i < 1 + (size < count); i++) {
+		uint64_t bytes = 0;
+
+		__builtin_memcpy(&bytes, in + i * (count - size), size);
+		bytes ^= (uint8_t)p->a.xor_mask * UINT64_C(0x0101010101010101);
+		__builtin_memcpy(out + i * (count - size), &bytes, size);
+	}
+}
+
 /* `count` elements of a run, from element `i` on. */
 QP_INLINE void qp_map_unit(const struct qp_tuned_map *p, const struct qp_operands *run, int32_t i,
                            int count)
@@ -228,8 +252,8 @@ QP_INLINE void qp_map_unit(const struct qp_tuned_map *p, const struct qp_operand
 		qp_map_interleave(p, run->in[0] + i, run->out[0] + 3 * i);
 		return;
 	}
-	if (p->operation == QP_MAP_MOVE && count == 1) {
-		run->out[0][i] = run->in[0][i] ^ p->a.xor_mask;
+	if (p->operation == QP_MAP_MOVE && count <= 8 && (!p->a.repeats || count == 1)) {
+		qp_map_move_few(p, run->in[0] + i, run->out[0] + i, count);
 		return;
 	}
 	vec a = qp_map_load(&p->a, run->in[0], i, count);
@@ -263,6 +287,15 @@ QP_INLINE void qp_map_runs(const struct qp_tuned_map *p, struct qp_operands at,
 {
 	const int count = qp_min(p->run, VEC_BYTES), inner = QP_MAX_LOOPS - 1;
 
+	if (p->operation == QP_MAP_MOVE && p->run <= 8 && units.first < units.end) {
+#pragma GCC unroll 4
+		for (int32_t j = 0; j < p->counts[inner]; j++) {
+			const struct qp_operands run = qp_map_advance(p, at, inner, j);
+
+			qp_map_unit(p, &run, 0, count);
+		}
+		return;
+	}
 	for (int32_t j = 0; j < p->counts[inner]; j++) {
 		const struct qp_operands run = qp_map_advance(p, at, inner, j);
 
@@ -277,7 +310,16 @@ QP_INLINE void qp_tuned_map(const struct qp_tuned_map *p, const struct qp_operan
 {
 	struct qp_share units = { 0, qp_divide_up(p->run, VEC_BYTES) }, outer = { 0, p->counts[0] };
 	uint32_t middle = 1;
+	struct qp_operands first = *at;
+	_Alignas(VEC_BYTES) uint8_t table[QP_BYTE_VALUES];
 
+	/* No store can change a copy, so a path with wide enough registers keeps it there. */
+	if (VEC_BYTES == 64 && p->operation == QP_MAP_LOOKUP) {
+		QP_UNROLL
+		for (int i = 0; i < QP_BYTE_VALUES; i += VEC_BYTES)
+			vec_store(table + i, vec_load(at->weights + i));
+		first.weights = table;
+	}
 	if (p->counts[0] > 1)
 		outer = qp_share(at, outer.end);
 	else
@@ -289,7 +331,7 @@ QP_INLINE void qp_tuned_map(const struct qp_tuned_map *p, const struct qp_operan
 	for (int32_t i = outer.first; i < outer.end; i++) {
 		QP_ROLLED
 		for (uint32_t m = 0; m < middle; m++) {
-			struct qp_operands runs = qp_map_advance(p, *at, 0, i);
+			struct qp_operands runs = qp_map_advance(p, first, 0, i);
 			uint32_t rest = m;
 
 			QP_UNROLL

@@ -8,13 +8,14 @@ enum qp_reduce_operation {
 	/* The sum, through the table of scales. */
 	QP_REDUCE_MEAN,
 	QP_REDUCE_ARG_MAX,
+	/* Only with an `inner` of 1. */
+	QP_REDUCE_MAXIMUM,
 };
 
 struct qp_tuned_reduce {
 	enum qp_reduce_operation operation;
 	int32_t outer, depth, inner;
-	/* For a mean, makes the input unsigned. For an index, makes the best its largest
-	 * activation. */
+	/* For a mean, makes the input unsigned. Otherwise makes the best the largest activation. */
 	int32_t in_xor;
 	int32_t index_bytes;
 	struct qp_tuned_output out;
@@ -183,10 +184,64 @@ QP_INLINE void qp_reduce_arg_max(const struct qp_tuned_reduce *p, const struct q
 	}
 }
 
+/* Of each of `rows` rows. A long row is first folded to one lane, and then to one column. */
+QP_INLINE vec qp_reduce_largest(const struct qp_tuned_reduce *p, const uint8_t *in, int32_t rows)
+{
+	const bool folds = p->depth >= 2 * VEC_LANE_BYTES && p->depth >= VEC_BYTES;
+	const int32_t depth = folds ? VEC_LANE_BYTES : p->depth;
+	const struct qp_strip strip = { rows, qp_min(depth, VEC_LANE_BYTES), depth };
+	const vec toggle = vec_splat_byte(p->in_xor), least = vec_splat_byte(INT8_MIN + VEC_XOR);
+	vec_lane folded[VEC_BYTES];
+	vec largest = least;
+
+	QP_ROLLED
+	for (int32_t row = 0; folds && row < rows; row++, in += p->depth) {
+		vec x = vec_load(in + p->depth - VEC_BYTES) ^ toggle;
+
+		for (int32_t i = 0; i < p->depth - VEC_BYTES; i += VEC_BYTES)
+			x = vec_max_bytes(x, vec_load(in + i) ^ toggle);
+		QP_UNROLL
+		for (int bit = 0; bit < __builtin_ctz(QP_LANES); bit++)
+			x = vec_max_bytes(x, vec_swap_words(x, QP_LANE_WORDS << bit));
+		folded[row] = vec_take_lane(x ^ toggle, 0);
+	}
+	QP_ROLLED
+	for (int32_t i = 0; i < qp_divide_up(depth, VEC_LANE_BYTES); i++) {
+		vec columns[VEC_LANE_BYTES];
+
+		qp_load_columns(strip,
+		                (folds ? (const uint8_t *)folded : in) +
+		                        qp_piece_start(i, VEC_LANE_BYTES, depth),
+		                columns);
+		QP_UNROLL
+		for (int c = 0; c < strip.bytes; c++)
+			largest = vec_max_bytes(largest, columns[c] ^ toggle);
+	}
+	return largest;
+}
+
+QP_INLINE void qp_reduce_maxima(const struct qp_tuned_reduce *p, const struct qp_operands *at)
+{
+	const int32_t rows = qp_min(p->outer, VEC_BYTES);
+	const struct qp_share share = qp_share(at, qp_divide_up(p->outer, VEC_BYTES));
+
+	QP_ROLLED
+	for (int32_t i = share.first; i < share.end; i++) {
+		const int32_t first = qp_piece_start(i, VEC_BYTES, p->outer);
+
+		vec_store_part(at->out[0] + first,
+		               qp_activate(&p->out, qp_reduce_largest(
+							    p, at->in[0] + first * p->depth, rows)),
+		               rows);
+	}
+}
+
 QP_INLINE void qp_tuned_reduce(const struct qp_tuned_reduce *p, const struct qp_operands *at)
 {
 	if (p->operation == QP_REDUCE_MEAN)
 		qp_reduce_means(p, at);
+	else if (p->operation == QP_REDUCE_MAXIMUM)
+		qp_reduce_maxima(p, at);
 	else
 		qp_reduce_arg_max(p, at);
 }

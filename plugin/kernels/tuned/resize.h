@@ -135,6 +135,24 @@ QP_INLINE void qp_resize_band(const struct qp_tuned_resize *p, const struct qp_r
 	}
 }
 
+/* For the unit that starts at byte `first` of the strip, each byte's fraction along the row. */
+QP_INLINE void qp_resize_fractions(const struct qp_resize_strip *strip, int32_t first,
+                                   vec *fractions)
+{
+	const int32_t end = qp_min((first + VEC_BYTES - 1) / strip->channels + 1, strip->pixels);
+	vec found[QP_UNIT_VECTORS] = { 0 };
+
+	QP_ROLLED
+	for (int32_t x = first / strip->channels; x < end; x++) {
+		QP_UNROLL
+		for (int v = 0; v < QP_UNIT_VECTORS; v++)
+			found[v] = vec_select(qp_widen((vec)VEC_BYTE_NUMBERS, v) >=
+			                              x * strip->channels - first,
+			                      vec_splat(strip->columns[x].fraction), found[v]);
+	}
+	__builtin_memcpy(fractions, found, sizeof(found));
+}
+
 QP_INLINE void qp_resize_down(const struct qp_tuned_resize *p, const struct qp_resize_strip *strip,
                               struct qp_share share)
 {
@@ -144,13 +162,9 @@ QP_INLINE void qp_resize_down(const struct qp_tuned_resize *p, const struct qp_r
 
 	held[0].number = held[1].number = -1;
 	QP_ROLLED
-	for (int32_t i = 0; i < qp_divide_up(bytes, VEC_BYTES) * VEC_BYTES; i++) {
-		const int32_t unit = i / VEC_BYTES, byte = i % VEC_BYTES;
-		const int32_t at = qp_min(qp_piece_start(unit, VEC_BYTES, bytes) + byte, bytes - 1);
-
-		fractions[unit * QP_UNIT_VECTORS + byte % 16 / 4][byte / 16 * 4 + byte % 4] =
-			strip->columns[at / strip->channels].fraction;
-	}
+	for (int32_t unit = 0; unit < qp_divide_up(bytes, VEC_BYTES); unit++)
+		qp_resize_fractions(strip, qp_piece_start(unit, VEC_BYTES, bytes),
+		                    fractions + unit * QP_UNIT_VECTORS);
 	QP_ROLLED
 	for (struct qp_share band = { share.first, share.first }; band.first < share.end;
 	     band.first = band.end) {

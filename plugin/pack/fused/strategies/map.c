@@ -188,9 +188,13 @@ static const struct qp_linear_sum *find_linear_sum(struct qp_step *step)
 static void plan_binary(struct qp_step *step, const struct qp_traits *traits, struct qp_call *call)
 {
 	static const enum qp_map_operation operations[] = {
-		[QP_ADD] = QP_MAP_ADD,         [QP_SUB] = QP_MAP_SUB,
-		[QP_MUL] = QP_MAP_MUL,         [QP_MAXIMUM] = QP_MAP_MAXIMUM,
-		[QP_MINIMUM] = QP_MAP_MINIMUM, [QP_PRELU] = QP_MAP_PRELU,
+		[QP_ADD] = QP_MAP_ADD,
+		[QP_SUB] = QP_MAP_SUB,
+		[QP_MUL] = QP_MAP_MUL,
+		[QP_MAXIMUM] = QP_MAP_MAXIMUM,
+		[QP_MINIMUM] = QP_MAP_MINIMUM,
+		[QP_PRELU] = QP_MAP_PRELU,
+		[QP_SQUARED_DIFFERENCE] = QP_MAP_SQUARED_DIFFERENCE,
 	};
 	const struct qp_binary *binary = &step->layer->binary;
 	struct qp_tuned_map *p = call->parameters;
@@ -206,6 +210,9 @@ static void plan_binary(struct qp_step *step, const struct qp_traits *traits, st
 		p->b.rescale.multiplier = linear->b_multiplier;
 		p->offset = linear->offset;
 		p->shift = linear->shift;
+		break;
+	case QP_MAP_SQUARED_DIFFERENCE:
+		p->rescale = qp_tuned_rescale(binary->rescale);
 		break;
 	case QP_MAP_PRELU:
 		p->b.rescale = qp_tuned_rescale(binary->rescale);
@@ -266,6 +273,11 @@ static bool is_binary(const struct qp_graph *graph, const struct qp_layer *layer
 	return qp_is_binary(layer) && qp_layer_has_type(graph, layer, QPLUG_INT8);
 }
 
+static bool at_most_halves(struct qp_rescale rescale)
+{
+	return rescale.exponent < 0 || (rescale.exponent == 0 && rescale.multiplier <= 1 << 30);
+}
+
 static int match(const struct qp_graph *graph, const struct qp_layer *layers, int count,
                  const struct qp_traits *traits)
 {
@@ -284,6 +296,11 @@ static int match(const struct qp_graph *graph, const struct qp_layer *layers, in
 		return graph->tensors[layers->inputs[0]].type == QPLUG_INT8;
 	case QP_RAMP:
 		return qp_layer_has_type(graph, layers, QPLUG_INT16) && !layers->ramp.negates;
+	case QP_SQUARED_DIFFERENCE:
+		/* The square then fits 32 bits. */
+		return qp_layer_has_type(graph, layers, QPLUG_INT8) &&
+		       at_most_halves(layers->binary.a.rescale) &&
+		       at_most_halves(layers->binary.b.rescale);
 	case QP_ADD:
 	case QP_SUB:
 	case QP_MUL:

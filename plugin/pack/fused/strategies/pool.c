@@ -1,4 +1,4 @@
-/* Pooling layers, means and ARG_MAX. */
+/* Pooling layers, means, maxima and ARG_MAX. */
 #include "plugin/kernels/tuned/pool.h"
 #include "plugin/kernels/tuned/reduce.h"
 #include "plugin/pack/fused/loops.h"
@@ -7,6 +7,8 @@
 
 /* With fewer results, most of every vector would be empty. */
 #define MIN_ARG_MAX_LANES 4
+/* Parting a vector's sums by channel costs about as much as summing so many pixels. */
+#define MIN_SUMMED_PER_CHANNEL 32
 
 /* The kernel sums the bytes as x + 128. */
 static struct qp_channel mean_channel(const struct qp_layer *layer, int32_t channel)
@@ -88,19 +90,32 @@ const struct qp_strategy qp_pool_strategy = {
 	.allows_gaps = qp_window_allows_gaps,
 };
 
+/* Whether it is a pool of one channel whose windows are the whole rows. */
+static bool takes_row_maxima(const struct qp_layer *layer)
+{
+	const struct qp_window *w = &layer->pool.window;
+
+	return layer->kernel == QP_MAX_POOL && w->in.channels == 1 && w->out.width == 1 &&
+	       w->x.kernel == w->in.width && !w->x.pad && w->y.kernel == 1 && w->y.stride == 1 &&
+	       !w->y.pad && w->out.height == w->in.height;
+}
+
 static int match_reduce(const struct qp_graph *graph, const struct qp_layer *layers, int count,
                         const struct qp_traits *traits)
 {
 	const struct qp_lanes lanes = layers->arg_max.lanes;
+	const int32_t summed = layers->mean.shape[4], channels = layers->mean.shape[5];
 
 	(void)count;
-	(void)traits;
 	if (graph->tensors[layers->inputs[0]].type != QPLUG_INT8)
 		return 0;
 	if (layers->kernel == QP_MEAN)
-		return qp_mean_is_narrow(layers->mean.shape[4], layers->mean.shape[5]);
-	return layers->kernel == QP_ARG_MAX &&
-	       (lanes.inner > 1 || lanes.outer >= MIN_ARG_MAX_LANES);
+		return qp_mean_is_narrow(summed, channels) ||
+		       (2 * channels <= traits->vector_bytes &&
+		        summed >= MIN_SUMMED_PER_CHANNEL * channels);
+	if (layers->kernel == QP_ARG_MAX)
+		return lanes.inner > 1 || lanes.outer >= MIN_ARG_MAX_LANES;
+	return takes_row_maxima(layers);
 }
 
 static void plan_reduce(struct qp_step *step, const struct qp_traits *traits, struct qp_call *call)
@@ -108,6 +123,7 @@ static void plan_reduce(struct qp_step *step, const struct qp_traits *traits, st
 	const int32_t *shape = step->layer->mean.shape + 3,
 		      encoding = qp_encoding(step, traits, QP_FIRST);
 	const struct qp_arg_max *arg_max = &step->layer->arg_max;
+	const struct qp_pool *pool = &step->layer->pool;
 	struct qp_tuned_reduce *p = call->parameters;
 
 	if (step->layer->kernel == QP_MEAN)
@@ -118,6 +134,16 @@ static void plan_reduce(struct qp_step *step, const struct qp_traits *traits, st
 			                       encoding ^ QP_TO_UNSIGNED,
 			                       .out = qp_plan_one_scale(step, traits, mean_channel,
 			                                                &call->scales) };
+	else if (step->layer->kernel == QP_MAX_POOL)
+		*p = (struct qp_tuned_reduce){
+			QP_REDUCE_MAXIMUM,
+			pool->window.batch * pool->window.in.height,
+			pool->window.in.width,
+			1,
+			encoding ^ traits->xor_mask,
+			.out = qp_plan_output(step, traits,
+			                      (struct qp_range){ 0, pool->out.min, pool->out.max })
+		};
 	else
 		*p = (struct qp_tuned_reduce){ QP_REDUCE_ARG_MAX,
 			                       arg_max->lanes.outer,
@@ -130,6 +156,12 @@ static void plan_reduce(struct qp_step *step, const struct qp_traits *traits, st
 	call->shares = qp_divide_up(p->outer * p->inner, traits->vector_bytes);
 }
 
+/* Where a pool could do the same, at least half of each of its vectors would be empty. */
+static double reduce_cycles(const struct qp_step *step, const struct qp_traits *traits)
+{
+	return qp_vector_cycles(step, traits) / 2;
+}
+
 QP_DEFINE_PARAMETER_TYPE(reduce_parameters, qp_tuned_reduce, QP_TUNED_REDUCE_FIELDS);
 
 const struct qp_strategy qp_reduce_strategy = {
@@ -137,6 +169,6 @@ const struct qp_strategy qp_reduce_strategy = {
 	.header = "reduce.h",
 	.parameters = &reduce_parameters,
 	.match = match_reduce,
-	.cycles = qp_vector_cycles,
+	.cycles = reduce_cycles,
 	.plan = plan_reduce,
 };
