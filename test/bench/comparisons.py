@@ -58,8 +58,7 @@ def paths(run: Run) -> Iterator[Comparison]:
         if isa == "portable":
             yield compare(run, work, held, "reference kernels", litert.reference(model)).faster(3)
         else:
-            result = compare(run, work, held, "XNNPACK, not held", *peers)
-            yield result.faster(1) if isa == "avx2" else result
+            yield compare(run, work, held, "XNNPACK, not held", *peers)
 
 
 def scaling(run: Run, work: str, ways: list[tuple[Contender, Sequence[Contender]]]) -> Comparison:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from model_tables import DETECTOR
 from plugins import Plugin
 from report import Target, at_most, duration
 from run import Run, built_in
-from timing import output_of, running
+from timing import Command, output_of
 from workload import Workload
 
 
@@ -18,17 +19,34 @@ class Cost:
     target: Target
 
 
-def pack_time(run: Run, workload: Workload, limit_seconds: float) -> Cost:
+@dataclass(frozen=True)
+class Packing:
+    cpu_seconds: float
+    megabytes: float  # the most that any one process held
+
+
+def timed_pack(run: Run, workload: Workload, *options: str) -> Packing:
     plugin = run.build.cache / "timed.so"
-    seconds = running([run.build.qplug, "pack", workload.path, "-o", plugin])(1)
-    target = at_most(seconds, limit_seconds, " s")
-    return Cost(f"Packing {workload.name}, all paths", duration(seconds), target)
+    command: Command = [run.build.qplug, "pack", workload.path, "-o", plugin, *options]
+    # GNU time, since a child of this process would count this one's memory as its own.
+    figures = run.build.cache / "timed.txt"
+    output_of(["time", "-o", figures, "-f", "%U %S %M", *command])
+    user, system, kilobytes = map(float, figures.read_text().split())
+    return Packing(user + system, kilobytes * 1024 / 1e6)
 
 
 def packing(run: Run) -> Iterator[Cost]:
-    yield pack_time(run, run.headline, 15)
-    if large := run.published.get("mobilenet_v2"):
-        yield pack_time(run, large, 60)
+    detector = [w for w in run.kinds if w.name == DETECTOR]
+    for workload, limit in [(run.headline, 15), *((w, 20) for w in detector)]:
+        seconds = timed_pack(run, workload).cpu_seconds
+        what = f"Packing {workload.name}, all paths"
+        yield Cost(what, f"{seconds:.1f} CPU seconds", at_most(seconds, limit, " CPU seconds"))
+    for workload in run.deep:
+        cost = timed_pack(run, workload, "--isa", run.isa or run.best_isa)
+        layers = len(workload.model.subgraphs[0].operators)
+        figure = f"{cost.megabytes:.0f} MB; {cost.cpu_seconds:.1f} CPU seconds"
+        what = f"Packing {workload.name}, of {layers:,} operators, one path"
+        yield Cost(what, figure, at_most(cost.megabytes, 500, " MB"))
 
 
 def sizes(run: Run) -> Iterator[Cost]:
@@ -37,6 +55,10 @@ def sizes(run: Run) -> Iterator[Cost]:
     size, scratch = plugin.path.stat().st_size / 1e6, plugin.manifest["scratch_bytes"] / 1024
     yield Cost(f"Size of {model.name}.so", f"{size:.2f} MB", at_most(size, 1.5, " MB"))
     yield Cost(f"Scratch of {model.name}", f"{scratch:.1f} KiB", at_most(scratch, 80, " KiB"))
+    if large := run.published.get("mobilenet_v2"):
+        times = run.build.pack(large).stat().st_size / large.path.stat().st_size
+        what = f"Size of {large.name}.so, all paths, against its model"
+        yield Cost(what, f"{times:.2f} times", at_most(times, 2, " times"))
 
 
 def slot(run: Run) -> Iterator[Cost]:

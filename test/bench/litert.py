@@ -109,6 +109,29 @@ def xnnpack(workload: Workload, threads: int = 1) -> list[Peer]:
     ]
 
 
+def whole_batch(workload: Workload, samples: int) -> list[Contender]:
+    """The same two, with inputs resized to that many samples. None if the model cannot be."""
+
+    @quiet()
+    def resized(peer: Peer) -> Contender:
+        interpreter = peer.interpreter
+        for index, values in peer.inputs.items():
+            shape = values.shape[1:]
+            interpreter.resize_tensor_input(index, [samples * shape[0], *shape[1:]])
+        interpreter.allocate_tensors()
+        for index, values in peer.inputs.items():
+            interpreter.set_tensor(index, np.concatenate(values[np.arange(samples) % len(values)]))
+        interpreter.invoke()
+        for index, values in peer.expected.items():
+            if interpreter.get_tensor(index).size != samples * values[0].size:
+                raise ValueError("the model drops the batch")
+        return peer
+
+    with suppress(RuntimeError, ValueError):
+        return [*map(resized, xnnpack(workload))]
+    return []
+
+
 def able(workload: Workload) -> list[Peer]:
     """Those with XNNPACK or, where it fails, one with LiteRT's own kernels; perhaps none."""
     with suppress(RuntimeError, ValueError):

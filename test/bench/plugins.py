@@ -4,7 +4,9 @@ import ctypes
 import hashlib
 import json
 import math
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -45,17 +47,32 @@ class Build:
         library.qplug_model_can_run.restype = ctypes.c_bool
         return library
 
+    @cached_property
+    def packer(self) -> bytes:
+        return hashlib.sha256((self.folder / ".libs/libqppack.a").read_bytes()).digest()
+
     def pack(self, workload: Workload, *options: str) -> Path:
         """Packs again only if the packer or the model has changed."""
-        packer = (self.folder / ".libs/libqppack.a").read_bytes()
-        digest = hashlib.sha256(packer + workload.path.read_bytes()).hexdigest()[:16]
-        stem = "".join([workload.name, *options])
+        digest = hashlib.sha256(self.packer + workload.path.read_bytes()).hexdigest()[:16]
+        stem = "".join([workload.name, "-packed", *options])
         plugin = self.cache / f"{stem}.{digest}.so"
         if not plugin.exists():
-            for stale in self.cache.glob(f"{stem}.*.so"):
+            for stale in self.cache.glob(f"{stem}.*"):
                 stale.unlink()
             output_of([self.qplug, "pack", workload.path, "-o", plugin, *options])
         return plugin
+
+    def verify(self, plugin: Path, workload: Workload) -> None:
+        """Once for each plugin, since the plain kernels are slow."""
+        passed = plugin.with_suffix(".verified")
+        if not passed.exists():
+            output_of([self.qplug, "verify", plugin, workload.path])
+            passed.touch()
+
+    def pack_all(self, workloads: list[Workload], *options: str) -> None:
+        """On all cores, so that nothing is packed between timings."""
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(lambda workload: self.pack(workload, *options), workloads))
 
 
 def aligned(size: int) -> Bytes:
@@ -93,8 +110,8 @@ class Plugin:
         self.matches = len(self.outputs[0]) > 0 and self.gives_expected_outputs()
         if not self.matches and workload.samples.outputs and not floats:
             raise RuntimeError(f"{path}: wrong output on {self.isa}")
-        if not self.matches:
-            output_of([build.qplug, "verify", path, workload.path])
+        if not self.matches and workload.answered:
+            build.verify(path, workload)
 
     def can_run(self, isa: str) -> bool:
         return bool(self.loops.qplug_model_can_run(self.model, isa.encode()))

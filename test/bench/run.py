@@ -1,6 +1,7 @@
 """What every table of one run shares."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from plugins import Build, Plugin
@@ -16,9 +17,14 @@ class Run:
     published: dict[str, Workload]
     kinds: list[Workload]  # the published ones that are more than plain int8 classifiers
     held_out: list[Workload]
+    deep: list[Workload]  # only to be packed
     chosen: list[str]  # the models to list; empty for all
     seconds: float
     isa: str | None
+    held: bool  # whether this process sees a CPU with nothing beyond AVX2
+    operators: str  # a pattern for the operators to sweep
+    shapes: int  # of each
+    seed: int  # of the shapes
     ratios: dict[str, float] = field(default_factory=dict)  # by model, for the chart
 
     @property
@@ -31,6 +37,32 @@ class Run:
 
     def plugin(self, workload: Workload, *options: str, threads: int = 1) -> Plugin:
         return Plugin(self.build, workload, self.pack(workload, *options), self.isa, threads)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Those that this machine runs, best first."""
+        small = built_in("fashion_small")
+        plugin = Plugin(self.build, small, self.build.pack(small))
+        return [*filter(plugin.can_run, plugin.manifest["isas"])]
+
+    @property
+    def best_isa(self) -> str:
+        return self.paths[0]
+
+    def plugin_for(self, isas: str, workload: Workload) -> Plugin:
+        return Plugin(self.build, workload, self.build.pack(workload, "--isa", isas))
+
+    @property
+    def table_options(self) -> tuple[str, str]:
+        """Only the paths that the tables time, which pack in half the time of all."""
+        wanted = dict.fromkeys([self.best_isa, *{"avx2"} & set(self.paths)])
+        return "--isa", self.isa or ",".join(wanted)
+
+    def table_plugin(self, workload: Workload) -> Plugin:
+        plugin = self.plugin_for(self.table_options[1], workload)
+        if self.held and plugin.isa != "avx2":
+            raise RuntimeError(f"the CPU is not held to AVX2: it runs {plugin.isa}")
+        return plugin
 
     def time(self, *contenders: Contender, threaded: bool = False) -> list[float]:
         return interleave(*contenders, seconds=self.seconds, threaded=threaded)

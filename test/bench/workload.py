@@ -28,6 +28,7 @@ WEIGHTED_KINDS = {Type.INT16: "16x8", Type.UINT8: "uint8"}
 @dataclass
 class Workload:
     path: Path
+    answered: bool = True  # if not, only the plugin's known answer checks it
 
     @property
     def name(self) -> str:
@@ -70,7 +71,7 @@ class Workload:
         inputs, outputs = Path(f"{stem}.in.bin"), Path(f"{stem}.out.bin")
         if inputs.exists():
             return Samples(inputs.read_bytes(), outputs.read_bytes())
-        if self.kind:
+        if self.kind or not self.answered:
             return Samples(self.noise(), b"")
         return seeded_samples(self.path, SEEDED_SAMPLES)
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -35,6 +36,13 @@ def hard_swish(x: tf.Tensor) -> tf.Tensor:
     return x * tf.nn.relu6(x + 3) * (1 / 6)
 
 
+def depthwise(x: tf.Tensor, kernel: int, stride: int = 1, **options: Any) -> tf.Tensor:
+    spread = keras.initializers.RandomNormal(stddev=1.4 / kernel)
+    return layers.DepthwiseConv2D(
+        kernel, stride, "same", depthwise_initializer=spread, bias_initializer="normal", **options
+    )(x)
+
+
 def excite(x: tf.Tensor, gate: Callable[[tf.Tensor], tf.Tensor]) -> tf.Tensor:
     channels = x.shape[-1]
     squeezed = layers.GlobalAveragePooling2D(keepdims=True)(x)
@@ -46,13 +54,7 @@ def inverted_residual(
 ) -> tf.Tensor:
     activation = hard_swish if swish else tf.nn.relu
     y = x if wide == x.shape[-1] else activation(conv(wide, 1)(x))
-    y = layers.DepthwiseConv2D(
-        kernel,
-        stride,
-        "same",
-        depthwise_initializer=keras.initializers.RandomNormal(stddev=1.4 / kernel),
-        bias_initializer="normal",
-    )(y)
+    y = depthwise(y, kernel, stride)
     y = conv(narrow, 1)(excite(activation(y), hard_sigmoid) if excited else activation(y))
     return x + y if stride == 1 and narrow == x.shape[-1] else y
 
@@ -97,34 +99,74 @@ def two_inputs(picture: tf.Tensor, readings: tf.Tensor) -> list[tf.Tensor]:
     return [dense(4, activation="softmax", name="kind")(hidden), dense(2, name="place")(hidden)]
 
 
-def mobilenet_v3_small(x: tf.Tensor) -> tf.Tensor:
-    x = hard_swish(conv(16, 3, strides=2)(x))
-    for block in [
-        (3, 16, 16, 2, True, False),
-        (3, 72, 24, 2, False, False),
-        (3, 88, 24, 1, False, False),
-        (5, 96, 40, 2, True, True),
-        (5, 240, 40, 1, True, True),
-        (5, 240, 40, 1, True, True),
-        (5, 120, 48, 1, True, True),
-        (5, 144, 48, 1, True, True),
-        (5, 288, 96, 2, True, True),
-        (5, 576, 96, 1, True, True),
-        (5, 576, 96, 1, True, True),
-    ]:
-        x = inverted_residual(x, *block)
-    x = layers.GlobalAveragePooling2D()(hard_swish(conv(576, 1)(x)))
-    return dense(100)(hard_swish(dense(1024)(x)))
+def shufflenet_v2(x: tf.Tensor) -> tf.Tensor:
+    def branch(x: tf.Tensor, half: int, stride: int) -> tf.Tensor:
+        return conv(half, 1, activation="relu")(depthwise(x, 3, stride))
+
+    def shuffled(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+        _, height, width, half = right.shape
+        pairs = tf.reshape(tf.concat([left, right], -1), [1, height * width, 2, half])
+        return tf.reshape(tf.transpose(pairs, [0, 1, 3, 2]), [1, height, width, 2 * half])
+
+    x = layers.MaxPooling2D(3, 2, "same")(conv(24, 3, strides=2, activation="relu")(x))
+    for half, units in [(24, 3), (48, 7), (96, 3)]:
+        x = shuffled(branch(x, half, 2), branch(conv(half, 1, activation="relu")(x), half, 2))
+        for _ in range(units):
+            kept, x = tf.split(x, 2, -1)
+            x = shuffled(kept, branch(conv(half, 1, activation="relu")(x), half, 1))
+    return dense(100)(layers.GlobalAveragePooling2D()(conv(1024, 1, activation="relu")(x)))
 
 
-def squeezenet(x: tf.Tensor) -> tf.Tensor:
-    x = conv(64, 3, strides=2, activation="relu")(x)
-    for fires in [[16, 16], [32, 32], [48, 48, 64, 64]]:
-        x = layers.MaxPooling2D(3, 2)(x)
-        for width in fires:
-            x = conv(width, 1, activation="relu")(x)
-            x = layers.Concatenate()([conv(4 * width, k, activation="relu")(x) for k in (1, 3)])
-    return layers.GlobalAveragePooling2D()(conv(100, 1, activation="relu")(x))
+def ghostnet(x: tf.Tensor) -> tf.Tensor:
+    def ghost(x: tf.Tensor, channels: int, activation: str | None) -> tf.Tensor:
+        x = conv(channels // 2, 1, activation=activation)(x)
+        return tf.concat([x, depthwise(x, 3, activation=activation)], -1)
+
+    x = conv(16, 3, strides=2, activation="relu")(x)
+    for wide, narrow, kernel in [(48, 24, 3), (72, 40, 5), (240, 80, 3), (480, 160, 5)]:
+        x = ghost(depthwise(ghost(x, wide, "relu"), kernel, 2), narrow, None)
+        x = x + ghost(excite(ghost(x, 3 * narrow, "relu"), hard_sigmoid), narrow, None)
+    return dense(100)(layers.GlobalAveragePooling2D()(conv(640, 1, activation="relu")(x)))
+
+
+def densenet(x: tf.Tensor) -> tf.Tensor:
+    x = conv(24, 3, strides=2, activation="relu")(x)
+    for block in range(3):
+        if block:
+            x = layers.AveragePooling2D()(conv(x.shape[-1] // 2, 1, activation="relu")(x))
+        for _ in range(4):
+            grown = conv(12, 3, activation="relu")(conv(48, 1, activation="relu")(x))
+            x = tf.concat([x, grown], -1)
+    return dense(10, activation="softmax")(layers.GlobalAveragePooling2D()(x))
+
+
+def inception_time(x: tf.Tensor) -> tf.Tensor:
+    same = partial(conv1d, 32, padding="same", activation="relu")
+    for _ in range(3):
+        narrow, pooled = same(1)(x), layers.MaxPooling1D(3, 1, "same")(x)
+        x = tf.concat([*(same(kernel)(narrow) for kernel in (9, 19, 39)), same(1)(pooled)], -1)
+    return dense(7, activation="softmax")(layers.GlobalAveragePooling1D()(x))
+
+
+def fast_scnn(x: tf.Tensor) -> tf.Tensor:
+    x = conv(32, 3, strides=2, activation="relu")(x)
+    for channels in (48, 64):
+        x = conv(channels, 1, activation="relu")(depthwise(x, 3, 2))
+    deep = x
+    for narrow, stride in [(64, 2), (64, 1), (96, 2), (96, 1), (128, 1)]:
+        deep = inverted_residual(deep, 3, 6 * deep.shape[-1], narrow, stride, False, False)
+    deep = depthwise(layers.UpSampling2D(4, interpolation="bilinear")(deep), 3, dilation_rate=4)
+    x = tf.nn.relu(conv(128, 1)(deep) + conv(128, 1)(x))
+    return conv(19, 1)(conv(128, 1, activation="relu")(depthwise(x, 3)))
+
+
+def tc_resnet(x: tf.Tensor) -> tf.Tensor:
+    x = conv1d(16, 3, padding="same")(x)
+    for channels in (24, 32, 48):
+        same = partial(conv1d, channels, padding="same")
+        y = same(9)(same(9, strides=2, activation="relu")(x))
+        x = tf.nn.relu(y + same(1, strides=2, activation="relu")(x))
+    return dense(12)(layers.GlobalAveragePooling1D()(x))
 
 
 @dataclass(frozen=True)
@@ -145,10 +187,13 @@ GROUPS = {
         ),
     },
     "held_out": {
-        "mobilenet_v3_small": Recipe(mobilenet_v3_small, {"picture": (224, 224, 3)}),
-        "unet_96": Recipe(partial(unet, widths=[8, 16, 32, 64]), {"picture": (96, 96, 3)}),
-        "tcn": Recipe(partial(temporal, channels=48, dilations=[1, 2, 4, 8]), {"wave": (515, 6)}),
-        "squeezenet": Recipe(squeezenet, {"picture": (128, 128, 3)}),
+        "shufflenet_v2": Recipe(shufflenet_v2, {"picture": (160, 160, 3)}),
+        "ghostnet": Recipe(ghostnet, {"picture": (128, 128, 3)}),
+        "densenet": Recipe(densenet, {"picture": (64, 64, 3)}),
+        "inception_time": Recipe(inception_time, {"wave": (128, 9)}),
+        "fast_scnn": Recipe(fast_scnn, {"picture": (256, 256, 3)}),
+        "tc_resnet": Recipe(tc_resnet, {"features": (98, 40)}),
+        "tc_resnet_16x8": Recipe(tc_resnet, {"features": (98, 40)}, tf.int16),
     },
 }
 
@@ -169,7 +214,11 @@ def convert(recipe: Recipe) -> bytes:
     converter = tf.lite.TFLiteConverter.from_keras_model(model)
     converter.optimizations = [tf.lite.Optimize.DEFAULT]
     converter.representative_dataset = samples
-    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
+    converter.target_spec.supported_ops = [
+        tf.lite.OpsSet.EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8
+        if recipe.edges == tf.int16
+        else tf.lite.OpsSet.TFLITE_BUILTINS_INT8
+    ]
     converter.inference_input_type = converter.inference_output_type = recipe.edges
     return bytes(converter.convert())
 
