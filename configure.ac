@@ -27,7 +27,7 @@ AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
   [AC_MSG_ERROR([libcsv is missing; run ./bootstrap deps])])
 AC_CHECK_LIB([unistring], [u8_strmbtouc], [AC_SUBST([UNISTRING_LIBS], [-lunistring])],
   [AC_MSG_ERROR([libunistring is missing; run ./bootstrap deps])])
-PKG_CHECK_MODULES([DATA], [jansson nettle])
+PKG_CHECK_MODULES([DATA], [jansson nettle yaml-0.1])
 # These two are loaded when a file needs them, so only their headers are used here.
 AC_CHECK_HEADER([sndfile.h], [], [AC_MSG_ERROR([libsndfile is missing; run ./bootstrap deps])])
 AC_CHECK_HEADER([soxr.h], [], [AC_MSG_ERROR([libsoxr is missing; run ./bootstrap deps])])

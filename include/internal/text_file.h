@@ -14,7 +14,7 @@
 #define QP_WINDOWS_1252_NOTE                                                                       \
 	"is not UTF-8, and was read as Windows-1252; if its text looks wrong, save it as UTF-8"
 
-struct qp_text_file {
+struct qp_decoded_text {
 	/* Has no byte-order mark, and ends in its only NUL. The caller frees it. */
 	char *text;
 	/* If there is no text: why, to follow the file's name. */
@@ -66,16 +66,16 @@ static inline bool qp_write_lines(FILE *out, const char *data, const char *end)
 }
 
 /* Reads UTF-8, UTF-16 and UTF-32 with a byte-order mark, and Windows-1252. */
-static inline struct qp_text_file qp_text_file_decode(const char *data, size_t bytes)
+static inline struct qp_decoded_text qp_text_file_decode(const char *data, size_t bytes)
 {
 #define QP_STARTS_WITH(mark) (bytes >= sizeof(mark) - 1 && !memcmp(data, mark, sizeof(mark) - 1))
-	struct qp_text_file file = { 0 };
+	struct qp_decoded_text file = { 0 };
 	size_t length = 0;
 	FILE *out = open_memstream(&file.text, &length);
 	bool whole = true;
 
 	if (!out)
-		return (struct qp_text_file){ .problem = "out of memory" };
+		return (struct qp_decoded_text){ .problem = "out of memory" };
 	if (QP_STARTS_WITH("\xff\xfe\0\0") || QP_STARTS_WITH("\0\0\xfe\xff"))
 		whole = bytes % 4 == 0 && qp_write_converted(out, "UTF-32", data, bytes);
 	else if (QP_STARTS_WITH("\xff\xfe") || QP_STARTS_WITH("\xfe\xff"))

@@ -12,7 +12,7 @@ struct qplug_kind_traits {
 	const char *name; /* as in the manifest */
 	const char *item; /* what it finds, such as "class"; NULL if it has only values */
 	const char *rule; /* what follows "Two answers agree when" */
-	double threshold; /* the default, or NaN if it has none */
+	double threshold; /* the default, or NaN if it has none for all models */
 };
 
 /* NULL for a number that is no kind's. */

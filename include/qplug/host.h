@@ -73,7 +73,10 @@ void qplug_replay_close(struct qplug_replay *replay);
 /* As qplug_comparison_add(), which refuses models with state. Give it the samples in order. */
 enum qplug_status qplug_replay_add(struct qplug_replay *replay, const struct qplug_batch *batch,
                                    size_t index, FILE *lines, struct qplug_error *error);
-/* After the last sample: counts the last clip, if the comparison is of clips. */
+/*
+ * Counts the last clip, if the comparison is of clips. Call it after the last sample, while the
+ * source is open. A file that breaks partway never counts as a clip.
+ */
 enum qplug_status qplug_replay_finish(struct qplug_replay *replay, FILE *lines,
                                       struct qplug_error *error);
 

@@ -51,18 +51,20 @@ struct qplug_sample {
 	const uint8_t *frame; /* its pixels, if it is one */
 };
 
+struct qplug_source_stats {
+	uint64_t samples;
+	uint64_t dropped; /* bad inputs */
+	bool has_gap;     /* a sample came after a bad input, so its place does not identify it */
+	uint64_t broken;  /* those of the bad inputs that had already given samples */
+};
+
 /* Never empty. Lent until the next read. */
 struct qplug_batch {
 	size_t count;
 	const struct qplug_sample *samples;
 	/* For each model, a buffer for each of its inputs, which holds `count` tensors. */
 	const struct qplug_buffer *inputs[QPLUG_SOURCE_MAX_MODELS];
-};
-
-struct qplug_source_stats {
-	uint64_t samples;
-	uint64_t dropped; /* bad inputs */
-	bool has_gap;     /* a sample came after a bad input, so its place does not identify it */
+	const struct qplug_source_stats *stats; /* the source's, for as long as it is open */
 };
 
 /* The models must outlive the source. A model's tensors never depend on which other is present. */

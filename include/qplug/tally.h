@@ -129,7 +129,8 @@ struct qplug_tally_output {
 	double cosine_similarity; /* likewise; the mean over samples */
 	uint64_t found[2];        /* the boxes that pass, or the events */
 	uint64_t alone[2];        /* those of them that the other model lacks */
-	uint64_t reserved[8];
+	double b_threshold;       /* the same as `threshold`, but for detectors of two families */
+	uint64_t reserved[7];
 };
 
 struct qplug_tally_class {

@@ -30,7 +30,7 @@ enum qplug_status qp_check_true_class(const struct qp_output_pair *pair,
 	return QPLUG_OK;
 }
 
-void qp_accuracy_count(const struct qp_classes *classes, const struct qp_choice choices[2],
+void qp_accuracy_count(const struct qp_classes *classes, const struct qp_class_answer choices[2],
                        size_t truth, uint64_t *counts)
 {
 	counts[QP_NEITHER_RIGHT + (choices[0].class == truth) + 2 * (choices[1].class == truth)]++;

@@ -36,7 +36,7 @@ static inline size_t qp_class_row(size_t class)
 }
 
 /* One model's answer to one sample. */
-struct qp_choice {
+struct qp_class_answer {
 	size_t class;
 	bool tied;
 	bool truth_in_top;
@@ -44,7 +44,7 @@ struct qp_choice {
 
 enum qplug_status qp_check_true_class(const struct qp_output_pair *pair,
                                       const struct qplug_pair *sample, struct qplug_error *error);
-void qp_accuracy_count(const struct qp_classes *classes, const struct qp_choice choices[2],
+void qp_accuracy_count(const struct qp_classes *classes, const struct qp_class_answer choices[2],
                        size_t truth, uint64_t *counts);
 /* Needs the summary's `labelled`, which must not be 0. */
 void qp_accuracy_judge(const struct qp_output_pair *pair, const uint64_t *counts,

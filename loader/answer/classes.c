@@ -68,12 +68,12 @@ static enum qplug_status match(struct qp_output_pair *pair, struct qplug_error *
 }
 
 /* Each model breaks a tie in its own order, as it does when it serves. */
-static struct qp_choice choose(const struct qp_output_pair *pair, const struct qplug_pair *sample,
-                               int side)
+static struct qp_class_answer choose(const struct qp_output_pair *pair,
+                                     const struct qplug_pair *sample, int side)
 {
 	struct qplug_score top[QP_TOP_CLASSES] = { 0 };
 	struct qplug_findings findings = { top, QP_TOP_CLASSES, .threshold = pair->asked };
-	struct qp_choice choice = { 0 };
+	struct qp_class_answer choice = { 0 };
 
 	decode(pair->models[side], sample->outputs[side], pair->outputs[side], &findings);
 	choice.class = qp_shared_class(&pair->classes, side, top[0].index);
@@ -105,7 +105,8 @@ static void summarize(const uint64_t *counts, struct qplug_tally_output *result)
 static void score(const struct qp_output_pair *pair, const struct qplug_pair *sample,
                   uint64_t *counts, struct qplug_outcome *outcome)
 {
-	const struct qp_choice choices[2] = { choose(pair, sample, 0), choose(pair, sample, 1) };
+	const struct qp_class_answer choices[2] = { choose(pair, sample, 0),
+		                                    choose(pair, sample, 1) };
 
 	for (int side = 0; side < 2; side++) {
 		outcome->classes[side] = choices[side].class;

@@ -19,6 +19,7 @@ struct qp_output_pair {
 
 	/* The kind's match() fills in what it uses. */
 	double threshold;                     /* NaN if it has no part in the rule */
+	double own_thresholds[2];             /* of detectors, whose families may differ */
 	enum qplug_activation activations[2]; /* what makes that side's logits probabilities */
 	struct qp_classes classes;
 	size_t count_length; /* of a tally's counts for this pair */

@@ -163,6 +163,7 @@ static int serve_stream(struct ab_state *ab, const struct ab_options *options)
 	if (qplug_host_open(&options->host, &ab->host, &error))
 		return qp_fail("%s", error.message);
 	ab->source = qplug_host_source(ab->host);
+	results.read = qplug_source_stats(ab->source);
 
 	int status = open_page(ab, options);
 
@@ -235,11 +236,18 @@ static int add_samples(struct ab_state *ab, const struct ab_options *options)
 	return qp_fail("%s", error.message);
 }
 
-static bool has_labels(const struct ab_state *ab)
+static struct qplug_tally_summary summary_of(const struct ab_state *ab)
 {
 	struct qplug_tally_summary summary;
 
 	qplug_tally_summarize(qplug_comparison_tally(ab->comparison), &summary);
+	return summary;
+}
+
+static bool has_labels(const struct ab_state *ab)
+{
+	const struct qplug_tally_summary summary = summary_of(ab);
+
 	return summary.labelled &&
 	       (!isnan(summary.accuracy_difference.value) || summary.wake.hours > 0);
 }
@@ -255,7 +263,7 @@ static int compare_recorded(struct ab_state *ab, const struct ab_options *option
 
 	const struct qplug_source_stats *read = qplug_source_stats(ab->source);
 
-	if (!read->samples)
+	if (!summary_of(ab).samples)
 		return read->dropped ? EXIT_FAILURE : qp_fail("there are no samples to compare");
 	if (options->truth && !has_labels(ab)) {
 		qplug_comparison_warn(ab->comparison, &qp_notes);

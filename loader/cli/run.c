@@ -151,6 +151,7 @@ static int open_host(struct run_state *run, const struct run_options *options)
 	qp_protect_input(host.paths[0]);
 	if (qplug_host_open(&host, &run->host, &error))
 		return qp_fail("%s", error.message);
+	run->results.read = qplug_source_stats(qplug_host_source(run->host));
 	if (host.watch)
 		qp_stop_on_signal(qplug_host_source(run->host));
 	return 0;

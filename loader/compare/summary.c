@@ -87,6 +87,9 @@ bool qplug_tally_output(const struct qplug_tally *tally, size_t index,
 
 	*result = (struct qplug_tally_output){ .kind = qp_kind_number(pair->kind),
 		                               .threshold = pair->threshold,
+		                               .b_threshold = pair->kind == &qp_boxes_kind
+		                                                      ? pair->own_thresholds[1]
+		                                                      : pair->threshold,
 		                               .disagreements = *qp_pair_disagreements(tally, pair),
 		                               .rms_error = NAN,
 		                               .cosine_similarity = NAN };

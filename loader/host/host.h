@@ -22,7 +22,7 @@ struct qplug_host {
 	struct qplug_model *first; /* A's first version, which fixes the meaning of raw values */
 	struct qplug_source *source;
 	struct qplug_served served;
-	struct qp_place place;
+	struct qp_stream_place place;
 
 	/* With A alone (alone.c), a whole batch goes to the slot's incumbent. */
 	struct qp_host_version serving; /* has no model while that is the first */

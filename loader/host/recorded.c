@@ -11,15 +11,24 @@ struct qplug_replay {
 	struct qplug_comparison *comparison;
 	struct qplug_stream *streams[2];
 	bool independent;
-	struct qp_place place;
+	struct qp_stream_place place;
 	/* The clip so far, if the comparison is of clips. Its path is the place's. */
 	struct clip {
 		size_t input_length;
 		struct qplug_buffer scores[2];
 		size_t room[2];
 		uint64_t nanoseconds[2];
+		const struct qplug_source_stats *stats; /* or NULL */
+		uint64_t broken_before;
 	} clip;
 };
+
+/* The part before a fault is no clip: the word may lie in the rest. */
+static bool is_whole(const struct clip *clip)
+{
+	return clip->scores[0].bytes && clip->scores[1].bytes &&
+	       !(clip->stats && clip->stats->broken > clip->broken_before);
+}
 
 static enum qplug_status run_timed(struct qplug_comparison *comparison, int side,
                                    struct qplug_stream *stream, const struct qplug_batch *batch,
@@ -73,9 +82,8 @@ enum qplug_status qplug_replay_finish(struct qplug_replay *replay, FILE *lines,
 	struct qp_observation seen = { &file, .pair = { { &clip->scores[0], &clip->scores[1] },
 		                                        .nanoseconds = { clip->nanoseconds[0],
 		                                                         clip->nanoseconds[1] } } };
-	const enum qplug_status status = clip->scores[0].bytes && clip->scores[1].bytes
-	                                         ? observe(replay->comparison, &seen, lines, error)
-	                                         : QPLUG_OK;
+	const enum qplug_status status =
+		is_whole(clip) ? observe(replay->comparison, &seen, lines, error) : QPLUG_OK;
 
 	for (int side = 0; side < 2; side++)
 		clip->scores[side].bytes = clip->nanoseconds[side] = 0;
@@ -137,6 +145,10 @@ static enum qplug_status add(struct qplug_comparison *comparison, struct qplug_r
 	if (seen.sample->absent && !in_clip)
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, seen.sample->path,
 		               "only clips for wake words can be compared at different paces");
+	if (in_clip && batch->stats) {
+		replay->clip.stats = batch->stats;
+		replay->clip.broken_before = batch->stats->broken;
+	}
 	for (int side = 0; !status && side < 2; side++) {
 		if (seen.sample->absent >> side & 1)
 			continue;

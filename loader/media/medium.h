@@ -13,8 +13,8 @@ struct qp_reading {
 	/* The models that the source was opened with. They fix the meaning of raw values. */
 	const struct qplug_model_info *models[QPLUG_SOURCE_MAX_MODELS];
 	size_t model_count;
-	struct qp_records records; /* the open file */
-	void *state;               /* the medium's own, from start() to the file's end */
+	struct qp_record_file records; /* the open file */
+	void *state;                   /* the medium's own, from start() to the file's end */
 };
 
 /* One sample on its way into each model's tensors. */

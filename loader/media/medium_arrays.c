@@ -42,7 +42,7 @@ static bool read_header(int fd, struct npy_file *file, struct qplug_error *probl
 
 static bool start(struct qp_reading *reading, struct qplug_error *problem)
 {
-	struct qp_records *records = &reading->records;
+	struct qp_record_file *records = &reading->records;
 	struct npy_file *file = reading->state = calloc(1, sizeof *file);
 	const size_t elements = reading->models[0]->inputs->elements;
 
@@ -75,7 +75,7 @@ static bool is_in_fortran_order(const struct qp_reading *reading)
 	return ((const struct npy_file *)reading->state)->array.fortran_order;
 }
 
-static bool read_fortran_order(struct qp_records *records, const struct npy_file *file,
+static bool read_fortran_order(struct qp_record_file *records, const struct npy_file *file,
                                struct qplug_error *problem)
 {
 	struct stat status;
@@ -120,7 +120,7 @@ static bool read_fortran_order(struct qp_records *records, const struct npy_file
 
 static bool read_samples(struct qp_reading *reading, struct qplug_error *problem)
 {
-	struct qp_records *records = &reading->records;
+	struct qp_record_file *records = &reading->records;
 
 	if (is_in_fortran_order(reading))
 		return read_fortran_order(records, reading->state, problem);

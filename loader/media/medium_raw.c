@@ -65,7 +65,7 @@ static bool start(struct qp_reading *reading, struct qplug_error *problem)
 
 static bool read_samples(struct qp_reading *reading, struct qplug_error *problem)
 {
-	struct qp_records *records = &reading->records;
+	struct qp_record_file *records = &reading->records;
 
 	if (!qp_records_read(records, problem))
 		return false;

@@ -60,7 +60,7 @@ static const char *misfit(const struct qplug_model_info *version,
 
 static bool start_listening(struct qp_reading *reading, bool is_stream, struct qplug_error *problem)
 {
-	struct qp_records *records = &reading->records;
+	struct qp_record_file *records = &reading->records;
 	struct sound_file *file = reading->state = calloc(1, sizeof *file);
 
 	if (!file)
@@ -134,7 +134,7 @@ static void write_record(const struct qp_reading *reading, double time, uint8_t 
 	memcpy(record, &head, sizeof head);
 }
 
-static bool read_more(struct sound_file *file, const struct qp_records *records,
+static bool read_more(struct sound_file *file, const struct qp_record_file *records,
                       struct qplug_error *problem)
 {
 	struct qplug_pcm pcm;
@@ -150,7 +150,7 @@ static bool read_more(struct sound_file *file, const struct qp_records *records,
 
 static bool read_samples(struct qp_reading *reading, struct qplug_error *problem)
 {
-	struct qp_records *records = &reading->records;
+	struct qp_record_file *records = &reading->records;
 	struct sound_file *file = reading->state;
 
 	records->first += records->count;
@@ -221,7 +221,7 @@ static bool claims_stream(struct qp_reading *reading)
 
 static bool start_stream(struct qp_reading *reading, struct qplug_error *problem)
 {
-	const struct qp_records *records = &reading->records;
+	const struct qp_record_file *records = &reading->records;
 
 	if (!qp_records_look_ahead(&reading->records, QP_HEAD_BYTES, problem))
 		return false;

@@ -54,7 +54,7 @@ static bool looks_like_table(const uint8_t *bytes, size_t count)
 /* Waits for no more than one raw sample. */
 static bool claims_stream(struct qp_reading *reading)
 {
-	struct qp_records *records = &reading->records;
+	struct qp_record_file *records = &reading->records;
 	struct qplug_error problem;
 
 	if (reading->options->hop)
@@ -144,7 +144,7 @@ static void release(void *state)
 
 static bool read_windows(struct qp_reading *reading, struct qplug_error *problem)
 {
-	struct qp_records *records = &reading->records;
+	struct qp_record_file *records = &reading->records;
 	struct table_file *file = reading->state;
 	enum qp_progress progress = QP_GOT_ONE;
 	struct qp_row_time time = { 0 };

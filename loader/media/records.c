@@ -14,13 +14,13 @@ enum {
 	PIPE_BYTES = 256 << 10
 };
 
-bool qp_records_open(struct qp_records *records, const char *path, int stop_event,
+bool qp_records_open(struct qp_record_file *records, const char *path, int stop_event,
                      struct qplug_error *problem)
 {
 	struct stat status;
 
 	/* Without O_NONBLOCK, opening a named pipe would wait where no signal can stop it. */
-	*records = (struct qp_records){
+	*records = (struct qp_record_file){
 		.fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 		                             : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
 		.stop_event = stop_event,
@@ -36,7 +36,8 @@ bool qp_records_open(struct qp_records *records, const char *path, int stop_even
 	return true;
 }
 
-bool qp_records_reserve(struct qp_records *records, size_t capacity, struct qplug_error *problem)
+bool qp_records_reserve(struct qp_record_file *records, size_t capacity,
+                        struct qplug_error *problem)
 {
 	records->capacity = capacity < records->expected ? capacity : (size_t)records->expected;
 	records->buffer = malloc(records->capacity * records->record_bytes);
@@ -44,7 +45,7 @@ bool qp_records_reserve(struct qp_records *records, size_t capacity, struct qplu
 }
 
 /* False if a stop came instead. */
-static bool wait_readable(const struct qp_records *records)
+static bool wait_readable(const struct qp_record_file *records)
 {
 	struct pollfd events[] = { { .fd = records->fd, .events = POLLIN },
 		                   { .fd = records->stop_event, .events = POLLIN } };
@@ -55,7 +56,7 @@ static bool wait_readable(const struct qp_records *records)
 }
 
 /* Adds what is at hand, which may be nothing, to a buffer of `size` bytes. */
-static bool fetch(struct qp_records *records, uint8_t *buffer, size_t size, size_t *filled,
+static bool fetch(struct qp_record_file *records, uint8_t *buffer, size_t size, size_t *filled,
                   struct qplug_error *problem)
 {
 	records->stopped = records->live && !wait_readable(records);
@@ -69,7 +70,8 @@ static bool fetch(struct qp_records *records, uint8_t *buffer, size_t size, size
 	return bytes >= 0 || errno == EINTR || errno == EAGAIN || qp_cannot_read(problem);
 }
 
-bool qp_records_look_ahead(struct qp_records *records, size_t bytes, struct qplug_error *problem)
+bool qp_records_look_ahead(struct qp_record_file *records, size_t bytes,
+                           struct qplug_error *problem)
 {
 	if (!records->ahead_buffer)
 		records->ahead = records->ahead_buffer = malloc(QP_AHEAD_BYTES);
@@ -84,13 +86,13 @@ bool qp_records_look_ahead(struct qp_records *records, size_t bytes, struct qplu
 	return true;
 }
 
-void qp_records_pass(struct qp_records *records, size_t bytes)
+void qp_records_pass(struct qp_record_file *records, size_t bytes)
 {
 	records->ahead += bytes;
 	records->ahead_bytes -= bytes;
 }
 
-bool qp_records_read(struct qp_records *records, struct qplug_error *problem)
+bool qp_records_read(struct qp_record_file *records, struct qplug_error *problem)
 {
 	size_t used_bytes = records->count * records->record_bytes;
 
@@ -120,11 +122,11 @@ bool qp_records_read(struct qp_records *records, struct qplug_error *problem)
 	return true;
 }
 
-void qp_records_close(struct qp_records *records)
+void qp_records_close(struct qp_record_file *records)
 {
 	if (records->fd >= 0)
 		close(records->fd);
 	free(records->buffer);
 	free(records->ahead_buffer);
-	*records = (struct qp_records){ .fd = -1 };
+	*records = (struct qp_record_file){ .fd = -1 };
 }

@@ -10,7 +10,7 @@ enum {
 	QP_AHEAD_BYTES = 32 << 10
 };
 
-struct qp_records {
+struct qp_record_file {
 	int fd;
 	int stop_event; /* ends a wait when it can be read */
 	bool live;      /* a pipe or the like, where a read may have to wait */
@@ -29,15 +29,17 @@ struct qp_records {
 };
 
 /* "-" is standard input. Close it even if this fails. */
-bool qp_records_open(struct qp_records *records, const char *path, int stop_event,
+bool qp_records_open(struct qp_record_file *records, const char *path, int stop_event,
                      struct qplug_error *problem);
 /* Once `record_bytes` and `expected` are set. */
-bool qp_records_reserve(struct qp_records *records, size_t capacity, struct qplug_error *problem);
+bool qp_records_reserve(struct qp_record_file *records, size_t capacity,
+                        struct qplug_error *problem);
 /* Sets `count`: 0 at the end, on a stop, or if data follows the expected records. */
-bool qp_records_read(struct qp_records *records, struct qplug_error *problem);
+bool qp_records_read(struct qp_record_file *records, struct qplug_error *problem);
 /* Has at least that many bytes in `ahead`, up to QP_AHEAD_BYTES, unless the end or a stop comes. */
-bool qp_records_look_ahead(struct qp_records *records, size_t bytes, struct qplug_error *problem);
-void qp_records_pass(struct qp_records *records, size_t bytes);
-void qp_records_close(struct qp_records *records);
+bool qp_records_look_ahead(struct qp_record_file *records, size_t bytes,
+                           struct qplug_error *problem);
+void qp_records_pass(struct qp_record_file *records, size_t bytes);
+void qp_records_close(struct qp_record_file *records);
 
 #endif

@@ -60,6 +60,8 @@ enum qplug_status qplug_comparison_gate(const struct qplug_comparison *compariso
 		                          : comparison->paths[!summary.shift[0]]);
 	if (summary.verdict == QPLUG_VERDICT_A || summary.wake.worse[1])
 		return GATE_FAILS(error, "%s is significantly less accurate", comparison->paths[1]);
+	if (comparison->of_clips && summary.at_chance[1])
+		return GATE_FAILS(error, "%s never hears the wake word", comparison->paths[1]);
 	if (summary.at_chance[0] && summary.at_chance[1])
 		return GATE_FAILS(error, "neither model beats chance on these samples");
 	return QPLUG_OK;

@@ -178,6 +178,7 @@ static void set_rule(json_t **object, const struct qplug_tally_output *output)
 {
 	set(object, "rule", json_string(qplug_kind_traits(output->kind)->name));
 	set(object, "threshold", number(output->threshold));
+	set(object, "b_threshold", number(output->b_threshold));
 	set(object, "rms_error", number(output->rms_error));
 	set(object, "cosine_similarity", number(output->cosine_similarity));
 	for (int side = 0; side < 2; side++) {

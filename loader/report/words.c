@@ -214,7 +214,10 @@ struct qp_phrase qp_say_rule(const struct qplug_tally_output *output)
 	struct qp_phrase phrase =
 		qp_say("Compared as %s: two answers agree when %s.", kind->name, kind->rule);
 
-	if (!isnan(output->threshold))
+	if (islessgreater(output->threshold, output->b_threshold))
+		phrase = qp_say("%s The threshold is %g for A, and %g for B.", phrase.text,
+		                output->threshold, output->b_threshold);
+	else if (!isnan(output->threshold))
 		phrase = qp_say("%s The threshold is %g.", phrase.text, output->threshold);
 	for (int side = 0; side < 2; side++)
 		if (output->from_logits[side])

@@ -44,12 +44,12 @@ struct qp_version *qp_candidate_for(const struct qplug_slot *slot, uint64_t draw
 	                                                              : NULL;
 }
 
-struct qp_choice qp_choose(const struct qplug_slot *slot, struct qp_runner incumbent,
-                           struct qp_runner candidate)
+struct qp_call_plan qp_choose(const struct qplug_slot *slot, struct qp_runner incumbent,
+                              struct qp_runner candidate)
 {
 	const uint64_t started = (candidate.version ? candidate : incumbent).version->started++;
-	struct qp_choice choice = { incumbent, candidate,
-		                    .shadow = candidate.version && slot->share.shadow };
+	struct qp_call_plan choice = { incumbent, candidate,
+		                       .shadow = candidate.version && slot->share.shadow };
 
 	incumbent.version->holds++;
 	if (candidate.version)
@@ -133,7 +133,7 @@ static bool dismiss(struct qplug_slot *slot, struct qp_version *version,
 }
 
 /* A request that the incumbent refuses too is the caller's fault, and counts against no version. */
-static enum qplug_status serve(struct qplug_slot *slot, const struct qp_choice *choice,
+static enum qplug_status serve(struct qplug_slot *slot, const struct qp_call_plan *choice,
                                const struct qplug_request *request, struct qplug_reply *reply,
                                struct qplug_error *error)
 {
@@ -168,7 +168,7 @@ static enum qplug_status serve(struct qplug_slot *slot, const struct qp_choice *
 	return QPLUG_OK;
 }
 
-enum qplug_status qp_serve(struct qplug_slot *slot, const struct qp_choice *choice,
+enum qplug_status qp_serve(struct qplug_slot *slot, const struct qp_call_plan *choice,
                            const struct qplug_request *request, struct qplug_reply *reply,
                            struct qplug_error *error)
 {
@@ -199,7 +199,7 @@ enum qplug_status qplug_slot_call(struct qplug_slot *slot, const struct qplug_re
 	const uint64_t hash = request->key ? qp_key_hash(request->key, request->key_bytes) : 0;
 	const enum qplug_status status = qp_begin_reply(slot, request, reply, error);
 	struct qp_runner candidate = { 0 };
-	struct qp_choice choice;
+	struct qp_call_plan choice;
 
 	if (status)
 		return status;

@@ -13,7 +13,7 @@ struct qp_runner {
 };
 
 /* The versions that a call holds. */
-struct qp_choice {
+struct qp_call_plan {
 	struct qp_runner incumbent;
 	struct qp_runner candidate; /* no version unless it takes part */
 	bool shadow;
@@ -33,8 +33,8 @@ uint64_t qp_key_hash(const uint8_t *key, size_t bytes);
 /* The candidate, if it takes part in calls with this draw. */
 struct qp_version *qp_candidate_for(const struct qplug_slot *slot, uint64_t draw);
 /* Holds both versions, for qp_serve(). */
-struct qp_choice qp_choose(const struct qplug_slot *slot, struct qp_runner incumbent,
-                           struct qp_runner candidate);
+struct qp_call_plan qp_choose(const struct qplug_slot *slot, struct qp_runner incumbent,
+                              struct qp_runner candidate);
 /* Counts a failure. True if that has withdrawn the candidate. */
 bool qp_charge(struct qplug_slot *slot, struct qp_version *version,
                const struct qplug_error *failure);
@@ -46,7 +46,7 @@ enum qplug_status qp_begin_reply(const struct qplug_slot *slot, const struct qpl
 enum qplug_status qp_run(struct qp_runner runner, const struct qplug_request *request, bool timed,
                          struct qplug_answer *answer, struct qplug_error *error);
 /* Passes each of the choice's holds to the reply, or lets it go. */
-enum qplug_status qp_serve(struct qplug_slot *slot, const struct qp_choice *choice,
+enum qplug_status qp_serve(struct qplug_slot *slot, const struct qp_call_plan *choice,
                            const struct qplug_request *request, struct qplug_reply *reply,
                            struct qplug_error *error);
 

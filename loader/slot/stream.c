@@ -164,10 +164,10 @@ static struct qp_runner runner_of(struct qplug_slot_stream *stream, struct qp_ve
 	return (struct qp_runner){ version, version ? &find_lane(stream, version)->state : NULL };
 }
 
-static struct qp_choice begin_call(struct qplug_slot_stream *stream)
+static struct qp_call_plan begin_call(struct qplug_slot_stream *stream)
 {
 	struct qp_version *const *warm = stream->warm;
-	struct qp_choice choice;
+	struct qp_call_plan choice;
 
 	qp_lock(&stream->slot->lock);
 	stream->busy = true;
@@ -179,7 +179,7 @@ static struct qp_choice begin_call(struct qplug_slot_stream *stream)
 }
 
 /* Runs the sample on a lane that the reply did not need. False if the lane has lost its place. */
-static bool keep_up(struct qplug_slot *slot, struct lane *lane, const struct qp_choice *choice,
+static bool keep_up(struct qplug_slot *slot, struct lane *lane, const struct qp_call_plan *choice,
                     const struct qplug_request *request, struct qplug_reply *reply)
 {
 	struct qplug_answer unused;
@@ -205,7 +205,7 @@ static bool keep_up(struct qplug_slot *slot, struct lane *lane, const struct qp_
 }
 
 /* With the lock held, after an answer. */
-static void move_on(struct qplug_slot_stream *stream, const struct qp_choice *choice,
+static void move_on(struct qplug_slot_stream *stream, const struct qp_call_plan *choice,
                     const bool kept[LANES])
 {
 	for (size_t i = 0; i < LANES; i++)
@@ -228,7 +228,7 @@ enum qplug_status qplug_slot_stream_call(struct qplug_slot_stream *stream,
 	if (status)
 		return status;
 
-	const struct qp_choice choice = begin_call(stream);
+	const struct qp_call_plan choice = begin_call(stream);
 
 	status = qp_serve(slot, &choice, request, reply, error);
 	for (size_t i = 0; !status && i < LANES; i++)

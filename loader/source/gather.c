@@ -33,6 +33,7 @@ static void finish_file(struct qplug_source *source)
 	free(source->file.path);
 	source->reading.state = NULL;
 	source->file.path = NULL;
+	source->file_has_samples = false;
 }
 
 static void drop_file(struct qplug_source *source)
@@ -40,12 +41,13 @@ static void drop_file(struct qplug_source *source)
 	qp_log(&source->options.log, "%s: %s", qp_input_name(source->file.path),
 	       source->file.problem.message);
 	source->stats.dropped++;
+	source->stats.broken += source->file_has_samples;
 	finish_file(source);
 }
 
 static bool start_records(struct qplug_source *source, struct qplug_error *problem)
 {
-	struct qp_records *records = &source->reading.records;
+	struct qp_record_file *records = &source->reading.records;
 
 	if (!qp_records_open(records, source->file.path, source->stop_event, problem))
 		return false;
@@ -70,7 +72,7 @@ static bool start_records(struct qplug_source *source, struct qplug_error *probl
 }
 
 /* A picture that is piped in would otherwise pass for raw samples. */
-static bool is_unmarked(const struct qp_records *records, struct qplug_error *problem)
+static bool is_unmarked(const struct qp_record_file *records, struct qplug_error *problem)
 {
 	uint8_t head[QP_HEAD_BYTES] = { 0 };
 
@@ -80,7 +82,7 @@ static bool is_unmarked(const struct qp_records *records, struct qplug_error *pr
 
 static bool read_records(struct qplug_source *source, struct qplug_error *problem)
 {
-	const struct qp_records *records = &source->reading.records;
+	const struct qp_record_file *records = &source->reading.records;
 
 	if (!records->buffer && !start_records(source, problem))
 		return false;
@@ -94,12 +96,14 @@ static bool read_records(struct qplug_source *source, struct qplug_error *proble
 
 static void gather_records(struct qplug_source *source)
 {
-	const struct qp_records *records = &source->reading.records;
+	const struct qp_record_file *records = &source->reading.records;
 
 	if (!read_records(source, &source->file.problem))
 		drop_file(source);
 	else if (records->count == 0)
 		finish_file(source);
+	else
+		source->file_has_samples = true;
 
 	for (source->count = 0; source->count < records->count; source->count++) {
 		source->samples[source->count] = (struct qplug_sample){

@@ -64,6 +64,7 @@ enum qplug_status qp_source_open(const struct qplug_source_options *options,
 	source->reading.options = &source->options;
 	source->reading.records.fd = -1;
 	source->batch.samples = source->samples;
+	source->batch.stats = &source->stats;
 	for (size_t m = 0; m < model_count; m++)
 		add_model(source, models[m]);
 	source->files.options = &source->options;

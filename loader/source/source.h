@@ -27,6 +27,7 @@ struct qplug_source {
 
 	struct qp_input_files files;
 	struct qp_input_file file; /* the next one, or the one that is being read; or no path */
+	bool file_has_samples;
 	struct qp_reading reading;
 	size_t tensor_bytes; /* of one sample: all models' inputs and outputs */
 

@@ -44,7 +44,11 @@ scene more/1.pgm 128 128 64 64 0 99
 expect_status 0 qplug run a.so set/1.pgm more --draw drawn
 expect_equal "$(echo drawn/*)" 'drawn/1-2.png drawn/1.png'
 expect_error 'lies in the input' qplug run a.so set --draw set/drawn
-expect_error 'also an input' qplug run a.so drawn/1.png --draw drawn --threshold 1
+cp drawn/1.png own.png
+cp set/2.pgm drawn/1.pgm
+expect_status 0 qplug run a.so drawn/1.pgm drawn/1.png --draw drawn --threshold 1
+expect_same drawn/1.png own.png
+expect_equal "$(echo drawn/*.png)" 'drawn/1-2.png drawn/1-3.png drawn/1-4.png drawn/1.png'
 expect_error 'no boxes to draw' qplug run other.so set --draw drawn
 
 expect_status 0 qplug ab a.so b.so set/1.pgm --json
@@ -57,6 +61,27 @@ expect_match 'Precision against recall' report.html
 expect_match "class='stray'.*dog 0.8" report.html
 expect_status 0 qplug ab a.so b.so set/[1-5].pgm --truth labels --gate --json
 expect_report .verdict '"undecided"'
+
+# The data set numbers its classes otherwise than A does.
+mkdir -p data/valid/labels
+sed 's/^0/1/' labels/1.txt >data/valid/labels/1.txt
+for names in "['dog', cat] # pets" $'\n- dog\n- "cat"' $'\r\n  1: cat\r\n  0: dog'; do
+	printf 'path: .\nmore: {names: [x]}\nnames: %s\nnc: 2\n' "$names" >data/data.yaml
+	expect_status 0 qplug ab a.so a.so set/1.pgm --truth data/valid/labels --json
+	expect_report .a_ap50.value 1
+done
+cp labels/classes.txt data/valid/labels
+expect_error 'names the classes otherwise than' qplug ab a.so b.so set --truth data/valid/labels
+rm data/valid/labels/classes.txt
+mkdir data/valid/images && cp set/1.pgm data/valid/images
+mv data/data.yaml data/pets.yaml
+expect_status 0 qplug ab a.so b.so data/valid/images --truth data/pets.yaml --json
+expect_report '[.a_ap50.value, .b_ap50.value]' '[1,0]'
+for text in 'names: [dog, cat' 'nc: 2' 'names: {0: dog, 0: cat}' 'names: [[dog]]'; do
+	echo "$text" >data/pets.yaml
+	expect_error 'expected YAML with' qplug ab a.so b.so set --truth data/pets.yaml
+done
+
 echo '0 16 8 8 4' >labels/3.txt
 expect_error 'labels/3.txt:1: expected a class number' qplug ab a.so b.so set --truth labels
 

@@ -50,6 +50,29 @@ expect_report '[.a_false_alone, .b_false_alone, .verdict]' '[0,8,"undecided"]'
 expect_match 'No clip is in a folder named for the wake word' stderr
 expect_status 3 qplug ab dull.so keen.so clips --gate
 expect_match 'No verdict: one model misses more' stdout
+
+# Few clips cannot prove a model deaf, but neither do they make it the better one.
+expect_status 3 qplug ab keen.so dull.so clips/hey_you/1.bin clips/kitchen --gate --json
+expect_report '[.a_false_alone, .b_misses.value, .verdict]' '[8,1,"undecided"]'
+expect_match 'dull.so never hears' stderr
+scores 5 177 >clips/hey_you/loud.bin
+expect_status 0 qplug ab keen.so dull.so clips/hey_you/{1,2,3,loud}.bin clips/kitchen --json
+expect_report .verdict '"undecided"'
+expect_status 0 qplug ab keen.so dull.so clips/hey_you/loud.bin clips/kitchen --json
+expect_report .verdict '"b"'
+
+# A minute of floats, and then NaN. Such a file is no clip, whether it comes last or not.
+{
+	printf 'RIFF\x28\0\x40\0WAVEfmt \x10\0\0\0\3\0\1\0\x80\x3e\0\0\0\xfa\0\0\4\0\x20\0data\4\0\x40\0'
+	head -c $((1 << 22)) /dev/zero
+	printf '\xff\xff\xff\xff'
+} >broken.wav
+expect_error 'holds NaN' qplug ab keen.so dull.so broken.wav
+expect_status 1 qplug ab keen.so dull.so quiet.bin broken.wav quiet.bin missing.bin quiet.bin --json
+expect_report .samples 3
+expect_status 1 qplug run keen.so quiet.bin broken.wav quiet.bin missing.bin broken.wav
+expect_equal "$(<stdout)" $'quiet.bin: no event\nquiet.bin: no event'
+
 expect_error "A listens for 'Hey You' and B for 'Computer'" qplug ab keen.so other.so clips
 
 head -c 32000 /dev/zero >clips/kitchen/silence.pcm

@@ -16,7 +16,7 @@ static inline bool read_all(const struct qp_medium *medium, struct qp_reading re
                             const void *bytes, size_t size, sample_visitor *visit, void *context,
                             struct qplug_error *problem)
 {
-	struct qp_records *records = &reading.records;
+	struct qp_record_file *records = &reading.records;
 	uint8_t tensors[QPLUG_SOURCE_MAX_MODELS][256];
 	struct qplug_error note = { 0 };
 	struct qp_conversion conversion = { &reading, .models = reading.models, .note = &note,

@@ -150,6 +150,15 @@ def test_ssd_in_either_order_with_cocos_gaps(qplug, packed, tmp_path, order):
             (12, "thing11", [36.4, 0, 18.2, 1]),
         ], name
 
+    pixels[0, 13] = 102
+    Image.fromarray(pixels).save(tmp_path / "scores.png")
+    plugin = packed(model, *options)
+    for threshold, count in ((), 1), (("--threshold", 0.25), 2):
+        assert (
+            len(lines(qplug, "run", plugin, tmp_path / "scores.png", *threshold)[0]["boxes"])
+            == count
+        )
+
 
 @pytest.mark.parametrize("seed", range(4))
 def test_map_equals_pycocotools(qplug, packed, tmp_path, seed):

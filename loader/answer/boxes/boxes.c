@@ -32,14 +32,19 @@ static bool fits(const struct qplug_tensor *output)
 	return output->kind == QPLUG_KIND_BOXES;
 }
 
+static double threshold_for(const struct qplug_tensor *output, struct qplug_threshold asked)
+{
+	return qp_threshold_or(asked, qp_detector_threshold(output->detector));
+}
+
 static void decode(const struct qplug_model_info *info, const struct qplug_buffer *outputs,
                    size_t output, struct qplug_findings *findings)
 {
 	const struct qp_detection detection = { info,
 		                                outputs,
 		                                output,
-		                                qp_threshold_or(findings->threshold,
-		                                                QP_BOX_THRESHOLD),
+		                                threshold_for(&info->outputs[output],
+		                                              findings->threshold),
 		                                findings->width,
 		                                findings->height };
 	struct qplug_object objects[QPLUG_MAX_BOXES];
@@ -57,9 +62,11 @@ static void decode(const struct qplug_model_info *info, const struct qplug_buffe
 
 static enum qplug_status match(struct qp_output_pair *pair, struct qplug_error *error)
 {
-	pair->threshold = qp_threshold_or(pair->asked, QP_BOX_THRESHOLD);
-	for (int side = 0; side < 2; side++)
+	for (int side = 0; side < 2; side++) {
+		pair->own_thresholds[side] = threshold_for(pair->tensors[side], pair->asked);
 		pair->classes.own_counts[side] = pair->tensors[side]->detector->class_count;
+	}
+	pair->threshold = pair->own_thresholds[0];
 
 	const enum qplug_status status =
 		qp_classes_match(&pair->classes, pair->tensors, "classes", error);
@@ -94,8 +101,8 @@ static void pair_up(struct scene *scene, const struct qp_output_pair *pair,
 {
 	scene->difference = 0;
 	for (int side = 0; side < 2; side++)
-		scene->counts[side] =
-			detect(pair, sample, side, pair->threshold, scene->objects[side]);
+		scene->counts[side] = detect(pair, sample, side, pair->own_thresholds[side],
+		                             scene->objects[side]);
 	for (struct qplug_object *a = scene->objects[0]; a < scene->objects[0] + scene->counts[0];
 	     a++) {
 		struct qplug_object *best = NULL;
@@ -245,7 +252,7 @@ static void score(const struct qp_output_pair *pair, const struct qplug_pair *sa
 static double least_ranked_score(const struct qp_output_pair *pair, int side)
 {
 	return pair->asked.set || pair->tensors[side]->detector->layout == QPLUG_LAYOUT_FOMO
-	               ? pair->threshold
+	               ? pair->own_thresholds[side]
 	               : LEAST_RANKED_SCORE;
 }
 
@@ -297,8 +304,7 @@ static uint32_t *write_entry(const struct qp_output_pair *pair, const struct qpl
 
 const struct qp_output_kind qp_boxes_kind = {
 	.traits = { "boxes", "class",
-	            "their boxes pair up by class, with an overlap of 0.5 or more",
-	            QP_BOX_THRESHOLD },
+	            "their boxes pair up by class, with an overlap of 0.5 or more", NAN },
 	.precedence = 3,
 	.fits = fits,
 	.decode = decode,

@@ -28,6 +28,7 @@ struct layout {
 	void (*rate)(const struct head *head, struct candidate *candidate);
 	/* As fractions of the model's input. */
 	struct qplug_box (*place)(const struct head *head, size_t number);
+	double threshold;
 	double most_overlap; /* with a better box of its class */
 	bool joins;          /* Boxes of a class that touch are one object. */
 };
@@ -129,13 +130,20 @@ static struct qplug_box place_fomo(const struct head *head, size_t number)
 		                   1.0 / rows };
 }
 
-/* The overlaps are the makers' defaults. SSD has done its own suppression. */
+/* SSD's and YOLO's figures are their makers' defaults. SSD has done its own suppression. */
 static const struct layout layouts[] = {
-	[QPLUG_LAYOUT_SSD] = { rate_ssd, place_ssd, .most_overlap = INFINITY },
-	[QPLUG_LAYOUT_YOLOV5] = { rate_yolov5, place_yolo, .most_overlap = 0.45 },
-	[QPLUG_LAYOUT_YOLOV8] = { rate_yolov8, place_yolo, .most_overlap = 0.7 },
-	[QPLUG_LAYOUT_FOMO] = { rate_fomo, place_fomo, .most_overlap = INFINITY, .joins = true },
+	[QPLUG_LAYOUT_SSD] = { rate_ssd, place_ssd, .threshold = 0.5, .most_overlap = INFINITY },
+	[QPLUG_LAYOUT_YOLOV5] = { rate_yolov5, place_yolo, .threshold = 0.25,
+	                          .most_overlap = 0.45 },
+	[QPLUG_LAYOUT_YOLOV8] = { rate_yolov8, place_yolo, .threshold = 0.25, .most_overlap = 0.7 },
+	[QPLUG_LAYOUT_FOMO] = { rate_fomo, place_fomo, .threshold = 0.25, .most_overlap = INFINITY,
+	                        .joins = true },
 };
+
+double qp_detector_threshold(const struct qplug_detector *detector)
+{
+	return layouts[detector->layout].threshold;
+}
 
 /* Its sides are negative where the boxes are apart. */
 static struct qplug_box intersection(const struct qplug_box *a, const struct qplug_box *b)

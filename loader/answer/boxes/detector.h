@@ -4,8 +4,6 @@
 
 #include <qplug/tally.h>
 
-#define QP_BOX_THRESHOLD 0.25
-
 struct qp_detection {
 	const struct qplug_model_info *info;
 	const struct qplug_buffer *outputs;
@@ -14,6 +12,8 @@ struct qp_detection {
 	uint32_t width, height; /* of the source picture, or 0 */
 };
 
+/* The default for its family. */
+double qp_detector_threshold(const struct qplug_detector *detector);
 /* Best first, in the source picture's pixels, with the model's own class numbers. */
 size_t qp_detect(const struct qp_detection *detection,
                  struct qplug_object objects[static QPLUG_MAX_BOXES]);

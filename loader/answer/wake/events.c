@@ -7,6 +7,7 @@
 #define FRAME_MS 30
 #define SAME_EVENT_SECONDS 1.0
 #define HOUR_MS 3.6e6
+#define LEANING 0.3 /* a p-value that three differences reach, if all are on one side */
 
 enum {
 	NO_WORD = 0,
@@ -226,6 +227,14 @@ static uint64_t spoken_clips(const uint64_t *counts)
 	return counts[qp_class_row(WORD) + QP_CLASS_SAMPLES];
 }
 
+static bool is_behind(const struct qplug_tally_summary *summary, int side, double level)
+{
+	const struct qplug_wake_summary *wake = &summary->wake;
+
+	return (summary->p_value < level && summary->only[side] < summary->only[!side]) ||
+	       (wake->false_p_value < level && wake->false_alone[side] > wake->false_alone[!side]);
+}
+
 /* Two tests share the chance of a false verdict, unless one of them has nothing to go by. */
 static void judge(const struct qp_output_pair *pair, const uint64_t *counts,
                   struct qplug_tally_summary *summary)
@@ -250,13 +259,20 @@ static void judge(const struct qp_output_pair *pair, const uint64_t *counts,
 			qp_proportion(wake->clips - summary->correct[side], wake->clips);
 		wake->false_accepts[side] = qp_rate(counts[FALSE_FOUND + side], wake->hours);
 		wake->false_alone[side] = false_alone[side];
-		wake->worse[side] =
-			(summary->p_value < level && only[side] < only[!side]) ||
-			(wake->false_p_value < level && false_alone[side] > false_alone[!side]);
 	}
-	/* A deaf model never accepts falsely, and one that always fires never misses. */
-	if (wake->worse[0] != wake->worse[1] && wake->clips && wake->hours > 0)
-		summary->verdict = wake->worse[1] ? QPLUG_VERDICT_A : QPLUG_VERDICT_B;
+	for (int side = 0; side < 2; side++)
+		wake->worse[side] = is_behind(summary, side, level);
+
+	/*
+	 * A deaf model never accepts falsely, and one that always fires never misses. So the winner
+	 * of one test must not be losing the other, where there may be too little sound to prove
+	 * it.
+	 */
+	const int winner = wake->worse[0];
+
+	if (wake->worse[!winner] && !is_behind(summary, winner, LEANING) &&
+	    summary->correct[winner] && wake->hours > 0)
+		summary->verdict = winner ? QPLUG_VERDICT_B : QPLUG_VERDICT_A;
 }
 
 bool qp_events_at_cutoff(const uint64_t *counts, size_t index, struct qplug_cutoff *result)

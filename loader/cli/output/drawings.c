@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +20,17 @@ static bool lies_in(const char *folder, const char *input)
 	free(inner);
 	free(outer);
 	return inside;
+}
+
+static bool holds(const char *folder, const char *input)
+{
+	char *beside = qp_text("%s/%s", folder, basename(input));
+	struct stat facts[2];
+	const bool same = stat(input, &facts[0]) == 0 && stat(beside, &facts[1]) == 0 &&
+	                  facts[0].st_dev == facts[1].st_dev && facts[0].st_ino == facts[1].st_ino;
+
+	free(beside);
+	return same;
 }
 
 int qp_drawings_open(struct qp_drawings *drawings, const struct qplug_model *model)
@@ -39,6 +51,7 @@ int qp_drawings_open(struct qp_drawings *drawings, const struct qplug_model *mod
 		               strerror(errno));
 	for (size_t i = 0; i < source->input_count; i++) {
 		qp_protect_input(source->inputs[i]);
+		drawings->holds_input |= holds(drawings->folder, source->inputs[i]);
 		if (!lies_in(drawings->folder, source->inputs[i]))
 			continue;
 		if (created)
@@ -51,6 +64,13 @@ int qp_drawings_open(struct qp_drawings *drawings, const struct qplug_model *mod
 	return 0;
 }
 
+/* Beside photo.jpg, a photo.png may well be the user's own. */
+static bool is_taken(const struct qp_drawings *drawings, const char *path)
+{
+	return json_object_get(drawings->names, path) ||
+	       (drawings->holds_input && access(path, F_OK) == 0);
+}
+
 /* "photo.png", "photo-2.png" for the next of that name, and "video-000007.png" for a frame. */
 static char *name_drawing(struct qp_drawings *drawings, const struct qplug_sample *sample)
 {
@@ -61,17 +81,21 @@ static char *name_drawing(struct qp_drawings *drawings, const struct qplug_sampl
 	                                        name, sample->number)
 	                              : qp_text("%s/%.*s", drawings->folder, length, name);
 	char *path = qp_text("%s.png", stem);
-	json_t *last = json_object_get(drawings->names, path);
+	/* The last number that each plain name was given. */
+	json_int_t number = MAX(json_integer_value(json_object_get(drawings->names, path)), 1);
+	char *plain = qp_text("%s", path);
 
-	while (json_object_get(drawings->names, path)) {
+	while (is_taken(drawings, path)) {
 		free(path);
-		json_integer_set(last, json_integer_value(last) + 1);
-		path = qp_text("%s-%lld.png", stem, json_integer_value(last));
+		path = qp_text("%s-%lld.png", stem, ++number);
 	}
 	/* One stream has no namesakes, and may be endless. */
 	if (!sample->numbered || drawings->options->source.input_count > 1 ||
-	    sample->path[sample->input_length])
+	    sample->path[sample->input_length]) {
 		json_object_set_new_nocheck(drawings->names, path, json_integer(1));
+		json_object_set_new_nocheck(drawings->names, plain, json_integer(number));
+	}
+	free(plain);
 	free(stem);
 	return path;
 }

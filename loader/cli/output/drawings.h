@@ -9,6 +9,7 @@ struct qp_drawings {
 	const char *folder; /* NULL if none are asked for */
 	const struct qplug_host_options *options;
 	json_t *names; /* those that are taken, each with the last number that was put after it */
+	bool holds_input;
 };
 
 /* Each returns 0 on success. */

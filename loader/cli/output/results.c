@@ -57,7 +57,7 @@ const struct argp qp_threshold_argp = {
 		(const struct argp_option[]){
 			{ "threshold", OPTION_THRESHOLD, "SCORE",
 	                  .doc = "Let only scores above this pass (default for "
-	                         "tags and one sigmoid: 0.5; for boxes: 0.25)" },
+	                         "tags, one sigmoid and SSD: 0.5; for other boxes: 0.25)" },
 			{ 0 } },
 	.parser = parse_threshold,
 };
@@ -334,7 +334,8 @@ static void put_time(const struct qplug_sample *sample, bool json)
 
 static void end_file(struct qp_results *results)
 {
-	if (results->uneventful) {
+	/* The word may lie beyond a fault. */
+	if (results->uneventful && results->read->broken == results->broken_before) {
 		qp_print_text(stdout, results->place.path);
 		put(": no event\n");
 	}
@@ -347,6 +348,7 @@ static bool fires(struct qp_results *results, const struct qp_result_texts *text
 		end_file(results);
 		results->listener = (struct qplug_listener){ .threshold = results->threshold };
 		results->uneventful = !results->json;
+		results->broken_before = results->read->broken;
 	}
 	qp_starts_stream(&results->place, texts->source);
 

@@ -8,15 +8,17 @@
 /* A child parser for --threshold, whose input is a zeroed struct qplug_threshold. */
 extern const struct argp qp_threshold_argp;
 
-/* Set `json` and `threshold`, and zero the rest. */
+/* Set `json`, `threshold` and `read`, and zero the rest. */
 struct qp_results {
 	bool json;
 	struct qplug_threshold threshold;
-	struct qp_result_texts *sides[2]; /* for the version that last answered */
+	const struct qplug_source_stats *read; /* must outlive the results */
+	struct qp_result_texts *sides[2];      /* for the version that last answered */
 	/* For a wake word. These outlast a version, so that no event is lost in a swap. */
-	struct qp_place place;
+	struct qp_stream_place place;
 	struct qplug_listener listener;
-	bool uneventful; /* the file so far, which has then had no line for people */
+	bool uneventful;        /* the file so far, which has then had no line for people */
+	uint64_t broken_before; /* the inputs that had broken when this file began */
 };
 
 /* Prints and flushes. Returns 0 on success. */

@@ -276,7 +276,7 @@ enum qplug_status qplug_truth_from_coco(const char *name, const void *bytes, siz
 	if (!opened)
 		return QP_NO_MEMORY(error, name);
 
-	const struct qp_text_file file = qp_text_file_decode(bytes, size);
+	const struct qp_decoded_text file = qp_text_file_decode(bytes, size);
 	enum qplug_status status;
 
 	opened->rows = json_object();

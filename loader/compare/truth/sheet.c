@@ -143,7 +143,7 @@ enum qplug_status qp_sheet_read(struct qp_sheet *sheet, const char *name, const 
 		return QP_FAIL(error, QPLUG_ERROR_UNSUPPORTED, name,
 		               "is a workbook or an archive; save the sheet as CSV");
 
-	const struct qp_text_file file = qp_text_file_decode(size ? bytes : "", size);
+	const struct qp_decoded_text file = qp_text_file_decode(size ? bytes : "", size);
 
 	if (!file.text)
 		return QP_FAIL(error, QPLUG_ERROR_DAMAGED, name, "%s", file.problem);

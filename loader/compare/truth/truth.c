@@ -1,7 +1,9 @@
 #include "loader/compare/truth/truth.h"
 
+#include "loader/compare/truth/yolo_names.h"
 #include "loader/media/suffix.h"
 
+#include <libgen.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -27,6 +29,18 @@ static bool starts_as_json(const char *bytes, size_t size)
 	return i < size && bytes[i] == '{';
 }
 
+static enum qplug_status open_data_set(const char *description, struct qplug_truth **truth,
+                                       struct qplug_error *error)
+{
+	char *copy = strdup(description);
+	const enum qplug_status status =
+		copy ? qp_truth_from_yolo(dirname(copy), description, truth, error)
+		     : QP_NO_MEMORY(error, description);
+
+	free(copy);
+	return status;
+}
+
 enum qplug_status qplug_truth_open(const char *path, struct qplug_truth **truth,
                                    struct qplug_error *error)
 {
@@ -35,7 +49,9 @@ enum qplug_status qplug_truth_open(const char *path, struct qplug_truth **truth,
 
 	*truth = NULL;
 	if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode))
-		return qp_truth_from_yolo(path, truth, error);
+		return qp_truth_from_yolo(path, NULL, truth, error);
+	if (qp_is_yaml(path))
+		return open_data_set(path, truth, error);
 
 	enum qplug_status status = qplug_file_open(path, &file, error);
 

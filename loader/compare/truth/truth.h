@@ -45,7 +45,8 @@ struct qplug_truth {
 enum qplug_status qp_truth_add_box(struct qplug_truth *truth, const struct qplug_tally *tally,
                                    const char *place, const char *name, struct qplug_object object,
                                    struct qplug_pair *pair, struct qplug_error *error);
-enum qplug_status qp_truth_from_yolo(const char *folder, struct qplug_truth **truth,
-                                     struct qplug_error *error);
+/* `description` is the data set's YAML file, or NULL to look for one. */
+enum qplug_status qp_truth_from_yolo(const char *folder, const char *description,
+                                     struct qplug_truth **truth, struct qplug_error *error);
 
 #endif

@@ -1,78 +1,25 @@
 /* A picture's true boxes, from a folder with a text file for each, as YOLO's trainers read it. */
 #include "loader/compare/truth/listing.h"
+#include "loader/compare/truth/yolo_names.h"
 #include "loader/media/suffix.h"
 #include "loader/source/walk.h"
 
-#include <internal/text_file.h>
 #include <limits.h>
 #include <locale.h>
 #include <math.h>
-#include <sys/param.h>
-#include <sys/stat.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #define SPACES " \t\r"
 #define SLACK 0.01 /* Exporters round, and let boxes pass the edge a little. */
 
-enum {
-	MAX_FILE_BYTES = 16 << 20
-};
-
 struct yolo_truth {
 	struct qplug_truth base;
 	struct qp_listing listing; /* Each row has the `path` of a text file. */
-	json_t *names;             /* the lines of classes.txt, if there is one */
+	struct qp_yolo_names names;
 	locale_t plain;
 	uint64_t pictures;
 };
-
-/* The caller frees the text. */
-static enum qplug_status read_text(const char *path, char **text, struct qplug_error *error)
-{
-	FILE *file = fopen(path, "re");
-	struct qplug_error problem;
-
-	*text = NULL;
-	if (!file) {
-		qp_cannot_read(&problem);
-		return qp_pass_on(&problem, path, error);
-	}
-
-	struct stat facts = { 0 };
-	const size_t room = (fstat(fileno(file), &facts) ? MAX_FILE_BYTES
-	                                                 : MIN(facts.st_size, MAX_FILE_BYTES)) +
-	                    1;
-	char *bytes = malloc(room);
-	const size_t size = bytes ? fread(bytes, 1, room, file) : 0;
-	struct qp_text_file decoded = { .problem = "cannot be read" };
-
-	if (size > MAX_FILE_BYTES)
-		decoded.problem = "is larger than 16 MiB, the limit for a picture's boxes";
-	else if (bytes && !ferror(file))
-		decoded = qp_text_file_decode(bytes, size);
-	fclose(file);
-	free(bytes);
-	*text = decoded.text;
-	return *text ? QPLUG_OK : QP_FAIL(error, QPLUG_ERROR_DAMAGED, path, "%s", decoded.problem);
-}
-
-static enum qplug_status read_names(struct yolo_truth *truth, const char *path,
-                                    struct qplug_error *error)
-{
-	char *text;
-	enum qplug_status status = read_text(path, &text, error);
-
-	json_array_clear(truth->names);
-	for (char *rest = text, *line; !status && (line = strsep(&rest, "\n"));) {
-		size_t length = strlen(line);
-
-		while (length && strchr(SPACES, line[length - 1]))
-			length--;
-		if (json_array_append_new(truth->names, json_stringn_nocheck(line, length)))
-			status = QP_NO_MEMORY(error, path);
-	}
-	free(text);
-	return status;
-}
 
 /* The boxes of images/val/a.jpg are in labels/val/a.txt, or beside it. */
 static enum qplug_status list_file(struct yolo_truth *truth, const char *path,
@@ -103,8 +50,8 @@ static enum qplug_status list_files(struct yolo_truth *truth, struct qplug_error
 	for (char *path; !status && (path = qp_walk_next(walk, &problem)); free(path)) {
 		if (problem)
 			status = QP_FAIL(error, QPLUG_ERROR_SYSTEM, path, "%s", strerror(problem));
-		else if (qp_has_suffix(path, "/classes.txt"))
-			status = read_names(truth, path, error);
+		else if (qp_is_yolo_names_file(path))
+			status = qp_yolo_names_read(&truth->names, path, error);
 		else if (qp_has_suffix(path, ".txt"))
 			status = list_file(truth, path, error);
 	}
@@ -160,13 +107,14 @@ static enum qplug_status add_line(struct yolo_truth *truth, const struct qplug_t
 			"expected a class number, and then x, y, width and height from 0 to 1");
 	snprintf(number, sizeof number, "%d", (int)class);
 
-	const char *name = json_array_size(truth->names)
-	                           ? json_string_value(json_array_get(truth->names, (size_t)class))
-	                           : number;
+	const char *name =
+		truth->names.path
+			? json_string_value(json_object_get(truth->names.by_number, number))
+			: number;
 
-	if (!name || !*name)
-		return QP_FAIL(error, QPLUG_ERROR_DAMAGED, place,
-		               "classes.txt has no line for class %s", number);
+	if (!name)
+		return QP_FAIL(error, QPLUG_ERROR_DAMAGED, place, "%s has no name for class %s",
+		               truth->names.path, number);
 	box = (struct qplug_box){ box.x * pair->width, box.y * pair->height,
 		                  box.width * pair->width, box.height * pair->height };
 	return qp_truth_add_box(&truth->base, tally, place, name,
@@ -191,7 +139,7 @@ static enum qplug_status find_boxes(struct qplug_truth *base, const struct qplug
 	pair->labelled = true;
 	pair->id = truth->pictures++;
 	if (!status && path)
-		status = read_text(path, &text, error);
+		status = qp_yolo_read_text(path, &text, error);
 	for (char *rest = text, *line; !status && (line = strsep(&rest, "\n"));) {
 		snprintf(place, sizeof place, "%s:%zu", path, ++number);
 		if (line[strspn(line, SPACES)])
@@ -213,34 +161,36 @@ static void close_truth(struct qplug_truth *base)
 
 	if (truth->plain)
 		freelocale(truth->plain);
-	json_decref(truth->names);
+	qp_yolo_names_free(&truth->names);
 	qp_listing_close(&truth->listing);
 	free(truth);
 }
 
-enum qplug_status qp_truth_from_yolo(const char *folder, struct qplug_truth **truth,
-                                     struct qplug_error *error)
+enum qplug_status qp_truth_from_yolo(const char *folder, const char *description,
+                                     struct qplug_truth **truth, struct qplug_error *error)
 {
-	static const struct qp_truth_form form = {
-		"name the classes, one on each line, in a classes.txt in that folder",
-		NULL,
-		NULL,
-		warn,
-		close_truth,
-		find_boxes
-	};
+	static const struct qp_truth_form form = { "name the classes as the models' labels are, in "
+		                                   "a classes.txt or data.yaml in that folder",
+		                                   NULL,
+		                                   NULL,
+		                                   warn,
+		                                   close_truth,
+		                                   find_boxes };
 	struct yolo_truth *opened = calloc(1, sizeof *opened);
 
 	if (!opened)
 		return QP_NO_MEMORY(error, folder);
-	opened->names = json_array();
 	opened->plain = newlocale(LC_ALL_MASK, "C", NULL);
 
-	const enum qplug_status status =
-		qp_listing_open(&opened->listing, folder) && opened->names && opened->plain
-			? list_files(opened, error)
-			: QP_NO_MEMORY(error, folder);
+	enum qplug_status status = qp_listing_open(&opened->listing, folder) && opened->plain
+	                                   ? QPLUG_OK
+	                                   : QP_NO_MEMORY(error, folder);
 
+	if (!status)
+		status = description ? qp_yolo_names_read(&opened->names, description, error)
+		                     : qp_yolo_names_above(&opened->names, folder, error);
+	if (!status)
+		status = list_files(opened, error);
 	opened->base = (struct qplug_truth){ &form, .name = opened->listing.name };
 	if (status)
 		close_truth(&opened->base);

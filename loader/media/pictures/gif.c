@@ -10,8 +10,8 @@
 	X(DGifCloseFile)                                                                           \
 	X(DGifGetRecordType)                                                                       \
 	X(DGifGetImageHeader)                                                                      \
-	X(DGifGetLine) X(DGifGetExtension) X(DGifGetExtensionNext) X(DGifExtensionToGCB)           \
-		X(GifErrorString)
+	X(DGifGetLine)                                                                             \
+	X(DGifGetExtension) X(DGifGetExtensionNext) X(DGifExtensionToGCB) X(GifErrorString)
 
 struct gif_reader {
 	struct {

@@ -11,11 +11,12 @@
 	X(TIFFOpenOptionsFree)                                                                     \
 	X(TIFFOpenOptionsSetMaxSingleMemAlloc)                                                     \
 	X(TIFFOpenOptionsSetErrorHandlerExtR)                                                      \
-	X(TIFFOpenOptionsSetWarningHandlerExtR) X(TIFFClientOpenExt) X(TIFFClose) X(TIFFGetField)  \
-		X(TIFFGetFieldDefaulted) X(TIFFLastDirectory) X(TIFFReadDirectory)                 \
-			X(TIFFSetDirectory) X(TIFFIsTiled) X(TIFFComputeStrip)                     \
-				X(TIFFReadEncodedStrip) X(TIFFComputeTile) X(TIFFReadEncodedTile)  \
-					X(TIFFRGBAImageOK) X(TIFFReadRGBAImageOriented)
+	X(TIFFOpenOptionsSetWarningHandlerExtR)                                                    \
+	X(TIFFClientOpenExt) X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted)                 \
+		X(TIFFLastDirectory) X(TIFFReadDirectory) X(TIFFSetDirectory) X(TIFFIsTiled)       \
+			X(TIFFComputeStrip) X(TIFFReadEncodedStrip) X(TIFFComputeTile)             \
+				X(TIFFReadEncodedTile) X(TIFFRGBAImageOK)                          \
+					X(TIFFReadRGBAImageOriented)
 
 enum {
 	MAX_PREVIEWS = 64,

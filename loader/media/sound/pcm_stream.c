@@ -21,7 +21,7 @@ static uint32_t little_endian(const uint8_t *bytes, size_t count)
 }
 
 /* Keeps the first `room` of the next `bytes`. */
-static bool take(struct qp_records *file, size_t bytes, uint8_t *kept, size_t room,
+static bool take(struct qp_record_file *file, size_t bytes, uint8_t *kept, size_t room,
                  struct qplug_error *problem)
 {
 	while (bytes > 0) {
@@ -86,7 +86,7 @@ static bool read_header(struct qp_pcm_stream *stream, struct qplug_error *proble
 	return false;
 }
 
-bool qp_pcm_stream_open(struct qp_pcm_stream *stream, struct qp_records *file,
+bool qp_pcm_stream_open(struct qp_pcm_stream *stream, struct qp_record_file *file,
                         struct qplug_error *problem)
 {
 	*stream = (struct qp_pcm_stream){ file, QPLUG_SOUND_RATE, 1, 2, false, UINT64_MAX };
@@ -113,7 +113,7 @@ static inline void widen(const uint8_t *bytes, size_t value_bytes, float *values
 bool qp_pcm_stream_read(struct qp_pcm_stream *stream, float *values, size_t room, size_t *frames,
                         struct qplug_error *problem)
 {
-	struct qp_records *file = stream->file;
+	struct qp_record_file *file = stream->file;
 	const size_t frame_bytes = (size_t)stream->channels * stream->value_bytes;
 
 	*frames = 0;

@@ -78,7 +78,7 @@ static bool open_file(struct qp_recording *recording, int fd, struct qplug_error
 	return recording->file || cannot_decode(recording, problem);
 }
 
-static bool open_stream(struct qp_recording *recording, struct qp_records *file,
+static bool open_stream(struct qp_recording *recording, struct qp_record_file *file,
                         struct qplug_error *problem)
 {
 	const bool opened = qp_pcm_stream_open(&recording->stream, file, problem);
@@ -103,7 +103,7 @@ static bool open_resampler(struct qp_recording *recording, struct qplug_error *p
 	return recording->resampler || qp_lacks_memory(problem);
 }
 
-bool qp_recording_open(struct qp_recording **result, struct qp_records *file, bool is_stream,
+bool qp_recording_open(struct qp_recording **result, struct qp_record_file *file, bool is_stream,
                        struct qplug_error *problem)
 {
 	struct qp_recording *recording = *result = calloc(1, sizeof *recording);

@@ -10,7 +10,7 @@ struct qp_recording;
 const char *qp_sound_format_of(const uint8_t *head);
 
 /* A stream is WAV or raw PCM. Close the recording even if this fails. */
-bool qp_recording_open(struct qp_recording **result, struct qp_records *file, bool is_stream,
+bool qp_recording_open(struct qp_recording **result, struct qp_record_file *file, bool is_stream,
                        struct qplug_error *problem);
 void qp_recording_close(struct qp_recording *recording);
 /* Lends what is at hand, and waits only when that is nothing. Gives nothing at the end. */

@@ -19,7 +19,7 @@ static bool read_mark(struct qp_lines *lines, struct qplug_error *problem)
 	} marks[] = { { "\xff\xfe\0\0", 4, 4 }, { "\0\0\xfe\xff", 4, 4 }, { "\xff\xfe", 2, 2 },
 		      { "\xfe\xff", 2, 2 },     { "\xef\xbb\xbf", 3, 1 }, { "", 0, 1 } };
 	const struct byte_order_mark *mark = marks;
-	struct qp_records *file = lines->file;
+	struct qp_record_file *file = lines->file;
 
 	lines->text = malloc(QP_MAX_LINE_BYTES + MAX_CHARACTER_BYTES + 1);
 	if (!lines->text)
@@ -36,7 +36,7 @@ static bool read_mark(struct qp_lines *lines, struct qplug_error *problem)
 
 static uint32_t take_unit(struct qp_lines *lines)
 {
-	struct qp_records *file = lines->file;
+	struct qp_record_file *file = lines->file;
 	const size_t bytes = lines->unit_bytes;
 	uint32_t unit = 0;
 
@@ -103,7 +103,7 @@ static bool append(struct qp_lines *lines, uint32_t unit, struct qplug_error *pr
 
 enum qp_progress qp_lines_next(struct qp_lines *lines, bool may_wait, struct qplug_error *problem)
 {
-	struct qp_records *file = lines->file;
+	struct qp_record_file *file = lines->file;
 
 	if (!lines->text && !read_mark(lines, problem))
 		return QP_FAILED;

@@ -10,7 +10,7 @@ enum {
 
 /* Set `file`, and zero the rest. Free `text` at the end. */
 struct qp_lines {
-	struct qp_records *file;
+	struct qp_record_file *file;
 	/* The last whole line, without its end. Wide spaces and minus signs have become ASCII. */
 	char *text;
 	uint64_t number; /* its number, from 1 */

@@ -220,11 +220,11 @@ static PyObject *output_fields(const void *tally, size_t index)
 	struct qplug_tally_output result;
 
 	qplug_tally_output(tally, index, &result);
-	return Py_BuildValue("(NN)sdNNNddNN", qp_str(result.names[0]), qp_str(result.names[1]),
+	return Py_BuildValue("(NN)sdNNNddNNd", qp_str(result.names[0]), qp_str(result.names[1]),
 	                     qplug_kind_traits(result.kind)->name, result.threshold,
 	                     flags(result.from_logits), count(result.disagreements),
 	                     counts(result.ties), result.rms_error, result.cosine_similarity,
-	                     counts(result.found), counts(result.alone));
+	                     counts(result.found), counts(result.alone), result.b_threshold);
 }
 
 QP_FUNCTION(tally_summary)

@@ -69,6 +69,7 @@ class OutputSummary:
     cosine_similarity: float
     found: tuple[int, int]
     alone: tuple[int, int]
+    b_threshold: float
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ static bool read_file(struct qplug_sound *sound, const char *path,
 			"of up to 1 MiB",
 			path);
 
-	const struct qp_text_file file = qp_text_file_decode(data, bytes);
+	const struct qp_decoded_text file = qp_text_file_decode(data, bytes);
 
 	if (!file.text)
 		return qp_problem(source->problems, "%s: %s", path, file.problem);

@@ -193,7 +193,7 @@ bool qp_labels_parse(struct qp_label_file file, size_t classes, struct qplug_ten
                      struct qp_arena *memory, struct qp_problems *notes,
                      struct qp_problems *problems)
 {
-	const struct qp_text_file decoded = qp_text_file_decode(file.data, file.bytes);
+	const struct qp_decoded_text decoded = qp_text_file_decode(file.data, file.bytes);
 
 	if (!decoded.text)
 		return qp_problem(problems, "%s: %s", file.name, decoded.problem);
