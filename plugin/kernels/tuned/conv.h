@@ -115,7 +115,7 @@ QP_INLINE vec_weight qp_conv_weights(const struct qp_tuned_conv *p, const uint8_
 }
 
 /* Holds the weights or the inputs, whichever are fewer, and passes the others by. */
-QP_INLINE void qp_conv_iteration(const struct qp_tuned_conv *p, int pixels, int vectors,
+QP_INLINE void qp_conv_iteration(const struct qp_tuned_conv *p, int pixels, int vectors, int part,
                                  const uint8_t *in, const uint8_t *weights,
                                  vec_sum (*sums)[QP_MAX_TILE_VECTORS + 1])
 {
@@ -135,10 +135,11 @@ QP_INLINE void qp_conv_iteration(const struct qp_tuned_conv *p, int pixels, int 
 					qp_conv_load(p, in + i * p->columns.in_stride));
 			if (i == 0)
 				w[v] = qp_conv_weights(p, weights, v);
-			sums[i][v] = vec_dot(sums[i][v], x[i], w[v]);
+			sums[i][v] = vec_dot_part(sums[i][v], x[i], w[v], part);
 			if (v == 0 && p->weight_zero)
-				sums[i][vectors] = vec_dot(sums[i][vectors], x[i],
-				                           qp_equal_weights(p->weight_zero));
+				sums[i][vectors] =
+					vec_dot_part(sums[i][vectors], x[i],
+				                     qp_equal_weights(p->weight_zero), part);
 		}
 	}
 }
@@ -159,8 +160,13 @@ QP_INLINE void qp_conv_accumulate(const struct qp_tuned_conv *p, int pixels, int
 			for (int32_t k = 0; k < p->depth; k += p->chains) {
 				QP_UNROLL
 				for (int chain = 0; chain < p->chains; chain++) {
-					qp_conv_iteration(p, pixels, vectors, in, weights,
-					                  sums + chain * pixels);
+					QP_UNROLL
+					for (int part = 0; part < VEC_DOT_PARTS; part++) {
+						if (part)
+							in = qp_unhoisted(in);
+						qp_conv_iteration(p, pixels, vectors, part, in,
+						                  weights, sums + chain * pixels);
+					}
 					in = qp_unhoisted(in + 4 * p->split);
 					weights += qp_conv_reads_lines(p)
 					                   ? QP_LINE_BYTES

@@ -45,6 +45,12 @@ QP_INLINE vec_sum vec_dot(vec_sum sum, vec_input x, vec_weight w)
 	return vec_dot_halves(vec_dot_halves(sum, x.even, w.even), x.odd, w.odd);
 }
 
+#define VEC_DOT_PARTS 2
+QP_INLINE vec_sum vec_dot_part(vec_sum sum, vec_input x, vec_weight w, int part)
+{
+	return part ? vec_dot_halves(sum, x.odd, w.odd) : vec_dot_halves(sum, x.even, w.even);
+}
+
 #include "plugin/kernels/vector/defaults.h"
 
 #endif

@@ -95,6 +95,12 @@ QP_INLINE vec_sum vec_dot(vec_sum sum, vec_input x, vec_weight w)
 }
 #endif
 
+/* A path may do vec_dot() in parts. A tile that takes one part at a time holds fewer registers. */
+#ifndef VEC_DOT_PARTS
+#define VEC_DOT_PARTS 1
+#define vec_dot_part(sum, x, w, part) ((void)(part), vec_dot(sum, x, w))
+#endif
+
 /* A path may keep a sum in more than one vector until it is complete. */
 #ifndef vec_sum_start
 QP_INLINE vec_sum vec_sum_start(vec x)

@@ -36,21 +36,37 @@ QP_INLINE vec vec_compact(vec x, int lane_bytes, int pixel_bytes)
 	return VEC_BINARY(permutevar8x32_epi32, x, at / kept * 4 + pixel * kept + at % kept);
 }
 
-/* Sixteen entries at a time. An index past them saturates to one that gives zero. */
+/* A shuffle takes the low four bits of an index, and gives zero where its top bit is set. */
+QP_INLINE vec vec_lookup_lane(const uint8_t *entries, vec x)
+{
+	return VEC_BINARY(shuffle_epi8,
+	                  _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)entries)),
+	                  x);
+}
+
+/* Each byte of `yes` where that of `x` has this bit. */
+QP_INLINE vec vec_select_by_bit(vec x, int bit, vec yes, vec no)
+{
+	return (vec)_mm256_blendv_epi8((__m256i)no, (__m256i)yes,
+	                               (__m256i)((vec_u16)x << (7 - bit)));
+}
+
 #define vec_lookup vec_lookup
 QP_INLINE vec vec_lookup(const uint8_t *table, vec x)
 {
-	vec found = { 0 };
+	vec found[8];
 
 	QP_UNROLL
-	for (int first = 0; first < 256; first += VEC_LANE_BYTES) {
-		const __m128i entries = _mm_loadu_si128((const __m128i *)(table + first));
-
-		found |= VEC_BINARY(shuffle_epi8, _mm256_broadcastsi128_si256(entries),
-		                    VEC_BINARY(adds_epu8, x, vec_splat_byte(0x70)));
-		x = vec_held((vec)((vec_u8)x - VEC_LANE_BYTES));
+	for (int i = 0; i < 8; i++) {
+		found[i] =
+			vec_lookup_lane(table + i * VEC_LANE_BYTES, x) |
+			vec_lookup_lane(table + (i + 8) * VEC_LANE_BYTES, x ^ vec_splat_byte(0x80));
+		if (i % 2 == 1)
+			found[i] = vec_select_by_bit(x, 4, found[i], found[i - 1]);
+		if (i % 4 == 3)
+			found[i] = vec_select_by_bit(x, 5, found[i], found[i - 2]);
 	}
-	return found;
+	return vec_select_by_bit(x, 6, found[7], found[3]);
 }
 
 #define vec_lookup_words vec_lookup_words

@@ -32,6 +32,8 @@ struct qp_tuned_tail {
 
 #ifdef VEC_BYTES
 
+#include "plugin/kernels/vector/opaque.h"
+
 /* The element of the residual that meets the result's at `to`. */
 QP_INLINE const uint8_t *qp_tail_residual(const struct qp_tuned_tail *p,
                                           const struct qp_operands *at, const uint8_t *to)
@@ -61,7 +63,7 @@ QP_INLINE vec qp_tail_apply(const struct qp_tuned_tail *p, const struct qp_opera
 		                          .out = p->out };
 
 	if (p->table_offset)
-		unit = vec_lookup(at->scales + p->table_offset, unit);
+		unit = vec_lookup(qp_unhoisted(at->scales) + p->table_offset, unit);
 	if (!p->residual)
 		return unit;
 	return qp_map_binary(

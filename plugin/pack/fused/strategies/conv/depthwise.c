@@ -206,6 +206,13 @@ static int match(const struct qp_graph *graph, const struct qp_layer *layers, in
 	return qp_match_tail(graph, layers, count);
 }
 
+static unsigned extensions(const struct qp_call *call)
+{
+	const struct qp_tuned_depthwise *p = call->parameters;
+
+	return qp_conv_extensions(&p->tail, p->gathers);
+}
+
 QP_DEFINE_PARAMETER_TYPE(parameters, qp_tuned_depthwise, QP_TUNED_DEPTHWISE_FIELDS);
 
 const struct qp_strategy qp_depthwise_strategy = {
@@ -217,5 +224,6 @@ const struct qp_strategy qp_depthwise_strategy = {
 	.plan = plan,
 	.pack = pack,
 	.allows_gaps = qp_conv_allows_gaps,
+	.extensions = extensions,
 	.padding = qp_conv_padding,
 };

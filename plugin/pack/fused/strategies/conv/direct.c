@@ -252,6 +252,16 @@ static int match(const struct qp_graph *graph, const struct qp_layer *layers, in
 	return qp_match_tail(graph, layers, count);
 }
 
+static unsigned extensions(const struct qp_call *call)
+{
+	const struct qp_tuned_conv *p = call->parameters;
+
+	return qp_conv_extensions(&p->tail,
+	                          p->pixel_words || (!p->lines && (p->groups.out_stride % 4 ||
+	                                                           p->full.vectors % p->split ||
+	                                                           p->rest.vectors % p->split)));
+}
+
 QP_DEFINE_PARAMETER_TYPE(parameters, qp_tuned_conv, QP_TUNED_CONV_FIELDS);
 
 const struct qp_strategy qp_conv_strategy = {
@@ -263,6 +273,7 @@ const struct qp_strategy qp_conv_strategy = {
 	.plan = plan,
 	.pack = pack,
 	.allows_gaps = qp_conv_allows_gaps,
+	.extensions = extensions,
 	.padding = qp_conv_padding,
 	.work_bytes = work_bytes,
 };

@@ -4,6 +4,7 @@
 
 #include "plugin/pack/fused/loops.h"
 #include "plugin/pack/passes/window.h"
+#include "plugin/pack/program/paths.h"
 
 /* With the convolution. */
 #define MAX_LAYERS 8
@@ -88,10 +89,15 @@ static enum qp_role residual_role(const struct qp_step *step)
 
 double qp_tail_cycles(const struct qp_step *step, const struct qp_traits *traits)
 {
-	const int lookup = traits->permutes ? 8 : 64, combination = 40;
+	const int lookup = traits->permutes ? 8 : 40, combination = 40;
 
 	return ((function_count(step) > 1) * lookup + !!residual_role(step) * combination) *
 	       traits->operation_cycles;
+}
+
+unsigned qp_conv_extensions(const struct qp_tuned_tail *tail, bool permutes_bytes)
+{
+	return QP_DOT_PRODUCTS | (permutes_bytes || tail->table_offset ? QP_BYTE_PERMUTES : 0);
 }
 
 bool qp_tail_parts_rows(const struct qp_step *step)

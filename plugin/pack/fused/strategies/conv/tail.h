@@ -11,6 +11,9 @@ int qp_match_tail(const struct qp_graph *graph, const struct qp_layer *layers, i
 /* For each unit. */
 double qp_tail_cycles(const struct qp_step *step, const struct qp_traits *traits);
 
+/* Those of a convolution's own kernel and of its tail. */
+unsigned qp_conv_extensions(const struct qp_tuned_tail *tail, bool permutes_bytes);
+
 /* Whether a unit has to stay within one row, for gaps in the residual. */
 bool qp_tail_parts_rows(const struct qp_step *step);
 

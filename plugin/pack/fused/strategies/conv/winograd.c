@@ -207,6 +207,13 @@ static int match(const struct qp_graph *graph, const struct qp_layer *layers, in
 	return qp_match_tail(graph, layers, count);
 }
 
+static unsigned extensions(const struct qp_call *call)
+{
+	const struct qp_tuned_winograd *p = call->parameters;
+
+	return qp_conv_extensions(&p->tail, false);
+}
+
 QP_DEFINE_PARAMETER_TYPE(parameters, qp_tuned_winograd, QP_TUNED_WINOGRAD_FIELDS);
 
 const struct qp_strategy qp_winograd_strategy = {
@@ -218,6 +225,7 @@ const struct qp_strategy qp_winograd_strategy = {
 	.plan = plan,
 	.pack = pack,
 	.allows_gaps = qp_conv_allows_gaps,
+	.extensions = extensions,
 	.padding = qp_conv_padding,
 	.work_bytes = work_bytes,
 };
