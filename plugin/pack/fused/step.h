@@ -17,7 +17,7 @@ enum qp_role {
 	QP_SECOND = 1,
 	QP_RESULT = QP_MAX_LAYER_OPERANDS,
 	/* In a step with one result: scratch for its kernel alone. */
-	QP_WORK,
+	QP_WORK = QP_RESULT + 1,
 	QP_ROLE_COUNT = 2 * QP_MAX_LAYER_OPERANDS,
 };
 

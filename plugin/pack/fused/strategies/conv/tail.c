@@ -14,9 +14,10 @@ extern const struct qp_strategy qp_map_strategy;
 /* Which of the first `count` layers writes the tensor, or -1. */
 static int writer(const struct qp_layer *layers, int count, int tensor)
 {
-	while (count-- && layers[count].outputs[0] != tensor)
-		continue;
-	return count;
+	for (int i = 0; i < count; i++)
+		if (layers[i].outputs[0] == tensor)
+			return i;
+	return -1;
 }
 
 static bool is_uniform(const struct qp_tensor *tensor)
