@@ -1,9 +1,11 @@
 /* Single layers in a seeded spread of shapes, held to the plain kernels. */
 #include <criterion/criterion.h>
+#include <math.h>
 #include <string.h>
 
 #include "plugin/pack/fused/strategies/table.h"
 #include "plugin/pack/graph/edit.h"
+#include "plugin/pack/ops/quantization.h"
 #include "test/kernels/differ.h"
 #include "test/kernels/random_graph.h"
 
@@ -52,8 +54,13 @@ static void expect_exact(struct qp_graph *(*make)(uint64_t *state), const char *
 
 static struct qp_graph *row_maxima(uint64_t *state)
 {
-	const struct qp_extent in = { size_up_to(state, 140), 1 + size_up_to(state, 200), 1 };
-	const struct qp_extent out = { in.height, 1, 1 };
+	struct qp_extent in = { size_up_to(state, 140), 1 + size_up_to(state, 200), 1 };
+
+	if (!random_between(state, 0, 2))
+		in = (struct qp_extent){ size_up_to(state, 4), random_between(state, 120, 200),
+			                 size_up_to(state, 34) };
+
+	const struct qp_extent out = { in.height, 1, in.channels };
 	const struct qp_window window = { 1, in, out, { 1, 1, 1, 0 }, { in.width, 1, 1, 0 } };
 
 	return graph_of((struct qp_layer){ .kernel = QP_MAX_POOL, .pool = { window, int8_range } },
@@ -107,4 +114,48 @@ static struct qp_graph *squared_difference(uint64_t *state)
 Test(shapes, squared_differences)
 {
 	expect_exact(squared_difference, "map");
+}
+
+static struct qp_graph *l2_normalization(uint64_t *state)
+{
+	const int32_t depth = random_between(state, 0, 9) ? size_up_to(state, 200) : 32768;
+	const struct qp_extent in = { 1, depth > 200 ? 2 : 4 + size_up_to(state, 200), depth };
+	const int32_t zero =
+		random_between(state, 0, 1) ? INT8_MIN : random_between(state, INT8_MIN, INT8_MAX);
+	const struct qp_l2_normalize p = { in.width, depth, zero, 7 * random_between(state, 0, 1) };
+
+	return graph_of((struct qp_layer){ .kernel = QP_L2_NORMALIZE, .l2_normalize = p }, 1, in,
+	                in);
+}
+
+Test(shapes, l2_normalizations)
+{
+	expect_exact(l2_normalization, "softmax");
+}
+
+static struct qp_graph *log_softmax(uint64_t *state)
+{
+	const int32_t depth = random_between(state, 0, 9) ? size_up_to(state, 200) : 4095;
+	const struct qp_extent in = { 1, depth > 200 ? 3 : 4 + size_up_to(state, 200), depth };
+	const struct qp_rescale rescale = { random_between(state, 1 << 30, INT32_MAX),
+		                            random_between(state, 12, 30) };
+	static int32_t exponentials[QP_BYTE_VALUES];
+	const struct qp_log_softmax p = { in.width,
+		                          depth,
+		                          rescale,
+		                          qp_rescale_of(ldexp(1, 31 - rescale.exponent) /
+		                                        rescale.multiplier),
+		                          qp_input_radius(26, rescale),
+		                          exponentials };
+
+	for (int32_t below = 0; below < QP_BYTE_VALUES; below++)
+		exponentials[below] =
+			below > p.radius ? 0
+					 : qp_exponential(qp_apply_rescale(-below, rescale), 26);
+	return graph_of((struct qp_layer){ .kernel = QP_LOG_SOFTMAX, .log_softmax = p }, 1, in, in);
+}
+
+Test(shapes, log_softmaxes)
+{
+	expect_exact(log_softmax, "softmax");
 }

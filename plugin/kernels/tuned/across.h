@@ -29,7 +29,7 @@ QP_INLINE void qp_transpose_lanes(vec x[VEC_LANE_BYTES])
 	}
 }
 
-/* Byte r of columns[c] becomes byte c of row r. */
+/* Byte r of columns[c] becomes byte c of row r. Columns past the strip's hold anything. */
 QP_INLINE void qp_load_columns(struct qp_strip strip, const uint8_t *from,
                                vec columns[VEC_LANE_BYTES])
 {
@@ -40,10 +40,14 @@ QP_INLINE void qp_load_columns(struct qp_strip strip, const uint8_t *from,
 		QP_UNROLL
 		for (int lane = 0; lane < QP_LANES; lane++) {
 			const int row = lane * VEC_LANE_BYTES + i;
+			/* A whole lane is sooner loaded, where the strip reaches that far. */
+			const int64_t reach =
+				(int64_t)(strip.rows - 1 - row) * strip.pitch + strip.bytes;
 
 			if (row < strip.rows)
 				__builtin_memcpy(&lanes[lane], from + row * strip.pitch,
-				                 strip.bytes);
+				                 reach >= VEC_LANE_BYTES ? VEC_LANE_BYTES
+				                                         : strip.bytes);
 		}
 		columns[i] = vec_join_lanes(lanes);
 	}

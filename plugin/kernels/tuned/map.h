@@ -67,7 +67,7 @@ struct qp_tuned_map {
 #define QP_DIFFERENCE_UNIT (1 << 7)
 
 /* Unsigned bytes. */
-QP_INLINE vec qp_map_load(const struct qp_map_input *input, const uint8_t *run, int32_t at,
+QP_INLINE vec qp_map_load(const struct qp_map_input *input, const uint8_t *run, ptrdiff_t at,
                           int count)
 {
 	return (input->repeats ? vec_splat_byte(*run) : vec_load_part(run + at, count)) ^
@@ -236,11 +236,11 @@ QP_INLINE void qp_map_move_few(const struct qp_tuned_map *p, const uint8_t *in, 
 }
 
 /* `count` elements of a run, from element `i` on. */
-QP_INLINE void qp_map_unit(const struct qp_tuned_map *p, const struct qp_operands *run, int32_t i,
+QP_INLINE void qp_map_unit(const struct qp_tuned_map *p, const struct qp_operands *run, ptrdiff_t i,
                            int count)
 {
 	if (p->halves) {
-		qp_map_halves(p, run, i, count);
+		qp_map_halves(p, run, (int32_t)i, count);
 		return;
 	}
 	if (p->operation == QP_MAP_QUANTIZE) {
@@ -263,7 +263,7 @@ QP_INLINE void qp_map_unit(const struct qp_tuned_map *p, const struct qp_operand
 	else if (p->operation == QP_MAP_MOVE)
 		vec_store_part(run->out[0] + i, a, count);
 	else if (p->operation == QP_MAP_LOOKUP)
-		vec_store_part(run->out[0] + i, vec_lookup(run->weights, a), count);
+		vec_store_part(run->out[0] + i, vec_lookup(run->weights, vec_held(a)), count);
 	else if (p->operation == QP_MAP_PAIRS)
 		vec_store_part(run->out[0] + i, qp_map_pairs(run->weights, a), count);
 	else
@@ -286,6 +286,7 @@ QP_INLINE void qp_map_runs(const struct qp_tuned_map *p, struct qp_operands at,
                            struct qp_share units)
 {
 	const int count = qp_min(p->run, VEC_BYTES), inner = QP_MAX_LOOPS - 1;
+	const ptrdiff_t last = p->run - count;
 
 	if (p->operation == QP_MAP_MOVE && p->run <= 8 && units.first < units.end) {
 #pragma GCC unroll 4
@@ -300,8 +301,9 @@ QP_INLINE void qp_map_runs(const struct qp_tuned_map *p, struct qp_operands at,
 		const struct qp_operands run = qp_map_advance(p, at, inner, j);
 
 		QP_ROLLED
-		for (int32_t unit = units.first; unit < units.end; unit++)
-			qp_map_unit(p, &run, qp_piece_start(unit, VEC_BYTES, p->run), count);
+		for (ptrdiff_t i = units.first * VEC_BYTES; i < units.end * VEC_BYTES;
+		     i += VEC_BYTES)
+			qp_map_unit(p, &run, p->run % VEC_BYTES && i > last ? last : i, count);
 	}
 }
 

@@ -8,7 +8,7 @@ enum qp_reduce_operation {
 	/* The sum, through the table of scales. */
 	QP_REDUCE_MEAN,
 	QP_REDUCE_ARG_MAX,
-	/* Only with an `inner` of 1. */
+	/* Two pixels must fit a vector, unless `inner` is 1. */
 	QP_REDUCE_MAXIMUM,
 };
 
@@ -236,10 +236,39 @@ QP_INLINE void qp_reduce_maxima(const struct qp_tuned_reduce *p, const struct qp
 	}
 }
 
+/* Pieces of whole pixels are folded into one, and then that one's pixels. */
+QP_INLINE void qp_reduce_narrow_maxima(const struct qp_tuned_reduce *p,
+                                       const struct qp_operands *at)
+{
+	const int32_t bytes = p->depth * p->inner, piece = VEC_BYTES / p->inner * p->inner;
+	const struct qp_share share = qp_share(at, p->outer);
+	const vec toggle = vec_splat_byte(p->in_xor);
+
+	QP_ROLLED
+	for (int32_t row = share.first; row < share.end; row++) {
+		const uint8_t *in = at->in[0] + row * bytes;
+		vec x = vec_load_part(in + bytes - piece, piece) ^ toggle;
+		uint8_t folded[2 * VEC_BYTES] = { 0 };
+
+		for (int32_t i = 0; i < bytes - piece; i += piece)
+			x = vec_max_bytes(x,
+			                  (i + VEC_BYTES <= bytes ? vec_load(in + i)
+			                                          : vec_load_part(in + i, piece)) ^
+			                          toggle);
+		vec_store(folded, x);
+		QP_ROLLED
+		for (int32_t i = p->inner; i < piece; i += p->inner)
+			x = vec_max_bytes(x, vec_load(folded + i));
+		vec_store_part(at->out[0] + row * p->inner, qp_activate(&p->out, x), p->inner);
+	}
+}
+
 QP_INLINE void qp_tuned_reduce(const struct qp_tuned_reduce *p, const struct qp_operands *at)
 {
 	if (p->operation == QP_REDUCE_MEAN)
 		qp_reduce_means(p, at);
+	else if (p->operation == QP_REDUCE_MAXIMUM && p->inner > 1)
+		qp_reduce_narrow_maxima(p, at);
 	else if (p->operation == QP_REDUCE_MAXIMUM)
 		qp_reduce_maxima(p, at);
 	else

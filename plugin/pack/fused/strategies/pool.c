@@ -9,6 +9,7 @@
 #define MIN_ARG_MAX_LANES 4
 /* Parting a vector's sums by channel costs about as much as summing so many pixels. */
 #define MIN_SUMMED_PER_CHANNEL 32
+#define MIN_NARROW_PIXELS 128
 
 /* The kernel sums the bytes as x + 128. */
 static struct qp_channel mean_channel(const struct qp_layer *layer, int32_t channel)
@@ -90,14 +91,16 @@ const struct qp_strategy qp_pool_strategy = {
 	.allows_gaps = qp_window_allows_gaps,
 };
 
-/* Whether it is a pool of one channel whose windows are the whole rows. */
-static bool takes_row_maxima(const struct qp_layer *layer)
+/* Whether it is a pool of few channels whose windows are the whole rows. */
+static bool takes_row_maxima(const struct qp_layer *layer, const struct qp_traits *traits)
 {
 	const struct qp_window *w = &layer->pool.window;
 
-	return layer->kernel == QP_MAX_POOL && w->in.channels == 1 && w->out.width == 1 &&
-	       w->x.kernel == w->in.width && !w->x.pad && w->y.kernel == 1 && w->y.stride == 1 &&
-	       !w->y.pad && w->out.height == w->in.height;
+	return layer->kernel == QP_MAX_POOL &&
+	       (w->in.channels == 1 ||
+	        (w->in.channels <= traits->vector_bytes / 2 && w->in.width >= MIN_NARROW_PIXELS)) &&
+	       w->out.width == 1 && w->x.kernel == w->in.width && !w->x.pad && w->y.kernel == 1 &&
+	       w->y.stride == 1 && !w->y.pad && w->out.height == w->in.height;
 }
 
 static int match_reduce(const struct qp_graph *graph, const struct qp_layer *layers, int count,
@@ -115,7 +118,7 @@ static int match_reduce(const struct qp_graph *graph, const struct qp_layer *lay
 		        summed >= MIN_SUMMED_PER_CHANNEL * channels);
 	if (layers->kernel == QP_ARG_MAX)
 		return lanes.inner > 1 || lanes.outer >= MIN_ARG_MAX_LANES;
-	return takes_row_maxima(layers);
+	return takes_row_maxima(layers, traits);
 }
 
 static void plan_reduce(struct qp_step *step, const struct qp_traits *traits, struct qp_call *call)
@@ -139,7 +142,7 @@ static void plan_reduce(struct qp_step *step, const struct qp_traits *traits, st
 			QP_REDUCE_MAXIMUM,
 			pool->window.batch * pool->window.in.height,
 			pool->window.in.width,
-			1,
+			pool->window.in.channels,
 			encoding ^ traits->xor_mask,
 			.out = qp_plan_output(step, traits,
 			                      (struct qp_range){ 0, pool->out.min, pool->out.max })
