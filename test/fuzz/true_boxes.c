@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct qplug_error error;
 
 	if (!saved) {
-		if (qplug_file_open(SOURCE_FOLDER "/test/released/tally-2/boxes.json", &saved,
+		if (qplug_file_open(SOURCE_FOLDER "/test/released/0.2.0/boxes.json", &saved,
 		                    NULL) ||
 		    !mkdtemp(folder))
 			abort();

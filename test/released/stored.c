@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #define FIRST_RELEASE SOURCE_FOLDER "/test/released/0.1.0/"
-#define SECOND_TALLY SOURCE_FOLDER "/test/released/tally-2/"
+#define SECOND_RELEASE SOURCE_FOLDER "/test/released/0.2.0/"
 
 static struct qplug_error error;
 
@@ -72,7 +72,7 @@ Test(released, tallies_keep_the_rules_that_they_were_counted_by)
 		{ FIRST_RELEASE "sigmoid.json", QPLUG_KIND_VALUES, 10, 30, 0, 0, { 0, 0 } },
 		{ FIRST_RELEASE "reordered.json", QPLUG_KIND_VALUES, 14, 26, 0, 0, { 0, 0 } },
 		{ FIRST_RELEASE "synonyms.json", QPLUG_KIND_CLASSES, 23, 26, 4, 30, { 13, 7 } },
-		{ SECOND_TALLY "kinds.json", QPLUG_KIND_CLASSES, 14, 26, 8, 30, { 4, 3 } },
+		{ SECOND_RELEASE "kinds.json", QPLUG_KIND_CLASSES, 14, 26, 8, 30, { 4, 3 } },
 	};
 
 	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -124,7 +124,7 @@ Test(released, a_tally_merges_with_a_new_one_that_counts_alike)
 
 Test(released, a_second_format_tally_keeps_the_figures_of_each_kind)
 {
-	struct qplug_tally *tally = load(SECOND_TALLY "kinds.json");
+	struct qplug_tally *tally = load(SECOND_RELEASE "kinds.json");
 	struct qplug_tally_summary summary;
 	struct qplug_tally_output outputs[3];
 
@@ -160,7 +160,7 @@ Test(released, a_staged_plugin_keeps_its_manifest)
 
 Test(released, a_tally_of_boxes_keeps_its_figures)
 {
-	struct qplug_tally *tally = save_and_load(load(SECOND_TALLY "boxes.json"));
+	struct qplug_tally *tally = save_and_load(load(SECOND_RELEASE "boxes.json"));
 	struct qplug_tally_summary summary;
 	struct qplug_tally_output output;
 
@@ -170,5 +170,19 @@ Test(released, a_tally_of_boxes_keeps_its_figures)
 	cr_expect_float_eq(summary.map[0].value, 0.1858977200, 1e-9);
 	cr_expect_float_eq(summary.map[1].low, 0.4242063492, 1e-9);
 	cr_expect_eq(summary.verdict, QPLUG_VERDICT_B);
+	qplug_tally_close(tally);
+}
+
+Test(released, a_tally_of_events_keeps_its_figures)
+{
+	struct qplug_tally *tally = save_and_load(load(SECOND_RELEASE "events.json"));
+	struct qplug_tally_summary summary;
+
+	qplug_tally_summarize(tally, &summary);
+	cr_expect(summary.samples == 20 && summary.disagreements == 11 && summary.wake.clips == 14);
+	cr_expect(summary.correct[0] == 14 && summary.correct[1] == 5);
+	cr_expect(summary.wake.false_alone[0] == 2 && summary.wake.false_alone[1] == 0);
+	cr_expect_float_eq(summary.wake.hours, 12.0 / 3600, 1e-12);
+	cr_expect_eq(summary.verdict, QPLUG_VERDICT_A);
 	qplug_tally_close(tally);
 }
