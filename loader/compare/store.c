@@ -2,13 +2,16 @@
  * A saved tally is a JSON object: `format`, the two `manifests` as text, `largest_difference` (null
  * for infinity), and `counts`, a list of [position, count] for each count that is not 0.
  * It has `threshold` if that was set, and `first_rules` if it still counts as format 1 did.
- * It has `clips` if its samples are. Any `journal` is a list of entries, each a list of its words.
+ * It has `clips` if its samples are. Any `journal` is a list of entries, each its little-endian
+ * words in Base64: as JSON numbers, those of a large data set would take half a gigabyte to read.
  */
 #include "loader/answer/accuracy.h"
 #include "loader/base/error.h"
 #include "loader/compare/tally.h"
 
+#include <endian.h>
 #include <math.h>
+#include <nettle/base64.h>
 #include <stdlib.h>
 
 enum {
@@ -36,19 +39,32 @@ static json_t *save_counts(const struct qplug_tally *tally)
 	return list;
 }
 
+static json_t *save_entry(const uint32_t *entry)
+{
+	const size_t length = entry[QP_ENTRY_LENGTH], bytes = length * sizeof *entry;
+	uint32_t *words = malloc(bytes);
+	char *text = malloc(BASE64_ENCODE_RAW_LENGTH(bytes));
+	json_t *saved = NULL;
+
+	if (words && text) {
+		for (size_t i = 0; i < length; i++)
+			words[i] = htole32(entry[i]);
+		base64_encode_raw(text, bytes, (const uint8_t *)words);
+		saved = json_stringn_nocheck(text, BASE64_ENCODE_RAW_LENGTH(bytes));
+	}
+	free(words);
+	free(text);
+	return saved;
+}
+
 static json_t *save_journal(struct qp_journal *journal)
 {
 	json_t *list = json_array();
 	bool whole = true;
 
 	qp_journal_sort(journal);
-	for (size_t i = 0; whole && i < journal->count; i++) {
-		json_t *words = json_array();
-
-		whole = !json_array_append_new(list, words);
-		for (size_t j = 0; whole && j < journal->entries[i][QP_ENTRY_LENGTH]; j++)
-			whole = !json_array_append_new(words, json_integer(journal->entries[i][j]));
-	}
+	for (size_t i = 0; whole && i < journal->count; i++)
+		whole = !json_array_append_new(list, save_entry(journal->entries[i]));
 	if (!whole)
 		json_decref(list);
 	return whole ? list : NULL;
@@ -132,19 +148,23 @@ static bool load_counts(struct qplug_tally *tally, json_t *list, bool migrate)
 	return json_is_array(list) && counts_add_up(tally);
 }
 
-static bool load_entry(struct qplug_tally *tally, const json_t *words)
+static bool load_entry(struct qplug_tally *tally, const json_t *text)
 {
-	const size_t length = json_array_size(words);
-	uint32_t *entry = calloc(length + 1, sizeof *entry);
-	bool sound = entry && length >= QP_SHORTEST_ENTRY;
+	size_t bytes = BASE64_DECODE_LENGTH(json_string_length(text));
+	uint32_t *entry = calloc(bytes / sizeof *entry + 1, sizeof *entry);
+	struct base64_decode_ctx decoder;
 
-	for (size_t i = 0; sound && i < length; i++) {
-		const json_t *word = json_array_get(words, i);
+	base64_decode_init(&decoder);
 
-		entry[i] = (uint32_t)json_integer_value(word);
-		sound = json_is_integer(word) && entry[i] == json_integer_value(word);
-	}
-	sound = sound && entry[QP_ENTRY_LENGTH] == length &&
+	bool sound = entry && json_is_string(text) &&
+	             base64_decode_update(&decoder, &bytes, (uint8_t *)entry,
+	                                  json_string_length(text), json_string_value(text)) &&
+	             base64_decode_final(&decoder) && bytes % sizeof *entry == 0;
+	const size_t length = bytes / sizeof *entry;
+
+	for (size_t i = 0; sound && i < length; i++)
+		entry[i] = le32toh(entry[i]);
+	sound = sound && length >= QP_SHORTEST_ENTRY && entry[QP_ENTRY_LENGTH] == length &&
 	        tally->scored->kind->is_entry(tally->scored, entry) &&
 	        qp_journal_add(&tally->journal, &entry, 1);
 	free(entry);

@@ -7,6 +7,10 @@
 #include <dlfcn.h>
 #include <string.h>
 
+/* One list of a library's functions gives both the struct and the names, in the same order. */
+#define QP_POINTER_TO(name) __typeof__(name) *name; /* NOLINT(*-parentheses): a declaration */
+#define QP_NAME_OF(name) #name,
+
 /* `functions` is a struct of one pointer for each name. `instead` is advice for a failure. */
 static inline bool qp_load_library(const char *library, const char *const *names, void *functions,
                                    const char *instead, struct qplug_error *problem)

@@ -197,6 +197,9 @@ static bool convert(const struct qp_conversion *conversion)
 		                      conversion->models[m]->inputs, conversion->inputs[m][0].data,
 		                      conversion->note, conversion->problem))
 			return false;
+	if (file->rows.passed_numbers && !conversion->note->status)
+		qp_refuse(conversion->note, "the first row counts from 0, and was taken for a "
+		                            "header; if it holds readings, put names above it");
 	if (file->rows.axes_run_backwards && !conversion->note->status)
 		qp_refuse(conversion->note,
 		          "the header's axes are not in the order x, y, z; columns are read by "

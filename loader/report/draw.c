@@ -8,23 +8,25 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define FUNCTIONS(X)                                                                               \
-	X(FcNameParse)                                                                             \
-	X(FcConfigSubstitute)                                                                      \
-	X(FcDefaultSubstitute)                                                                     \
-	X(FcFontMatch)                                                                             \
-	X(FcPatternGetString)                                                                      \
-	X(FcPatternDestroy)                                                                        \
-	X(FcUtf8ToUcs4)                                                                            \
-	X(FT_Init_FreeType) X(FT_New_Face) X(FT_Set_Pixel_Sizes) X(FT_Load_Char)                   \
-		X(FT_Done_FreeType)
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
-#define POINTER(name) __typeof__(name) *name;
-#define NAME(name) #name,
+/* clang-format off */
+#define FUNCTIONS(X) \
+	X(FcNameParse) \
+	X(FcConfigSubstitute) \
+	X(FcDefaultSubstitute) \
+	X(FcFontMatch) \
+	X(FcPatternGetString) \
+	X(FcPatternDestroy) \
+	X(FcUtf8ToUcs4) \
+	X(FT_Init_FreeType) \
+	X(FT_New_Face) \
+	X(FT_Set_Pixel_Sizes) \
+	X(FT_Load_Char) \
+	X(FT_Done_FreeType)
+/* clang-format on */
 
 struct canvas {
 	struct {
-		FUNCTIONS(POINTER)
+		FUNCTIONS(QP_POINTER_TO)
 	} call;
 	FT_Library library;
 	FT_Face face;
@@ -39,7 +41,7 @@ struct area {
 /* Fontconfig brings FreeType with it. */
 static bool open_font(struct canvas *canvas, struct qplug_error *problem)
 {
-	static const char *const names[] = { FUNCTIONS(NAME) NULL };
+	static const char *const names[] = { FUNCTIONS(QP_NAME_OF) NULL };
 	FcResult result;
 	FcChar8 *path;
 

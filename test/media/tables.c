@@ -68,6 +68,22 @@ Test(tables, forms_of_one_table)
 	       "1 -2|");
 	EXPECT(1, "ecg\n0,5\n2\n", "0.5 2|");
 	EXPECT(3, "0,1,2\n5,5,5\n6,6,6\n", "5 5 5 6 6 6|");
+	EXPECT(3, "x,y,z\n0,1,2\n3,4,5\n", "0 1 2 3 4 5|");
+	EXPECT(3, "time x y z\n0 1 2 3\n1 4 5 6\n", "0:1 2 3 4 5 6|");
+}
+
+Test(tables, a_time_does_not_stand_in_for_a_missing_column)
+{
+	static const char *const headers[] = { "t,x", ",x", "index,x", "t,x", "load,x" };
+
+	for (size_t i = 0; i < sizeof headers / sizeof *headers; i++) {
+		char text[400], *end = text + sprintf(text, "%s\n", headers[i]);
+
+		for (int row = 0; row < 40; row++)
+			end += sprintf(end, "%d,7\n", i == 3 && row == 20 ? 19 : row);
+		expect_bytes(2, 38, text, strlen(text),
+		             i < 3 ? "0 7 1 7|line 34: column 1 looks like" : "0 7 1 7|38 7 39 7|");
+	}
 }
 
 Test(tables, windows_slide_by_the_hop)

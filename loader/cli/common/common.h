@@ -91,8 +91,6 @@ bool qp_output_is_direct(const struct qp_output_file *output);
 int qp_output_commit(struct qp_output_file *output);
 /* Leaves whatever was at the path, and frees `output`, which may be NULL. */
 void qp_output_discard(struct qp_output_file *output);
-/* Open, write and commit. */
-int qp_write_file(const char *path, const void *data, size_t bytes);
 /* Removes the temporary files. Safe in a signal handler. */
 void qp_remove_unfinished_outputs(void);
 

@@ -216,16 +216,6 @@ void qp_output_discard(struct qp_output_file *output)
 	release(output);
 }
 
-int qp_write_file(const char *path, const void *data, size_t bytes)
-{
-	struct qp_output_file *output = qp_output_open(path);
-
-	if (!output)
-		return EXIT_FAILURE;
-	fwrite(data, 1, bytes, output->stream);
-	return qp_output_commit(output);
-}
-
 void qp_remove_unfinished_outputs(void)
 {
 	for (const struct qp_output_file *output = unfinished; output; output = output->next)

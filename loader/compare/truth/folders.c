@@ -93,16 +93,6 @@ static bool is_misnamed(const struct naming *naming)
 	return naming->class == QPLUG_NO_CLASS && *naming->name;
 }
 
-static bool compares(const struct qplug_tally *tally, enum qplug_kind kind)
-{
-	struct qplug_tally_output output;
-
-	for (size_t i = 0; qplug_tally_output(tally, i, &output); i++)
-		if (output.kind == kind)
-			return true;
-	return false;
-}
-
 /*
  * An input's own name need not be a class unless another's is. Nor need any folder's, for models
  * that only true classes would make classifiers.
@@ -119,7 +109,7 @@ static enum qplug_status find(struct qplug_truth *base, const struct qplug_tally
 	if (!qplug_tally_class(tally, 0, &first))
 		return QPLUG_OK;
 	/* Whatever is not named for a wake word is sound without it. */
-	if (compares(tally, QPLUG_KIND_EVENTS)) {
+	if (qp_compares_as(tally, QPLUG_KIND_EVENTS)) {
 		read_path(naming, truth->looked, tally, sample);
 		truth->looked = true;
 		*index = naming->class == QPLUG_NO_CLASS ? 0 : naming->class;
@@ -139,8 +129,8 @@ static enum qplug_status find(struct qplug_truth *base, const struct qplug_tally
 		return MISNAMED(error, naming->folder, "this path names two classes");
 
 	const bool below_fails =
-		truth->unnamed[false].status &&
-		(truth->named[false] || truth->named[true] || compares(tally, QPLUG_KIND_CLASSES));
+		truth->unnamed[false].status && (truth->named[false] || truth->named[true] ||
+	                                         qp_compares_as(tally, QPLUG_KIND_CLASSES));
 
 	base->misnamed = below_fails || (truth->unnamed[true].status && truth->named[true]);
 	if (base->misnamed)

@@ -68,6 +68,16 @@ enum qplug_status qplug_truth_open(const char *path, struct qplug_truth **truth,
 	return status;
 }
 
+bool qp_compares_as(const struct qplug_tally *tally, enum qplug_kind kind)
+{
+	struct qplug_tally_output output;
+
+	for (size_t i = 0; qplug_tally_output(tally, i, &output); i++)
+		if (output.kind == kind)
+			return true;
+	return false;
+}
+
 enum qplug_status qplug_truth_find(struct qplug_truth *truth, const struct qplug_tally *tally,
                                    const struct qplug_sample *sample, size_t *index,
                                    struct qplug_error *error)
@@ -81,11 +91,8 @@ enum qplug_status qplug_truth_label(struct qplug_truth *truth, const struct qplu
                                     const struct qplug_sample *sample, struct qplug_pair *pair,
                                     struct qplug_error *error)
 {
-	struct qplug_tally_output output;
-	bool of_boxes = false;
+	const bool of_boxes = qp_compares_as(tally, QPLUG_KIND_BOXES);
 
-	for (size_t i = 0; qplug_tally_output(tally, i, &output); i++)
-		of_boxes |= output.kind == QPLUG_KIND_BOXES;
 	pair->labelled = truth->misnamed = false;
 	pair->truth = QPLUG_NO_CLASS;
 	pair->object_count = 0;

@@ -41,6 +41,8 @@ struct qplug_truth {
 	struct qplug_object *objects; /* of the last sample */
 };
 
+/* Whether any pair of outputs is compared by that kind's rule. */
+bool qp_compares_as(const struct qplug_tally *tally, enum qplug_kind kind);
 /* Gives the pair one more true box, of the class with that name. `place` is for messages. */
 enum qplug_status qp_truth_add_box(struct qplug_truth *truth, const struct qplug_tally *tally,
                                    const char *place, const char *name, struct qplug_object object,

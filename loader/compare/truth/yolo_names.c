@@ -136,7 +136,7 @@ enum qplug_status qp_yolo_names_read(struct qp_yolo_names *names, const char *pa
 	char *text;
 	enum qplug_status status = qp_yolo_read_text(path, &text, error);
 
-	if (status)
+	if (!text)
 		return status;
 
 	json_t *read = json_object();

@@ -2,6 +2,7 @@
 #ifndef QP_MEDIA_PICTURES_DECODER_H
 #define QP_MEDIA_PICTURES_DECODER_H
 
+#include "loader/media/late_library.h"
 #include "loader/media/problem.h"
 
 /* Rows are packed, top first. */
@@ -48,8 +49,6 @@ bool qp_decode_heif(struct qp_decoding *decoding);
  */
 bool qp_load_decoder(struct qp_decoding *decoding, const char *library, const char *const *names,
                      void *functions);
-#define QP_POINTER_TO(function) __typeof__(function) *(function);
-#define QP_NAME_OF(function) #function,
 
 /* For a library that decodes from memory. The caller frees the bytes. NULL on failure. */
 uint8_t *qp_read_whole_picture(struct qp_decoding *decoding, size_t *size);

@@ -5,13 +5,18 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define FUNCTIONS(X)                                                                               \
-	X(DGifOpen)                                                                                \
-	X(DGifCloseFile)                                                                           \
-	X(DGifGetRecordType)                                                                       \
-	X(DGifGetImageHeader)                                                                      \
-	X(DGifGetLine)                                                                             \
-	X(DGifGetExtension) X(DGifGetExtensionNext) X(DGifExtensionToGCB) X(GifErrorString)
+/* clang-format off */
+#define FUNCTIONS(X) \
+	X(DGifOpen) \
+	X(DGifCloseFile) \
+	X(DGifGetRecordType) \
+	X(DGifGetImageHeader) \
+	X(DGifGetLine) \
+	X(DGifGetExtension) \
+	X(DGifGetExtensionNext) \
+	X(DGifExtensionToGCB) \
+	X(GifErrorString)
+/* clang-format on */
 
 struct gif_reader {
 	struct {

@@ -6,20 +6,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FUNCTIONS(X)                                                                               \
-	X(heif_init)                                                                               \
-	X(heif_context_alloc)                                                                      \
-	X(heif_context_free)                                                                       \
-	X(heif_context_set_max_decoding_threads)                                                   \
-	X(heif_context_read_from_memory_without_copy) X(heif_context_get_primary_image_handle)     \
-		X(heif_image_handle_release) X(heif_image_handle_get_width)                        \
-			X(heif_image_handle_get_height) X(heif_image_handle_has_alpha_channel) X(  \
-				heif_image_handle_is_premultiplied_alpha)                          \
-				X(heif_image_handle_get_luma_bits_per_pixel) X(heif_decode_image)  \
-					X(heif_image_release) X(heif_image_get_width)              \
-						X(heif_image_get_height)                           \
-							X(heif_image_get_bits_per_pixel_range)     \
-								X(heif_image_get_plane_readonly)
+/* clang-format off */
+#define FUNCTIONS(X) \
+	X(heif_init) \
+	X(heif_context_alloc) \
+	X(heif_context_free) \
+	X(heif_context_set_max_decoding_threads) \
+	X(heif_context_read_from_memory_without_copy) \
+	X(heif_context_get_primary_image_handle) \
+	X(heif_image_handle_release) \
+	X(heif_image_handle_get_width) \
+	X(heif_image_handle_get_height) \
+	X(heif_image_handle_has_alpha_channel) \
+	X(heif_image_handle_is_premultiplied_alpha) \
+	X(heif_image_handle_get_luma_bits_per_pixel) \
+	X(heif_decode_image) \
+	X(heif_image_release) \
+	X(heif_image_get_width) \
+	X(heif_image_get_height) \
+	X(heif_image_get_bits_per_pixel_range) \
+	X(heif_image_get_plane_readonly)
+/* clang-format on */
 
 struct heif_file {
 	struct {

@@ -6,17 +6,28 @@
 #include <sys/param.h>
 #include <tiffio.h>
 
-#define FUNCTIONS(X)                                                                               \
-	X(TIFFOpenOptionsAlloc)                                                                    \
-	X(TIFFOpenOptionsFree)                                                                     \
-	X(TIFFOpenOptionsSetMaxSingleMemAlloc)                                                     \
-	X(TIFFOpenOptionsSetErrorHandlerExtR)                                                      \
-	X(TIFFOpenOptionsSetWarningHandlerExtR)                                                    \
-	X(TIFFClientOpenExt) X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted)                 \
-		X(TIFFLastDirectory) X(TIFFReadDirectory) X(TIFFSetDirectory) X(TIFFIsTiled)       \
-			X(TIFFComputeStrip) X(TIFFReadEncodedStrip) X(TIFFComputeTile)             \
-				X(TIFFReadEncodedTile) X(TIFFRGBAImageOK)                          \
-					X(TIFFReadRGBAImageOriented)
+/* clang-format off */
+#define FUNCTIONS(X) \
+	X(TIFFOpenOptionsAlloc) \
+	X(TIFFOpenOptionsFree) \
+	X(TIFFOpenOptionsSetMaxSingleMemAlloc) \
+	X(TIFFOpenOptionsSetErrorHandlerExtR) \
+	X(TIFFOpenOptionsSetWarningHandlerExtR) \
+	X(TIFFClientOpenExt) \
+	X(TIFFClose) \
+	X(TIFFGetField) \
+	X(TIFFGetFieldDefaulted) \
+	X(TIFFLastDirectory) \
+	X(TIFFReadDirectory) \
+	X(TIFFSetDirectory) \
+	X(TIFFIsTiled) \
+	X(TIFFComputeStrip) \
+	X(TIFFReadEncodedStrip) \
+	X(TIFFComputeTile) \
+	X(TIFFReadEncodedTile) \
+	X(TIFFRGBAImageOK) \
+	X(TIFFReadRGBAImageOriented)
+/* clang-format on */
 
 enum {
 	MAX_PREVIEWS = 64,

@@ -16,20 +16,25 @@ enum {
 	CHUNK = 16384, /* values */
 };
 
-#define FUNCTION(name) __typeof__(name) *name /* NOLINT(*-parentheses): a declaration */
+/* clang-format off */
+#define SNDFILE_FUNCTIONS(X) \
+	X(sf_open_fd) \
+	X(sf_readf_float) \
+	X(sf_error) \
+	X(sf_strerror) \
+	X(sf_close)
+#define SOXR_FUNCTIONS(X) \
+	X(soxr_create) \
+	X(soxr_process) \
+	X(soxr_delete)
+/* clang-format on */
 
 struct qp_recording {
 	struct sndfile_library {
-		FUNCTION(sf_open_fd);
-		FUNCTION(sf_readf_float);
-		FUNCTION(sf_error);
-		FUNCTION(sf_strerror);
-		FUNCTION(sf_close);
+		SNDFILE_FUNCTIONS(QP_POINTER_TO)
 	} sndfile;
 	struct soxr_library {
-		FUNCTION(soxr_create);
-		FUNCTION(soxr_process);
-		FUNCTION(soxr_delete);
+		SOXR_FUNCTIONS(QP_POINTER_TO)
 	} soxr;
 	SNDFILE *file; /* or else `stream` */
 	struct qp_pcm_stream stream;
@@ -59,8 +64,7 @@ static bool cannot_decode(const struct qp_recording *recording, struct qplug_err
 
 static bool open_file(struct qp_recording *recording, int fd, struct qplug_error *problem)
 {
-	static const char *const names[] = { "sf_open_fd",  "sf_readf_float", "sf_error",
-		                             "sf_strerror", "sf_close",       NULL };
+	static const char *const names[] = { SNDFILE_FUNCTIONS(QP_NAME_OF) NULL };
 	SF_INFO info = { 0 };
 
 	if (!qp_load_library("libsndfile.so.1", names, &recording->sndfile, "pipe WAV in", problem))
@@ -90,7 +94,7 @@ static bool open_stream(struct qp_recording *recording, struct qp_record_file *f
 
 static bool open_resampler(struct qp_recording *recording, struct qplug_error *problem)
 {
-	static const char *const names[] = { "soxr_create", "soxr_process", "soxr_delete", NULL };
+	static const char *const names[] = { SOXR_FUNCTIONS(QP_NAME_OF) NULL };
 
 	if (recording->rate < MIN_RATE || recording->rate > MAX_RATE)
 		return qp_refuse(problem, "the sound's rate is %u Hz, and the limits are %d to %d",

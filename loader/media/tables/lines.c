@@ -68,16 +68,15 @@ static enum qp_progress finish_line(struct qp_lines *lines)
 		                                { u8"\u202f", " " },
 		                                { u8"\u2019", "'" },
 		                                { u8"\ufeff", "" } };
-	uint8_t bits = 0;
+	const bool wide = lines->beyond_ascii;
 
-	for (size_t i = 0; i < lines->length; i++)
-		bits |= (uint8_t)lines->text[i];
 	lines->text[lines->length] = '\0';
-	for (size_t i = 0; bits >= 0x80 && i < sizeof plain / sizeof *plain; i++)
+	for (size_t i = 0; wide && i < sizeof plain / sizeof *plain; i++)
 		replace(lines->text, plain[i][0], plain[i][1]);
-	if (bits >= 0x80 && u8_check((const uint8_t *)lines->text, strlen(lines->text)))
+	if (wide && u8_check((const uint8_t *)lines->text, strlen(lines->text)))
 		replace(lines->text, "\xa0", " ");
 	lines->length = 0;
+	lines->beyond_ascii = false;
 	lines->number++;
 	return QP_GOT_ONE;
 }
@@ -97,6 +96,7 @@ static bool append(struct qp_lines *lines, uint32_t unit, struct qplug_error *pr
 
 	if (bytes <= 0)
 		*end = lines->unit_bytes > 1 ? '?' : (uint8_t)unit;
+	lines->beyond_ascii |= unit >= 0x80;
 	lines->length += bytes > 0 ? (size_t)bytes : 1;
 	return true;
 }

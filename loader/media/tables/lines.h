@@ -13,8 +13,9 @@ struct qp_lines {
 	struct qp_record_file *file;
 	/* The last whole line, without its end. Wide spaces and minus signs have become ASCII. */
 	char *text;
-	uint64_t number; /* its number, from 1 */
-	size_t length;   /* of the line that is being read */
+	uint64_t number;   /* its number, from 1 */
+	size_t length;     /* of the line that is being read */
+	bool beyond_ascii; /* the line so far */
 	size_t unit_bytes;
 	bool big_endian, after_return;
 };

@@ -41,9 +41,8 @@ static bool is_missing(const char *cell)
 /* Titles and headers are mostly words. A row with a bad cell must not pass for one. */
 static bool holds_readings(const struct qp_cells *cells, size_t columns)
 {
-	size_t numbers = 0, moments = 0, words = 0, counting = 0;
+	size_t numbers = 0, moments = 0, words = 0;
 	const char *cell = cells->text;
-	const size_t indent = !*cell;
 	bool starts_well = false;
 
 	for (size_t i = 0; i < cells->count; i++, cell = next_cell(cell)) {
@@ -52,7 +51,6 @@ static bool holds_readings(const struct qp_cells *cells, size_t columns)
 
 		if (qp_parse_reading(cell, '.', &value) || qp_parse_reading(cell, ',', &value)) {
 			numbers++;
-			counting += !strpbrk(cell, ".,") && value == (double)(i - indent);
 		} else if (qp_parse_moment(cell, &moment)) {
 			moments++;
 		} else {
@@ -60,9 +58,6 @@ static bool holds_readings(const struct qp_cells *cells, size_t columns)
 		}
 		starts_well |= i == 0 && numbers + moments > 0;
 	}
-	/* pandas names columns 0, 1, 2 and so on. */
-	if (counting == cells->count - indent && counting >= columns && (indent || counting > 2))
-		return false;
 	if (numbers == 0 && starts_well)
 		return cells->all >= columns + moments;
 	/* Dashes may be a row of units. */
@@ -70,6 +65,20 @@ static bool holds_readings(const struct qp_cells *cells, size_t columns)
 		return words == 0 && cells->count >= columns + moments &&
 		       strcmp(cells->text, "-") != 0;
 	return numbers + moments + starts_well > words;
+}
+
+/* pandas names columns 0, 1, 2 and so on, after a blank for its index. */
+static bool numbers_columns(const struct qp_cells *cells, size_t columns)
+{
+	const size_t indent = !*cells->text, count = cells->count - indent;
+	const char *cell = cells->text + indent;
+	double value;
+
+	for (size_t i = 0; i < count; i++, cell = next_cell(cell))
+		if (strpbrk(cell, ".,") || !qp_parse_reading(cell, '.', &value) ||
+		    value != (double)i)
+			return false;
+	return count >= columns && (indent || count > 2);
 }
 
 static enum column_role role_by_name(const char *name, bool has_surplus)
@@ -131,6 +140,8 @@ static void find_time(struct qp_rows *rows, const struct qp_cells *names)
 	}
 	rows->time_is_guessed = best == ROLE_READING && cells->count == rows->columns + 1;
 	rows->other_count += rows->time_is_guessed;
+	rows->first_may_be_time = !rows->other_count && names->count >= cells->count &&
+	                          role_by_name(names->text, true) != ROLE_READING;
 }
 
 /* Such as "acc_z" before "acc_y". A model does not name its channels, so no more can be told. */
@@ -186,6 +197,12 @@ static bool find_layout(struct qp_rows *rows, struct qplug_error *problem)
 
 	const bool split = !rows->header || qp_cells_split(&names, rows->header, delimiter);
 
+	if (split && names.count != rows->cells.count &&
+	    numbers_columns(&rows->cells, rows->columns)) {
+		free(names.text);
+		rows->passed_numbers = *rows->cells.text != '\0';
+		return keep_header(rows, problem);
+	}
 	/* Empty cells that have names are gaps, and not a delimiter at the end of the line. */
 	if (names.count > rows->cells.count && names.count <= rows->cells.all)
 		rows->cells.count = names.count;
@@ -272,6 +289,18 @@ static bool check_comma(struct qp_rows *rows, float reading, struct qplug_error 
 	                 rows->lines.number);
 }
 
+/* A `t` or an index that goes on rising is no reading, so one of those is missing. */
+static bool check_first_column(struct qp_rows *rows, float reading, struct qplug_error *problem)
+{
+	rows->first_may_be_time = rows->count == 0 || reading > rows->last_first_reading;
+	rows->last_first_reading = reading;
+	return !rows->first_may_be_time || rows->count < QP_FIRST_STEPS ||
+	       qp_refuse(problem,
+	                 LINE ": column 1 looks like a time or a row number, which leaves %zu for "
+	                      "the model's %zu channels; add the missing one, or rename column 1",
+	                 rows->lines.number, rows->columns - 1, rows->columns);
+}
+
 static bool read_row(struct qp_rows *rows, float *readings, struct qp_row_time *time,
                      struct qplug_error *problem)
 {
@@ -308,6 +337,8 @@ static bool read_row(struct qp_rows *rows, float *readings, struct qp_row_time *
 		}
 	}
 	if (rows->may_be_two_columns && !check_comma(rows, *readings, problem))
+		return false;
+	if (rows->first_may_be_time && !check_first_column(rows, *readings, problem))
 		return false;
 	rows->count++;
 	return true;

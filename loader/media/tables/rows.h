@@ -28,10 +28,14 @@ struct qp_rows {
 	size_t other_count, others[QP_MAX_OTHER_COLUMNS]; /* dates, times and row numbers */
 	size_t time_column;                               /* one of those, if there are any */
 	bool time_is_guessed, axes_run_backwards;
+	bool passed_numbers; /* A first row of 0, 1, 2 and so on was taken for a header. */
 
-	bool may_be_two_columns; /* A comma was taken for a decimal mark, and nothing has borne it
-	                            out. */
+	/* A comma was taken for a decimal mark, and nothing has borne it out. */
+	bool may_be_two_columns;
 	float last_whole_part;
+	/* The first reading is named like a time or an index, and has risen so far. */
+	bool first_may_be_time;
+	float last_first_reading;
 	struct qp_pace pace;
 	uint64_t count;
 	uint64_t empty_line; /* a gap, if more rows follow */
