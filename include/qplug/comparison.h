@@ -12,7 +12,7 @@ struct qplug_truth;
 
 /* Takes a sample's class from the names of the folders that it lies in. Serves one tally. */
 enum qplug_status qplug_truth_from_folders(struct qplug_truth **truth, struct qplug_error *error);
-/* Reads classes from a CSV file, or boxes from a COCO JSON file or a folder of YOLO text files. */
+/* Reads classes from a CSV file, or boxes from COCO JSON or a YOLO data set's folder or YAML. */
 enum qplug_status qplug_truth_open(const char *path, struct qplug_truth **truth,
                                    struct qplug_error *error);
 enum qplug_status qplug_truth_from_table(const char *name, const void *bytes, size_t size,

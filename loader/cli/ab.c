@@ -306,8 +306,8 @@ int qp_command_ab(int argc, char **argv)
 		         "accuracies "
 		         "cannot be trusted" },
 		{ "truth", OPTION_TRUTH, "FILE|DIR",
-		  .doc = "Take true classes from a CSV file, or true boxes from COCO JSON or a "
-		         "folder of YOLO text files" },
+		  .doc = "Take true classes from a CSV file, or true boxes from COCO JSON, a "
+		         "folder of YOLO text files or their data.yaml" },
 		{ "no-labels", OPTION_NO_LABELS, .doc = "Do not take folders' names for classes" },
 		{ "independent", OPTION_INDEPENDENT,
 		  .doc = "Reset a model's state before every sample" },

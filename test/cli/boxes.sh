@@ -40,6 +40,13 @@ expect_report '[.top, .boxes]' '[null,[{"index":0,"label":"cat","score":0.785156
 expect_status 0 qplug run a.so set/1.pgm set/8.pgm --threshold 0.8
 expect_equal "$(<stdout)" $'set/1.pgm: no boxes\nset/8.pgm: cat 0.81 at 12,6 8x4'
 
+# A plugin that crops, as those of 0.1.0 do, sees the middle of a wide picture.
+qplug pack head.tflite --isa portable --resize crop -o crop.so
+margin=$(printf '0 %.0s' {1..32})
+sed -e '1s/32/96/' -e "1!s/.*/$margin & $margin/" set/1.pgm >wide.pgm
+expect_status 0 qplug run crop.so wide.pgm --json
+expect_report '[.boxes[].box]' '[[44,6,8,4]]'
+
 scene more/1.pgm 128 128 64 64 0 99
 expect_status 0 qplug run a.so set/1.pgm more --draw drawn
 expect_equal "$(echo drawn/*)" 'drawn/1-2.png drawn/1.png'
@@ -56,7 +63,7 @@ expect_equal "$(head -n 1 stdout | jq -c '[.only_a[].label, .only_b[].label]')" 
 expect_error 'number their classes differently.*classes.txt' qplug ab a.so b.so set --truth labels
 printf 'cat\r\ndog\r\n' >labels/classes.txt
 expect_status 3 qplug ab a.so b.so set --truth labels --gate --json --html report.html
-expect_report '[.a_map.value > 0.999, .b_map.value, .verdict]' '[true,0,"a"]'
+expect_report '[.a_map.value, .b_map.value, .verdict]' '[1,0,"a"]'
 expect_match 'Precision against recall' report.html
 expect_match "class='stray'.*dog 0.8" report.html
 expect_status 0 qplug ab a.so b.so set/[1-5].pgm --truth labels --gate --json
@@ -77,6 +84,9 @@ mkdir data/valid/images && cp set/1.pgm data/valid/images
 mv data/data.yaml data/pets.yaml
 expect_status 0 qplug ab a.so b.so data/valid/images --truth data/pets.yaml --json
 expect_report '[.a_ap50.value, .b_ap50.value]' '[1,0]'
+echo 'names: [dag, kat]' >data/pets.yaml
+expect_status 1 qplug ab a.so b.so data/valid/images --truth data/pets.yaml
+expect_match '2 names match no' stderr
 for text in 'names: [dog, cat' 'nc: 2' 'names: {0: dog, 0: cat}' 'names: [[dog]]'; do
 	echo "$text" >data/pets.yaml
 	expect_error 'expected YAML with' qplug ab a.so b.so set --truth data/pets.yaml

@@ -1,8 +1,8 @@
 #include "loader/answer/boxes/precision.h"
 
 #include "loader/answer/boxes/detector.h"
-#include "loader/base/binomial.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -217,17 +217,19 @@ static struct qplug_precision follow(const struct ranking *ranking, size_t *next
 			result.at_recall[recall] = level ? 0 : precision;
 		}
 		result.ap50 = sum / RECALLS;
-		result.ap += result.ap50 / QP_OVERLAPS;
+		result.ap += result.ap50;
 	}
+	result.ap /= QP_OVERLAPS;
 	return result;
 }
 
-static void add_share(struct qplug_precision *sum, const struct qplug_precision *part, double share)
+/* It divides, since 49 times 1 / 49 would leave a perfect score short of 1. */
+static void add_share(struct qplug_precision *sum, const struct qplug_precision *part, double parts)
 {
-	sum->ap += share * part->ap;
-	sum->ap50 += share * part->ap50;
+	sum->ap += part->ap / parts;
+	sum->ap50 += part->ap50 / parts;
 	for (int i = 0; i < RECALLS; i++)
-		sum->at_recall[i] += share * part->at_recall[i];
+		sum->at_recall[i] += part->at_recall[i] / parts;
 }
 
 /* Fills in each class, and their mean. Those with no true box get NaN, and do not count. */
@@ -253,7 +255,8 @@ static void evaluate(const struct ranking *ranking, size_t class_count,
 	}
 	for (int side = 0; side < 2; side++) {
 		classes[class_count][side] = (struct qplug_precision){ 0 };
-		add_share(&classes[class_count][side], &sums[side], qp_fraction(1, counted));
+		add_share(&classes[class_count][side], &sums[side],
+		          counted ? (double)counted : NAN);
 	}
 }
 

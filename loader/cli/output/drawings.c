@@ -140,7 +140,9 @@ static int draw(struct qp_drawings *drawings, const struct qplug_served *served,
 
 	qp_select_sample(outputs, served->io.outputs, info->outputs, info->output_count, index);
 	qp_select_sample(&input, served->io.inputs, info->inputs, 1, index);
-	qplug_decode(info, outputs, qplug_main_output(info), &findings);
+	/* A swap may have brought a model that has no boxes. */
+	if (info->outputs[qplug_main_output(info)].detector)
+		qplug_decode(info, outputs, qplug_main_output(info), &findings);
 	if (!frame.data)
 		failed = sample->width ? qplug_pixels_open(sample->path, &options, &pixels, &error)
 		                       : qplug_pixels_from_input(info, input.data, &pixels, &error);

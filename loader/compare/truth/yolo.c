@@ -149,6 +149,19 @@ static enum qplug_status find_boxes(struct qplug_truth *base, const struct qplug
 	return status;
 }
 
+static void survey(struct qplug_truth *base, const struct qplug_source_options *inputs,
+                   struct qp_misnamings *misnamings)
+{
+	const struct qp_yolo_names *names = &((struct yolo_truth *)base)->names;
+	const json_t *name;
+	const char *number;
+
+	(void)inputs;
+	json_object_foreach(names->by_number, number, name) {
+		qp_misnamings_add(misnamings, names->path, json_string_value(name));
+	}
+}
+
 static void warn(const struct qplug_truth *base, const struct qplug_log *log)
 {
 	qp_listing_warn(&((const struct yolo_truth *)base)->listing,
@@ -172,7 +185,7 @@ enum qplug_status qp_truth_from_yolo(const char *folder, const char *description
 	static const struct qp_truth_form form = { "name the classes as the models' labels are, in "
 		                                   "a classes.txt or data.yaml in that folder",
 		                                   NULL,
-		                                   NULL,
+		                                   survey,
 		                                   warn,
 		                                   close_truth,
 		                                   find_boxes };
