@@ -1,16 +1,27 @@
-/* A COCO file, or a YOLO text file, is refused or gives boxes that a tally takes. */
+/* A COCO file, or a YOLO text or YAML file, is refused or gives boxes that a tally takes. */
 #include <qplug/comparison.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static char folder[] = "/tmp/qplug-fuzz-XXXXXX", path[sizeof folder + sizeof "/a.txt"];
+static char yaml[sizeof folder + sizeof "/a.yaml"];
 
 static void clean_up(void)
 {
+	unlink(yaml);
 	unlink(path);
 	rmdir(folder);
+}
+
+static void write_file(const char *name, const void *data, size_t size)
+{
+	FILE *file = fopen(name, "wb");
+
+	if (!file || fwrite(data, 1, size, file) != size || fclose(file))
+		abort();
 }
 
 static void try_truth(struct qplug_truth *truth, const struct qplug_file *saved)
@@ -44,16 +55,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		    !mkdtemp(folder))
 			abort();
 		snprintf(path, sizeof path, "%s/a.txt", folder);
+		snprintf(yaml, sizeof yaml, "%s/a.yaml", folder);
 		atexit(clean_up);
 	}
 	if (!qplug_truth_from_coco("truth", data, size, &truth, &error))
 		try_truth(truth, saved);
 
-	FILE *file = fopen(path, "wb");
-
-	if (!file || fwrite(data, 1, size, file) != size || fclose(file) ||
-	    qplug_truth_open(folder, &truth, &error))
+	write_file(path, data, size);
+	if (qplug_truth_open(folder, &truth, &error))
 		abort();
 	try_truth(truth, saved);
+
+	write_file(path, "1 0 0 1 1", strlen("1 0 0 1 1"));
+	write_file(yaml, data, size);
+	if (!qplug_truth_open(yaml, &truth, &error))
+		try_truth(truth, saved);
 	return 0;
 }
