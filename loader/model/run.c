@@ -1,6 +1,7 @@
 /* Running samples through a model. */
 #include "loader/model/run.h"
 
+#include <stdalign.h>
 #include <stdlib.h>
 
 #include "loader/base/clock.h"
@@ -148,6 +149,23 @@ static enum qplug_status run_by_passes(struct call *call)
 	return status;
 }
 
+/* Without a grid, whose bookkeeping takes as long as a tiny model. */
+static enum qplug_status infer_alone(const struct call *call)
+{
+	alignas(QPLUG_ABI_STATE_ALIGNMENT) static const struct qplug_abi_workgroup first = { 0 };
+	alignas(QPLUG_ABI_STATE_ALIGNMENT) struct qplug_abi_dispatch dispatch = one_workgroup(call);
+	const struct qplug_library *library = call->model->library;
+	const size_t ordinal = call->model->infer;
+
+	dispatch.workgroup_size_x = dispatch.workgroup_size_y = dispatch.workgroup_size_z = 1;
+	dispatch.max_concurrency = 1;
+
+	const int result = library->tables.functions[ordinal](&library->environment.current,
+	                                                      &dispatch, &first);
+
+	return result ? qp_export_status(library, ordinal, result, call->error) : QPLUG_OK;
+}
+
 static enum qplug_status run_fused(struct call *call)
 {
 	struct qplug_model *model = call->model;
@@ -161,6 +179,8 @@ static enum qplug_status run_fused(struct call *call)
 
 	if (model->shared_until || independent >= model->least_shared_batch)
 		call->pool = qp_threads_take(threads);
+	if (!call->pool && !model->library->tables.info.exports[model->infer].local_memory_bytes)
+		return infer_alone(call);
 	/* Splitting by sample scales better, unless it would leave half the threads idle. */
 	if (call->pool && model->shared_until && 2 * independent <= threads->count)
 		return run_by_passes(call);
