@@ -111,6 +111,9 @@ QP_INLINE vec qp_map_combine(const struct qp_tuned_map *p, vec a, vec b)
 	}
 }
 
+#ifdef QP_ONE_INPUT
+#define qp_map_binary(p, scales, a, b) ((void)(p), (void)(scales), vec_unavailable(a, b, b))
+#else
 QP_INLINE vec qp_map_binary(const struct qp_tuned_map *p, const uint8_t *scales, vec a, vec b)
 {
 	const vec native = vec_splat_byte(VEC_XOR ^ QP_TO_UNSIGNED);
@@ -127,6 +130,7 @@ QP_INLINE vec qp_map_binary(const struct qp_tuned_map *p, const uint8_t *scales,
 		return qp_requantize_unit(&p->out, scales, words);
 	return qp_pack(&p->out, QP_BY_INTEGERS, words, QP_UNIT_VECTORS);
 }
+#endif
 
 QP_INLINE vec qp_map_load_halves(const struct qp_map_input *input, const uint8_t *run, int32_t at,
                                  int count)
@@ -223,10 +227,10 @@ QP_INLINE void qp_map_interleave(const struct qp_tuned_map *p, const uint8_t *in
 QP_INLINE void qp_map_move_few(const struct qp_tuned_map *p, const uint8_t *in, uint8_t *out,
                                int count)
 {
-	const int size = 1 << (31 - __builtin_clz(count));
+	const int size = 1 << (31 - __builtin_clz(count)), moves = 1 + (size < count);
 
 	QP_UNROLL
-	for (int i = 0; i < 1 + (size < count); i++) {
+	for (int i = 0; i < moves; i++) {
 		uint64_t bytes = 0;
 
 		__builtin_memcpy(&bytes, in + i * (count - size), size);

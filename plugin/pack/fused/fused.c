@@ -22,9 +22,13 @@ struct path_writer {
 	const struct qp_traits *traits;
 	/* The one for its base path, if the plugin has that. */
 	const struct path_writer *base;
-	struct qp_step_files files;
+	/*
+	 * For steps of one input, and of more. The first leave out the arithmetic of two, which gcc
+	 * would copy into every store of a kernel before it found that unused.
+	 */
+	struct qp_step_files files[2];
 	/* Steps with equal parameters share one compiled body. */
-	json_t *bodies;
+	json_t *bodies[2];
 
 	/* The step being written: its call, the call as C, and the function that runs it. */
 	struct qp_call call;
@@ -147,16 +151,18 @@ static const char *text_of(struct step_writer *w, const struct qp_call *call,
 /* A step goes in the file that has its body. */
 static void write_tuned_step(struct step_writer *w, struct path_writer *path)
 {
+	const int kind = w->step->placements[QP_SECOND] != NULL;
+	struct qp_step_files *files = &path->files[kind];
 	const size_t body =
-		qp_intern(path->bodies, path->body, strlen(path->body), path->files.count);
+		qp_intern(path->bodies[kind], path->body, strlen(path->body), files->count);
 
-	if (body == path->files.count)
-		fprintf(qp_step_files_add(&path->files, w->program),
+	if (body == files->count)
+		fprintf(qp_step_files_add(files, w->program),
 		        "\n#include \"plugin/kernels/tuned/%s\"\n"
 		        "QP_BODY void body_%zu(const struct qp_operands *operands)\n"
 		        "{\n\tconst struct qp_operands at = *operands;\n%s}\n",
 		        path->call.strategy->header, body, path->body);
-	path->file = path->files.files[body];
+	path->file = files->files[body];
 	path->function = qp_format(&w->step->memory, "qp_%s_step_%d", path->path->name, w->number);
 	fprintf(path->file,
 	        "\nQP_HIDDEN void %s(const struct qp_step_io *io)\n"
@@ -334,11 +340,14 @@ static void open_path(struct step_writer *w, const struct qp_paths *paths, int i
 	const struct qp_path *path = paths->items[index];
 	const char *header = qp_format(&w->program->memory, "vector/%s", path->name);
 
-	w->paths[index] = (struct path_writer){ .path = path,
-		                                .traits = qp_traits_of(path->number),
-		                                .files = { .name = path->name,
-		                                           .headers = { header, "tuned/tuned" } },
-		                                .bodies = json_object() };
+	w->paths[index] = (struct path_writer){
+		.path = path,
+		.traits = qp_traits_of(path->number),
+		.files = { { path->name, { header, "tuned/tuned" }, .macro = "QP_ONE_INPUT" },
+		           { .name = qp_format(&w->program->memory, "%s_binary", path->name),
+		             .headers = { header, "tuned/tuned" } } },
+		.bodies = { json_object(), json_object() }
+	};
 	for (int i = index + 1; i < paths->count; i++)
 		if (paths->items[i]->number == path->base)
 			w->paths[index].base = &w->paths[i];
@@ -366,6 +375,7 @@ bool qp_fused_write(const struct qp_graph *graph, const struct qp_paths *paths,
 	if (fits)
 		write_batch_steps(&w, graph, traits);
 	for (int i = 0; i < paths->count; i++)
-		json_decref(w.paths[i].bodies);
+		for (int kind = 0; kind < 2; kind++)
+			json_decref(w.paths[i].bodies[kind]);
 	return fits;
 }

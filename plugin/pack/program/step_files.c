@@ -11,6 +11,8 @@ FILE *qp_step_files_add(struct qp_step_files *files, struct qp_program *program)
 	if (!file) {
 		file = qp_program_add_source(program, "steps_%s_%zu.c", files->name,
 		                             number / FUNCTIONS_PER_FILE);
+		if (files->macro)
+			fprintf(file, "#define %s\n", files->macro);
 		for (int i = 0; i < 2; i++)
 			fprintf(file, "#include \"plugin/kernels/%s.h\"\n", files->headers[i]);
 	}

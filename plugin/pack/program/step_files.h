@@ -8,6 +8,8 @@ struct qp_step_files {
 	/* The caller sets these: the files' name, and the headers in plugin/kernels/ that they
 	 * need. */
 	const char *name, *headers[2];
+	/* A macro that they define first, or NULL. */
+	const char *macro;
 
 	/* For each function that is costly to compile, its file. */
 	FILE **files;
