@@ -31,4 +31,24 @@ forbid "pack.h stands alone" plugin/ plugin/pack/pack.h
 forbid "only pack.h is included from outside" 'plugin/pack/.*/' loader include test/peers
 forbid "kernels know nothing of the packer" plugin/pack/ plugin/kernels
 forbid "tuned kernels include no plain one" plugin/kernels/plain/ plugin/kernels/{common,tuned,vector}
+
+# expect_none RULE: fails if standard input has any lines.
+expect_none() {
+	if grep .; then
+		echo "FAIL: $1"
+		status=1
+	fi
+}
+
+mapfile -t sources < <(find include loader plugin -name '*.[ch]')
+expect_none "no header includes itself, even by way of others" < <(
+	grep -oE '^#include ["<](loader|plugin|internal|qplug)/[^">]*' "${sources[@]}" |
+		sed -E 's|^include/||; s/:#include ./ /' | tsort 2>&1 >/dev/null
+)
+expect_none "a folder has at most 20 C files" < <(
+	dirname "${sources[@]}" | sort | uniq -c | awk '$1 > 20'
+)
+expect_none "a shared struct is defined once" < <(
+	grep -hoE '^struct qp(lug)?_[a-z_0-9]+ \{' "${sources[@]}" | sort | uniq -d
+)
 exit "$status"
