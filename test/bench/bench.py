@@ -8,6 +8,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import answers
 import comparisons
 import costs
 import model_tables
@@ -22,6 +23,8 @@ COMPARISONS = [
     comparisons.threads,
     comparisons.process,
     comparisons.folders,
+    answers.boxes,
+    answers.events,
     comparisons.overheads,
     comparisons.python,
     comparisons.staged,

@@ -113,13 +113,13 @@ def photographs(run: Run, size: tuple[int, int], count: int) -> Path:
 def against_script(run: Run, work: str, pictures: Path, count: int, *draft: str) -> Comparison:
     model = run.build.cache / "script.tflite"
     model.write_bytes(litert.acceptable(run.headline.path))
-    options = [str(pictures), "--threads", str(min(count, THREADS))]
+    options = [str(pictures), "--threads", str(min(count, THREADS)), *draft]
     ours: Command = [run.build.qplug, "run", run.pack(run.headline), *options, "--json"]
     theirs = [sys.executable, str(SOURCE / "test/bench/pillow_litert.py"), str(model), *options]
     if len(output_of(ours).splitlines()) != count:
         raise RuntimeError(f"qplug run did not answer for each picture in {pictures}")
     other = "Pillow and LiteRT" + (", with `draft()`" if draft else "")
-    return compare(run, work, running(ours), other, running([*theirs, *draft]))
+    return compare(run, work, running(ours), other, running(theirs))
 
 
 def process(run: Run) -> Iterator[Comparison]:
@@ -131,7 +131,7 @@ def folders(run: Run) -> Iterator[Comparison]:
     large, small = photographs(run, (4000, 3000), 24), photographs(run, (500, 375), 2000)
     work = f"`qplug run` on 24 JPEGs of 12 megapixels, {THREADS} threads"
     yield against_script(run, work, large, 24).faster(3)
-    yield against_script(run, work, large, 24, "--draft")
+    yield against_script(run, f"{work}, `--draft`", large, 24, "--draft")
     work = f"`qplug run` on 2,000 JPEGs of 500x375, {THREADS} threads"
     yield against_script(run, work, small, 2000).faster(1.2)
 
