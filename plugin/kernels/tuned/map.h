@@ -164,12 +164,40 @@ QP_INLINE int qp_float_bytes(int count, int vector)
 	return qp_min(qp_max(4 * count - vector * VEC_BYTES, 0), VEC_BYTES);
 }
 
-QP_INLINE vec qp_map_quantize(const struct qp_tuned_map *p, const uint8_t *in, int count)
+/*
+ * Rounds the quotients by way of products with 15 fractional bits. Those that do not saturate are
+ * within 4 of the last bit, so this fails only if one is within 8 of a tie, or is no number.
+ */
+QP_INLINE bool qp_estimate_steps(const struct qp_tuned_map *p, const uint8_t *in, int count,
+                                 vec *words)
+{
+#ifdef vec_any_zero
+	const int32_t one = 1 << 15, margin = 8, far_from_a_tie = one - 2 * margin;
+	const vec factor = (vec)((float)one / (vec_f32)vec_splat(p->scale_bits));
+	const vec half = (vec)((vec_f32){ 0 } + (float)((one >> 1) + margin));
+	vec nearest = vec_splat(far_from_a_tie);
+
+	QP_UNROLL
+	for (int v = 0; v < qp_divide_up(count, VEC_WORDS); v++) {
+		const vec x = vec_load_part(in + v * VEC_BYTES, qp_float_bytes(count, v));
+		const vec fixed = vec_truncate((vec_f32)x * (vec_f32)factor + (vec_f32)half);
+
+		nearest = vec_min_words(nearest, fixed & far_from_a_tie);
+		words[v] = fixed >> 15;
+	}
+	return __builtin_expect(!vec_any_zero(nearest), true);
+#else
+	(void)p, (void)in, (void)count, (void)words;
+	return false;
+#endif
+}
+
+QP_INLINE void qp_divide_into_steps(const struct qp_tuned_map *p, const uint8_t *in, int count,
+                                    vec *words)
 {
 	/* With the float just below a half, truncation rounds ties away from zero and nothing else.
 	 */
 	const int32_t nearly_half = 0x3effffff, limit = 0x43800000, infinity = 0x7f800000;
-	vec words[QP_UNIT_VECTORS] = { 0 };
 
 	QP_UNROLL
 	for (int v = 0; v < qp_divide_up(count, VEC_WORDS); v++) {
@@ -180,6 +208,14 @@ QP_INLINE vec qp_map_quantize(const struct qp_tuned_map *p, const uint8_t *in, i
 		size = vec_select(size > limit, vec_splat(limit), size) & (size <= infinity);
 		words[v] = vec_truncate((vec_f32)(size | sign) + (vec_f32)(nearly_half | sign));
 	}
+}
+
+QP_INLINE vec qp_map_quantize(const struct qp_tuned_map *p, const uint8_t *in, int count)
+{
+	vec words[QP_UNIT_VECTORS] = { 0 };
+
+	if (!qp_estimate_steps(p, in, count, words))
+		qp_divide_into_steps(p, in, count, words);
 	return vec_order_words(qp_pack(&p->out, QP_BY_INTEGERS, words, QP_UNIT_VECTORS), false);
 }
 

@@ -263,6 +263,11 @@ QP_INLINE vec vec_truncate(vec_f32 x)
 }
 #endif
 
+/*
+ * A path may also have vec_any_zero(), whether any word is 0, and with it vec_min_words(). Its
+ * vec_truncate() must then give INT32_MIN for a NaN and for all that a word cannot hold.
+ */
+
 /* a * b + c in floats, rounded once, on a path whose traits say that it has floats. */
 #ifndef vec_fma
 #define vec_fma vec_unavailable

@@ -123,4 +123,7 @@ QP_INLINE vec_sum vec_dot_halves(vec_sum sum, vec x, vec w)
 }
 #endif
 
+#define vec_min_words(a, b) VEC_BINARY(min_epi32, a, b)
+#define vec_truncate(x) ((vec)VEC_INTRINSIC(cvttps_epi32)(x))
+
 #endif

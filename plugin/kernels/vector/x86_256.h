@@ -11,6 +11,8 @@
 #define vec_load_widened(from) ((vec)_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)(from))))
 #define vec_widen_halves(x) ((vec)_mm256_cvtepi16_epi32((__m128i)(x)))
 
+#define vec_any_zero(x) (_mm256_movemask_epi8((__m256i)((x) == 0)) != 0)
+
 #define vec_low_halves vec_low_halves
 QP_INLINE vec vec_low_halves(vec a, vec b)
 {

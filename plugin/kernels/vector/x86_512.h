@@ -10,6 +10,8 @@
 
 #include "plugin/kernels/vector/x86.h"
 
+#define vec_any_zero(x) (_mm512_testn_epi32_mask((__m512i)(x), (__m512i)(x)) != 0)
+
 QP_INLINE vec vec_permute_halves(vec a, vec b, vec_u16 index)
 {
 	return (vec)_mm512_permutex2var_epi16((__m512i)a, (__m512i)index, (__m512i)b);
