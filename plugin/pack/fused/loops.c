@@ -31,7 +31,8 @@ static int64_t pixel_bytes(const struct qp_step *step, enum qp_role role, struct
 /* Where a row is one pixel, its gap counts as the row's. */
 static bool has_pixel_gaps(const struct qp_step *step, enum qp_role role, struct qp_extent extent)
 {
-	return extent.width > 1 && step->placements[role]->row_bytes == pixel_bytes(step, role, extent);
+	return extent.width > 1 &&
+	       step->placements[role]->row_bytes == pixel_bytes(step, role, extent);
 }
 
 static int64_t pixel_pitch(const struct qp_step *step, enum qp_role role, struct qp_extent extent)
@@ -44,7 +45,9 @@ static int64_t row_pitch(const struct qp_step *step, enum qp_role role, struct q
 {
 	const int64_t bytes = extent.width * pixel_pitch(step, role, extent);
 
-	return has_pixel_gaps(step, role, extent) ? bytes : qp_placement_pitch(step->placements[role], (int32_t)bytes);
+	return has_pixel_gaps(step, role, extent)
+	               ? bytes
+	               : qp_placement_pitch(step->placements[role], (int32_t)bytes);
 }
 
 /* A loop of one pass gets no strides: they might not fit, and equal layers should look equal. */
@@ -77,7 +80,8 @@ bool qp_window_allows_gaps(const struct qp_step *step, enum qp_role role, int32_
 	const struct qp_window window = qp_layer_window(step->layer);
 	const struct qp_extent extent = role == QP_RESULT ? window.out : window.in;
 
-	if (step->layer->kernel == QP_CONV && qp_layer_has_type(step->graph, step->layer, QPLUG_INT8) &&
+	if (step->layer->kernel == QP_CONV &&
+	    qp_layer_has_type(step->graph, step->layer, QPLUG_INT8) &&
 	    row_bytes == extent.channels &&
 	    (role == QP_RESULT || (window.x.kernel == 1 && !qp_window_pads(&window))))
 		return true;

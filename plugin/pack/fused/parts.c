@@ -36,7 +36,8 @@ static void propose(struct part_finder *f, const struct qp_step *step, enum qp_r
 	    !(joins ? runs.reads_all : runs.writes_all) || !is_free(placement) ||
 	    !is_free(&f->placements[whole]) || f->tensors[part].holds_parts ||
 	    (runs.count > 1 && runs.bytes < MIN_RUN_BYTES) ||
-	    f->tensors[step->tensors[QP_RESULT]].copied_bytes != qp_step_tensor(step, QP_RESULT)->bytes)
+	    f->tensors[step->tensors[QP_RESULT]].copied_bytes !=
+	            qp_step_tensor(step, QP_RESULT)->bytes)
 		return;
 	placement->whole = &f->placements[whole];
 	placement->offset = (joins ? step->layer->copy.to : step->layer->copy.from).offset;
@@ -76,8 +77,8 @@ static void withdraw_refused(struct part_finder *f, const struct qp_step *step)
 const bool *qp_find_parts(struct qp_graph *graph, struct qp_placement *placements,
                           const struct qp_step *steps, int count)
 {
-	struct part_finder f = { placements,
-		                 qp_allocate(&graph->memory, graph->tensor_count, sizeof(*f.tensors)) };
+	struct part_finder f = { placements, qp_allocate(&graph->memory, graph->tensor_count,
+		                                         sizeof(*f.tensors)) };
 	bool *needless = qp_allocate(&graph->memory, count, sizeof(*needless));
 
 	for (const struct qp_step *step = steps; step < steps + count; step++) {

@@ -1,4 +1,5 @@
-/* Lets tensors lie inside the concatenation that takes them, or the tensor that they are cut from. */
+/* Lets tensors lie inside the concatenation that takes them, or the tensor that they are cut from.
+ */
 #ifndef QP_FUSED_PARTS_H
 #define QP_FUSED_PARTS_H
 

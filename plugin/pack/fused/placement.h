@@ -12,7 +12,8 @@ struct qp_placement {
 	int binding;
 	/* In scratch or state, of its first element. */
 	size_t offset;
-	/* Or NULL. It is a part of that tensor, whose other bytes fill any gaps between its rows. */
+	/* Or NULL. It is a part of that tensor, whose other bytes fill any gaps between its rows.
+	 */
 	const struct qp_placement *whole;
 	/* Only for a window that slides: it lies qp_lap() times `slide_bytes` further on. */
 	int32_t slide_bytes, laps;
@@ -21,8 +22,9 @@ struct qp_placement {
 	/* Whether it is in the CPU path's own encoding of int8, rather than the model's. */
 	bool encoded;
 	/*
-	 * Only if it has a border or gaps: its rows are `pitch` apart, with whole rows of `border_value`
-	 * above and below, and at least `left` and `right` bytes of it at their sides.
+	 * Only if it has a border or gaps: its rows are `pitch` apart, with whole rows of
+	 * `border_value` above and below, and at least `left` and `right` bytes of it at their
+	 * sides.
 	 */
 	int32_t row_bytes, pitch;
 	int32_t above, below, left, right;

@@ -85,7 +85,8 @@ void qp_join_copies(struct qp_graph *graph)
 
 	for (struct qp_layer *layer = layers; layer < layers + count; layer++) {
 		const struct qp_use *input = &uses[layer->inputs[0]];
-		struct qp_layer *last = layer > layers ? &graph->layers[graph->layer_count - 1] : NULL;
+		struct qp_layer *last =
+			layer > layers ? &graph->layers[graph->layer_count - 1] : NULL;
 
 		if (input->writer_count == 1)
 			skip_slice(graph, layer, &layers[input->writer]);

@@ -12,6 +12,7 @@ struct qp_runs {
 };
 
 /* False unless the layer is such a copy, of single bytes, and touches no state. */
-bool qp_layer_runs(const struct qp_graph *graph, const struct qp_layer *layer, struct qp_runs *runs);
+bool qp_layer_runs(const struct qp_graph *graph, const struct qp_layer *layer,
+                   struct qp_runs *runs);
 
 #endif
