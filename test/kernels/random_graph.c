@@ -646,6 +646,7 @@ static void add_halves(struct graph_builder *b)
 			                       rescale(b, 0.1, wild),
 			                       0,
 			                       out };
+		layer.ramp.below.multiplier *= PICK(b, 1, -1);
 	} else {
 		*p = (struct qp_binary){ { 1, 1, w.batch, w.in.height, w.in.width, w.in.channels },
 			                 .a.rescale = { 1 << 30, 0 },

@@ -19,10 +19,14 @@ QP_INLINE vec qp_bound(vec x, struct qp_range range)
 	       range.zero;
 }
 
+/* vec_rescale() takes no multiplier below zero, as ABS has, so the sign moves to x. */
 QP_INLINE vec qp_rescale_all(vec x, struct qp_rescale rescale)
 {
-	return qp_rescale(x, vec_splat(rescale.multiplier), vec_splat(-rescale.exponent),
-	                  rescale.exponent > 0, true);
+	const bool turns = rescale.multiplier < 0;
+
+	return qp_rescale(turns ? -x : x,
+	                  vec_splat(turns ? -rescale.multiplier : rescale.multiplier),
+	                  vec_splat(-rescale.exponent), rescale.exponent > 0, true);
 }
 
 QP_INLINE void qp_store_halves(uint8_t *to, vec x, int count)

@@ -273,6 +273,12 @@ static bool is_binary(const struct qp_graph *graph, const struct qp_layer *layer
 	return qp_is_binary(layer) && qp_layer_has_type(graph, layer, QPLUG_INT8);
 }
 
+/* Whether a multiplier's sign, if it has one, can move to an int16 with no overflow. */
+static bool can_turn(struct qp_rescale rescale)
+{
+	return rescale.multiplier >= 0 || (rescale.multiplier > INT32_MIN && rescale.exponent < 15);
+}
+
 static bool at_most_halves(struct qp_rescale rescale)
 {
 	return rescale.exponent < 0 || (rescale.exponent == 0 && rescale.multiplier <= 1 << 30);
@@ -295,7 +301,8 @@ static int match(const struct qp_graph *graph, const struct qp_layer *layers, in
 	case QP_DEQUANTIZE:
 		return graph->tensors[layers->inputs[0]].type == QPLUG_INT8;
 	case QP_RAMP:
-		return qp_layer_has_type(graph, layers, QPLUG_INT16) && !layers->ramp.negates;
+		return qp_layer_has_type(graph, layers, QPLUG_INT16) && !layers->ramp.negates &&
+		       can_turn(layers->ramp.below);
 	case QP_SQUARED_DIFFERENCE:
 		/* The square then fits 32 bits. */
 		return qp_layer_has_type(graph, layers, QPLUG_INT8) &&
