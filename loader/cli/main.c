@@ -14,7 +14,7 @@ struct subcommand {
 /* clang-format off */
 static const struct subcommand commands[] = {
 #ifdef QP_WITH_PACK
-	{ "pack", qp_command_pack, "Turn an int8 .tflite model into a plugin" },
+	{ "pack", qp_command_pack, "Turn a quantized .tflite model into a plugin" },
 #endif
 
 	{ "inspect", qp_command_inspect, "Describe a plugin, a library or a model" },
@@ -75,7 +75,7 @@ static struct chosen_command choose_command(int argc, char **argv)
 		.parser = parse_option,
 		.args_doc = "COMMAND [ARGUMENT...]",
 		.doc = QP_HELP(
-			"Pack int8 models into plugins, then run, compare and swap them.",
+			"Pack quantized models into plugins, then run, compare and swap them.",
 			"qplug pack model.tflite -o model.so && qplug run model.so photo.jpg"),
 	};
 	struct chosen_command choice = { 0 };
