@@ -35,11 +35,11 @@ while read -r name packs scheme; do
 	expect_match "^packs +$packs\$" stdout
 	[[ $packs == yes ]] || expect_match '^blocker +operators? [0-9]' stdout
 done <<-EOF
-	float no float32
+	float yes float32
 	fused_lstm yes int8
 	int16 yes 16-bit activations
 	legacy_uint8 yes legacy uint8
 	stateful yes int8
 	vela no int8
-	weights_only no weights only
+	weights_only yes weights only
 EOF

@@ -109,13 +109,8 @@ const struct example operator_refusals[] = {
 	{ "FULLY_CONNECTED", { ROW }, { ROW }, .message = "cannot have 1 inputs" },
 
 	/* Kinds of model. */
-	{ "MAX_POOL_2D", { SHAPED((2), .type = FLOAT32) }, { SHAPED((2), .type = FLOAT32) }, .message = "float32 model" },
-	{ "MAX_POOL_2D", { SHAPED((1, 1), .type = FLOAT32, .shape_signature = LIST(1, -1)) }, { SHAPED((2), .type = FLOAT32) },
-	  .message = "float32 model" },
 	{ "UNIDIRECTIONAL_SEQUENCE_RNN", { ROW }, { ROW }, .message = "unroll=True" },
 	{ "NeutronGraph", { ROW }, { ROW }, .message = "NXP's Neutron" },
-	{ "FULLY_CONNECTED", { SHAPED((1), .type = FLOAT32), TENSOR((1, 1), (1), CONSTANT) },
-	  { SHAPED((1), .type = FLOAT32) }, .message = "only the weights are quantized" },
 	{ "ADD", { ROW, SHAPED((2), .variable = true) }, { ROW }, .message = "only LSTM and SVDF" },
 	{ "READ_VARIABLE", { ROW }, { ROW }, .message = "a variable's handle" },
 	{ "VAR_HANDLE", .out = { ROW }, .message = "int8, expected a resource" },

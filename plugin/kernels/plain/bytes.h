@@ -103,6 +103,11 @@ struct qp_place {
 	int32_t n, y, x, c;
 };
 
+/* The pixels of a window that lie inside a picture. The ends are one past the last. */
+struct qp_cut_window {
+	int32_t top, bottom, left, right;
+};
+
 static inline int32_t qp_place_offset(struct qp_extent extent, struct qp_place at)
 {
 	return ((at.n * extent.height + at.y) * extent.width + at.x) * extent.channels + at.c;

@@ -37,33 +37,44 @@ struct QP_UNPADDED qp_conv {
 	TABLE(wide_bias, p->window.out.channels)
 /* clang-format on */
 
+static inline uint64_t qp_filter_size(struct qp_window w, int32_t groups)
+{
+	return (uint64_t)w.out.channels * w.y.kernel * w.x.kernel * (w.in.channels / groups);
+}
+
+static inline struct qp_cost qp_filter_cost(struct qp_window w, int32_t groups)
+{
+	const uint64_t weights = qp_filter_size(w, groups);
+
+	return (struct qp_cost){ .weights = weights,
+		                 .macs = weights * w.batch * w.out.height * w.out.width };
+}
+
+static inline struct qp_cost qp_transposed_filter_cost(struct qp_window w)
+{
+	const uint64_t weights = qp_filter_size(w, 1);
+
+	return (struct qp_cost){
+		.weights = weights,
+		.macs = weights * w.batch * w.in.height * w.in.width,
+		.operations_per_output = (1 + (double)w.y.kernel / w.y.stride) *
+		                         (1 + (double)w.x.kernel / w.x.stride) * w.in.channels,
+	};
+}
+
 static inline uint64_t qp_conv_weight_count(const struct qp_conv *p)
 {
-	const struct qp_window *w = &p->window;
-
-	return (uint64_t)w->out.channels * w->y.kernel * w->x.kernel * (w->in.channels / p->groups);
+	return qp_filter_size(p->window, p->groups);
 }
 
 static inline struct qp_cost qp_conv_cost(const struct qp_conv *p)
 {
-	const struct qp_window *w = &p->window;
-	const uint64_t weights = qp_conv_weight_count(p);
-
-	return (struct qp_cost){ .weights = weights,
-		                 .macs = weights * w->batch * w->out.height * w->out.width };
+	return qp_filter_cost(p->window, p->groups);
 }
 
 static inline struct qp_cost qp_transpose_conv_cost(const struct qp_conv *p)
 {
-	const struct qp_window *w = &p->window;
-	const uint64_t weights = qp_conv_weight_count(p);
-
-	return (struct qp_cost){
-		.weights = weights,
-		.macs = weights * w->batch * w->in.height * w->in.width,
-		.operations_per_output = (1 + (double)w->y.kernel / w->y.stride) *
-		                         (1 + (double)w->x.kernel / w->x.stride) * w->in.channels,
-	};
+	return qp_transposed_filter_cost(p->window);
 }
 
 /* The input index that an output's tap reads, or -1 if that is padding. */
@@ -126,25 +137,45 @@ static inline int64_t qp_depthwise_sum(const struct qp_conv *p, const void *in, 
 	return qp_window_dot(p, in, at, &p->weights[at.c], p->window.out.channels, 1);
 }
 
-/* Here the window runs over the output: tap j of input i adds to output i * stride - pad + j. */
+/*
+ * The input pixels that add to an output of a transposed convolution. There the window runs over
+ * the output: tap j of input i adds to output i * stride - pad + j.
+ */
+static inline struct qp_cut_window qp_transposed_sources(const struct qp_window *w,
+                                                         struct qp_place at)
+{
+	const int32_t y = at.y + w->y.pad, x = at.x + w->x.pad;
+
+	return (struct qp_cut_window){
+		.top = y < w->y.kernel ? 0 : (y - w->y.kernel) / w->y.stride + 1,
+		.bottom = qp_clamp(y / w->y.stride + 1, 0, w->in.height),
+		.left = x < w->x.kernel ? 0 : (x - w->x.kernel) / w->x.stride + 1,
+		.right = qp_clamp(x / w->x.stride + 1, 0, w->in.width),
+	};
+}
+
+/* Where the weights start by which one of those pixels adds to it. */
+static inline int32_t qp_transposed_tap(const struct qp_window *w, struct qp_place from,
+                                        struct qp_place at)
+{
+	const int32_t ky = at.y + w->y.pad - from.y * w->y.stride;
+	const int32_t kx = at.x + w->x.pad - from.x * w->x.stride;
+
+	return ((at.c * w->y.kernel + ky) * w->x.kernel + kx) * w->in.channels;
+}
+
 static inline int64_t qp_transpose_conv_sum(const struct qp_conv *p, const void *in,
                                             struct qp_place at)
 {
 	const struct qp_window *w = &p->window;
-	int32_t y = at.y + w->y.pad, x = at.x + w->x.pad, depth = w->in.channels;
+	const struct qp_cut_window cut = qp_transposed_sources(w, at);
+	struct qp_place from = { at.n, 0, 0, 0 };
 	int64_t sum = 0;
 
-	for (int32_t ky = y % w->y.stride; ky < w->y.kernel && ky <= y; ky += w->y.stride) {
-		for (int32_t kx = x % w->x.stride; kx < w->x.kernel && kx <= x; kx += w->x.stride) {
-			struct qp_place from = { at.n, (y - ky) / w->y.stride,
-				                 (x - kx) / w->x.stride, 0 };
-			int32_t first = ((at.c * w->y.kernel + ky) * w->x.kernel + kx) * depth;
-
-			if (from.y < w->in.height && from.x < w->in.width)
-				sum += qp_dot(p, in, qp_place_offset(w->in, from),
-				              &p->weights[first], depth);
-		}
-	}
+	for (from.y = cut.top; from.y < cut.bottom; from.y++)
+		for (from.x = cut.left; from.x < cut.right; from.x++)
+			sum += qp_dot(p, in, qp_place_offset(w->in, from),
+			              &p->weights[qp_transposed_tap(w, from, at)], w->in.channels);
 	return sum;
 }
 

@@ -18,6 +18,7 @@
 #include "plugin/kernels/plain/normalize.h"
 #include "plugin/kernels/plain/pool.h"
 #include "plugin/kernels/plain/real.h"
+#include "plugin/kernels/plain/real_window.h"
 #include "plugin/kernels/plain/reduce.h"
 #include "plugin/kernels/plain/resize.h"
 #include "plugin/kernels/plain/softmax.h"
@@ -53,6 +54,8 @@ static inline struct qp_cost qp_no_extra_cost(const void *parameters)
 	ENTRY(pool, qp_pool, QP_POOL_FIELDS) \
 	ENTRY(ramp, qp_ramp, QP_RAMP_FIELDS) \
 	ENTRY(real, qp_real, QP_REAL_FIELDS) \
+	ENTRY(real_conv, qp_real_conv, QP_REAL_CONV_FIELDS) \
+	ENTRY(real_pool, qp_real_pool, QP_REAL_POOL_FIELDS) \
 	ENTRY(real_resizing, qp_real_resizing, QP_REAL_RESIZING_FIELDS) \
 	ENTRY(real_rows, qp_real_rows, QP_REAL_ROWS_FIELDS) \
 	ENTRY(reduce, qp_reduce, QP_REDUCE_FIELDS) \
@@ -123,6 +126,12 @@ static inline struct qp_cost qp_no_extra_cost(const void *parameters)
 	ENTRY(QP_GATHER, qp_plain_gather, gather, 2, 1, qp_no_extra_cost) \
 	ENTRY(QP_UPDATE, qp_plain_update, update, 3, 1, qp_no_extra_cost) \
 	ENTRY(QP_REAL, qp_plain_real, real, 1, 1, qp_no_extra_cost) \
+	ENTRY(QP_REAL_CONV, qp_plain_real_conv, real_conv, 1, 1, qp_real_conv_cost) \
+	ENTRY(QP_REAL_DEPTHWISE, qp_plain_real_depthwise, real_conv, 1, 1, qp_real_conv_cost) \
+	ENTRY(QP_REAL_TRANSPOSE_CONV, qp_plain_real_transpose_conv, real_conv, 1, 1, qp_real_transpose_conv_cost) \
+	ENTRY(QP_REAL_AVERAGE_POOL, qp_plain_real_average_pool, real_pool, 1, 1, qp_real_pool_cost) \
+	ENTRY(QP_REAL_L2_POOL, qp_plain_real_l2_pool, real_pool, 1, 1, qp_real_pool_cost) \
+	ENTRY(QP_REAL_MAX_POOL, qp_plain_real_max_pool, real_pool, 1, 1, qp_real_pool_cost) \
 	ENTRY(QP_REAL_SOFTMAX, qp_plain_real_softmax, real_rows, 1, 1, qp_no_extra_cost) \
 	ENTRY(QP_REAL_LOG_SOFTMAX, qp_plain_real_log_softmax, real_rows, 1, 1, qp_no_extra_cost) \
 	ENTRY(QP_REAL_L2_NORMALIZE, qp_plain_real_l2_normalize, real_rows, 1, 1, qp_no_extra_cost) \

@@ -12,23 +12,21 @@ struct qp_pool {
 
 #define QP_POOL_FIELDS(FIELD, TABLE) QP_WINDOW_FIELDS(FIELD) FIELD(out)
 
-static inline struct qp_cost qp_pool_cost(const struct qp_pool *p)
+static inline struct qp_cost qp_pool_window_cost(struct qp_window w)
 {
-	const struct qp_window *w = &p->window;
-
 	return (struct qp_cost){ .operations_per_output =
-		                         (double)qp_clamp(w->y.kernel, 0, w->in.height) *
-		                         qp_clamp(w->x.kernel, 0, w->in.width) };
+		                         (double)qp_clamp(w.y.kernel, 0, w.in.height) *
+		                         qp_clamp(w.x.kernel, 0, w.in.width) };
 }
 
-struct qp_cut_window {
-	int32_t top, bottom, left, right;
-};
+static inline struct qp_cost qp_pool_cost(const struct qp_pool *p)
+{
+	return qp_pool_window_cost(p->window);
+}
 
 /* Never empty. */
-static inline struct qp_cut_window qp_pool_window(const struct qp_pool *p, struct qp_place at)
+static inline struct qp_cut_window qp_pool_window(const struct qp_window *w, struct qp_place at)
 {
-	const struct qp_window *w = &p->window;
 	int32_t top = at.y * w->y.stride - w->y.pad, left = at.x * w->x.stride - w->x.pad;
 
 	return (struct qp_cut_window){
@@ -42,7 +40,7 @@ static inline struct qp_cut_window qp_pool_window(const struct qp_pool *p, struc
 static inline int64_t qp_pool_sum_of(enum qp_type type, const struct qp_pool *p, const void *in,
                                      struct qp_place at)
 {
-	struct qp_cut_window cut = qp_pool_window(p, at);
+	struct qp_cut_window cut = qp_pool_window(&p->window, at);
 	int64_t sum = 0;
 
 	for (at.y = cut.top; at.y < cut.bottom; at.y++)
@@ -60,7 +58,7 @@ static inline int32_t qp_pool_sum(const struct qp_pool *p, const void *in, struc
 static inline int32_t qp_pool_divide_from(int32_t origin, const struct qp_pool *p, int64_t sum,
                                           struct qp_place at)
 {
-	struct qp_cut_window cut = qp_pool_window(p, at);
+	struct qp_cut_window cut = qp_pool_window(&p->window, at);
 	int64_t count = (int64_t)(cut.bottom - cut.top) * (cut.right - cut.left);
 	int64_t rest = sum - origin * count, half = rest < 0 ? -count / 2 : count / 2;
 
@@ -92,7 +90,7 @@ static inline void qp_max_pool_of(enum qp_type type, const struct qp_pool *p, co
 	int32_t next = 0;
 
 	do {
-		struct qp_cut_window cut = qp_pool_window(p, at);
+		struct qp_cut_window cut = qp_pool_window(&p->window, at);
 		struct qp_place from = at;
 		int32_t largest = p->out.min;
 

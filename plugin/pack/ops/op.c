@@ -108,6 +108,11 @@ bool qp_op_real(struct qp_op *op, const struct qp_tensor *input)
 	       qp_op_rank(op, input, -1);
 }
 
+bool qp_op_quantized_or_real(struct qp_op *op, const struct qp_tensor *input)
+{
+	return input->type == QPLUG_FLOAT32 ? qp_op_real(op, input) : qp_op_int8_or_16(op, input);
+}
+
 bool qp_op_rank(struct qp_op *op, const struct qp_tensor *tensor, int rank)
 {
 	if (rank >= 0 && tensor->rank != rank)

@@ -44,6 +44,8 @@ struct qp_op {
 	/* It runs before the first sample, to give variables their first values. */
 	bool once;
 	enum qp_authority authority;
+	/* It has turned quantized constants into float32. */
+	bool widens;
 	const char *refusal;
 	/* The refusal holds whatever the shapes are. */
 	bool refused_type;
@@ -107,6 +109,8 @@ bool qp_op_int8(struct qp_op *op, const struct qp_tensor *input);
 bool qp_op_int8_or_16(struct qp_op *op, const struct qp_tensor *input);
 /* Checks that the input, which is not empty, and the first output are float32. */
 bool qp_op_real(struct qp_op *op, const struct qp_tensor *input);
+/* Whichever of the last two the input's type calls for. */
+bool qp_op_quantized_or_real(struct qp_op *op, const struct qp_tensor *input);
 /* Checks for a tensor of this rank, or of any if that is negative, which is not empty. */
 bool qp_op_rank(struct qp_op *op, const struct qp_tensor *tensor, int rank);
 /* Checks for a constant of `count` integers, or of up to QP_MAX_RANK if that is negative. */

@@ -1,5 +1,6 @@
 #include "plugin/pack/ops/quantization.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "plugin/kernels/plain/convert.h"
@@ -81,6 +82,14 @@ bool qp_op_bounds(struct qp_op *op, int field, struct qp_bounds *bounds)
 			: code == 5 ? "SIGN_BIT"
 				    : "in the file");
 	*bounds = qp_activation_bounds(code);
+	return true;
+}
+
+bool qp_op_finite_bounds(struct qp_op *op, int field, struct qp_bounds *bounds)
+{
+	if (!qp_op_bounds(op, field, bounds))
+		return false;
+	*bounds = (struct qp_bounds){ fmaxf(bounds->min, -FLT_MAX), fminf(bounds->max, FLT_MAX) };
 	return true;
 }
 

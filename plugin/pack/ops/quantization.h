@@ -34,6 +34,8 @@ struct qp_range qp_full_range(const struct qp_tensor *tensor);
 struct qp_range qp_range_between(const struct qp_tensor *tensor, struct qp_bounds bounds);
 /* The bounds of the fused activation in that field of the options. */
 bool qp_op_bounds(struct qp_op *op, int field, struct qp_bounds *bounds);
+/* The same, as the reference clamps float32: even with no activation, short of infinity. */
+bool qp_op_finite_bounds(struct qp_op *op, int field, struct qp_bounds *bounds);
 /* The first output's range under the fused activation in that field of the options. */
 bool qp_op_activation(struct qp_op *op, int field, struct qp_range *range);
 /* Checks that the field holds no fused activation. */

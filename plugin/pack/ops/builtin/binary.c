@@ -1,5 +1,4 @@
 /* Elementwise operators with two or three inputs, which broadcast as NumPy's do. */
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -138,21 +137,18 @@ static bool lower_extreme(struct qp_op *op)
 	return start(op, &layer.binary) && emit(op, layer);
 }
 
-/* The first four operations have a fused activation. Even with none, they stop short of infinity.
- */
+/* The first four operations have a fused activation. */
 static bool read_bounds(struct qp_op *op, struct qp_combine *p)
 {
-	struct qp_bounds bounds;
+	struct qp_bounds bounds = qp_activation_bounds(QP_NO_ACTIVATION);
+	/* TFLite Micro's ADD of int32 ignores it. */
+	const bool ignored = p->type == QP_INT32 && p->operation == QP_PLUS;
 
-	if (!qp_op_bounds(op, ACTIVATION, &bounds))
+	if (p->operation <= QP_QUOTIENT && !ignored &&
+	    !qp_op_finite_bounds(op, ACTIVATION, &bounds))
 		return false;
-	/* TFLite Micro's ADD of int32 ignores its activation. */
-	if (p->type == QP_INT32 && p->operation == QP_PLUS)
-		bounds = qp_activation_bounds(QP_NO_ACTIVATION);
-
-	const float largest = p->operation <= QP_QUOTIENT ? FLT_MAX : INFINITY;
-	p->min = fmaxf(bounds.min, -largest);
-	p->max = fminf(bounds.max, largest);
+	p->min = bounds.min;
+	p->max = bounds.max;
 	return true;
 }
 

@@ -20,7 +20,8 @@ static bool check_bias_scale(struct qp_op *op)
 	const struct qp_tensor *const scaled[] = { op->in[0], op->in[1], op->out[0], bias };
 	double expected = (double)op->in[0]->scale * op->in[1]->scale;
 
-	if (!bias || qp_op_details(op, op->in[1])->scales.count != 1 ||
+	if (!bias || op->in[0]->type == QPLUG_FLOAT32 ||
+	    qp_op_details(op, op->in[1])->scales.count != 1 ||
 	    fabs(expected - bias->scale) <= 0.02 * op->out[0]->scale)
 		return true;
 	for (int i = 0; i < 4; i++)
@@ -104,7 +105,7 @@ static bool lower_fully_connected(struct qp_op *op)
 	const struct qp_tensor *input = op->in[0], *weights = op->in[1];
 	const bool computed = !weights->data && !qp_op_is_legacy(op, input);
 
-	if (!qp_op_int8_or_16(op, input) ||
+	if (!qp_op_quantized_or_real(op, input) ||
 	    !(computed ? qp_op_rank(op, weights, 2) : qp_op_weights(op, weights, 2)) ||
 	    !check_bias_scale(op))
 		return false;

@@ -77,7 +77,7 @@ static bool start_convolution(struct qp_op *op, struct qp_conv *conv, const stru
 	const struct qp_tensor *weights = op->in[1];
 
 	conv->window = window_over(op, input, weights->shape[1], weights->shape[2]);
-	return qp_op_int8_or_16(op, input) && qp_op_rank(op, input, 4) &&
+	return qp_op_quantized_or_real(op, input) && qp_op_rank(op, input, 4) &&
 	       qp_op_weights(op, weights, 4);
 }
 
@@ -167,28 +167,46 @@ static bool lower_transpose_conv(struct qp_op *op)
 	       emit_weighted(op, &layer, input, op->in[3], ACTIVATION);
 }
 
+enum {
+	POOL_WIDTH = 3,
+	POOL_HEIGHT,
+	POOL_ACTIVATION
+};
+
+static bool read_pool_window(struct qp_op *op, struct qp_window *w)
+{
+	*w = window_over(op, op->in[0], qp_option_word(op, POOL_HEIGHT),
+	                 qp_option_word(op, POOL_WIDTH));
+	if (!qp_op_rank(op, op->in[0], 4) || !finish_window(op, w, w->in.channels))
+		return false;
+	return (int64_t)w->y.kernel * w->x.kernel <= QP_MAX_AVERAGED ||
+	       qp_refuse(op, "its window is larger than the limit of %d values", QP_MAX_AVERAGED);
+}
+
 static bool lower_pool(struct qp_op *op, enum qp_kernel_id kernel)
 {
-	enum {
-		WIDTH = 3,
-		HEIGHT,
-		ACTIVATION
-	};
 	const struct qp_tensor *input = op->in[0];
-	struct qp_layer layer = { .kernel = kernel,
-		                  .pool.window = window_over(op, input, qp_option_word(op, HEIGHT),
-		                                             qp_option_word(op, WIDTH)) };
-	struct qp_window *w = &layer.pool.window;
+	struct qp_layer layer = { .kernel = kernel };
 
-	if (!qp_op_int8_or_16(op, input) || !qp_op_rank(op, input, 4) ||
-	    !(qp_op_is_legacy(op, input) || qp_op_same_quantization(op, input, 1e-6f)) ||
-	    !finish_window(op, w, w->in.channels))
-		return false;
-	if ((int64_t)w->y.kernel * w->x.kernel > QP_MAX_AVERAGED)
-		return qp_refuse(op, "its window is larger than the limit of %d values",
-		                 QP_MAX_AVERAGED);
-	return qp_op_activation(op, ACTIVATION, &layer.pool.out) &&
+	return qp_op_int8_or_16(op, input) &&
+	       (qp_op_is_legacy(op, input) || qp_op_same_quantization(op, input, 1e-6f)) &&
+	       read_pool_window(op, &layer.pool.window) &&
+	       qp_op_activation(op, POOL_ACTIVATION, &layer.pool.out) &&
 	       qp_op_emit(op, layer, input, NULL, op->out[0]);
+}
+
+/* The variant is the kernel. */
+static bool real_pool(struct qp_op *op)
+{
+	struct qp_window window;
+	struct qp_bounds bounds;
+
+	return qp_op_real(op, op->in[0]) && read_pool_window(op, &window) &&
+	       qp_op_finite_bounds(op, POOL_ACTIVATION, &bounds) &&
+	       qp_op_emit(op,
+	                  (struct qp_layer){ .kernel = op->variant,
+	                                     .real_pool = { window, bounds.min, bounds.max } },
+	                  op->in[0], NULL, op->out[0]);
 }
 
 static bool lower_average_pool(struct qp_op *op)
@@ -205,10 +223,20 @@ static bool lower_max_pool(struct qp_op *op)
 }
 
 const struct qp_operator_kind qp_window_operators[] = {
-	{ "AVERAGE_POOL_2D", { 1, 1 }, .lower = lower_average_pool, .options_type = 5 },
+	{ "AVERAGE_POOL_2D",
+	  { 1, 1 },
+	  lower_average_pool,
+	  real_pool,
+	  .variant = QP_REAL_AVERAGE_POOL,
+	  .options_type = 5 },
 	{ "CONV_2D", { 2, 3 }, .lower = lower_conv, .options_type = 1 },
 	{ "DEPTHWISE_CONV_2D", { 2, 3 }, .lower = lower_depthwise, .options_type = 2 },
-	{ "MAX_POOL_2D", { 1, 1 }, .lower = lower_max_pool, .options_type = 5 },
+	{ "MAX_POOL_2D",
+	  { 1, 1 },
+	  lower_max_pool,
+	  real_pool,
+	  .variant = QP_REAL_MAX_POOL,
+	  .options_type = 5 },
 	{ "TRANSPOSE_CONV", { 3, 4 }, .lower = lower_transpose_conv, .options_type = 49 },
 	{ 0 },
 };

@@ -2,11 +2,12 @@
 
 #include <math.h>
 
+#include "plugin/pack/ops/parts/widen.h"
 #include "plugin/pack/ops/quantization.h"
 
 bool qp_op_weights(struct qp_op *op, const struct qp_tensor *weights, int rank)
 {
-	if (!qp_op_type(op, weights, QPLUG_INT8))
+	if (op->out[0]->type != QPLUG_FLOAT32 && !qp_op_type(op, weights, QPLUG_INT8))
 		return false;
 	if (!weights->data)
 		return qp_refuse(op, "its weights are computed at run time; only constant weights "
@@ -118,11 +119,33 @@ static bool read_rescales(struct qp_op *op, struct qp_layer *layer, const struct
 	return true;
 }
 
+bool qp_op_real_weighted(struct qp_op *op, struct qp_layer *layer, const struct qp_tensor *weights,
+                         const struct qp_tensor *bias, struct qp_bounds bounds)
+{
+	struct qp_real_conv p = { layer->conv.window, layer->conv.groups, .min = bounds.min,
+		                  .max = bounds.max };
+
+	p.weights = qp_op_real_values(op, weights, "weights",
+	                              (int32_t)qp_conv_weight_count(&layer->conv));
+	p.bias = p.weights ? qp_op_real_values(op, bias, "bias", p.window.out.channels) : NULL;
+	*layer = (struct qp_layer){
+		.kernel = layer->kernel == QP_DEPTHWISE        ? QP_REAL_DEPTHWISE
+		          : layer->kernel == QP_TRANSPOSE_CONV ? QP_REAL_TRANSPOSE_CONV
+		                                               : QP_REAL_CONV,
+		.real_conv = p,
+	};
+	return p.bias != NULL;
+}
+
 bool qp_op_weighted(struct qp_op *op, struct qp_layer *layer, const struct qp_tensor *input,
                     const struct qp_tensor *bias, struct qp_weighted_fields fields)
 {
 	struct qp_conv *conv = &layer->conv;
+	struct qp_bounds bounds;
 
+	if (input->type == QPLUG_FLOAT32)
+		return qp_op_finite_bounds(op, fields.activation, &bounds) &&
+		       qp_op_real_weighted(op, layer, op->in[1], bias, bounds);
 	if (qp_op_is_legacy(op, input) != qp_op_is_legacy(op, op->in[1]))
 		return qp_refuse(op, "only one of its input and its weights is uint8");
 	conv->in_zero = input->zero_point;

@@ -2,9 +2,9 @@
 #ifndef QP_OPS_PARTS_WEIGHTS_H
 #define QP_OPS_PARTS_WEIGHTS_H
 
-#include "plugin/pack/ops/op.h"
+#include "plugin/pack/ops/quantization.h"
 
-/* Checks for constant int8 weights of this rank. */
+/* Checks for constant weights of this rank: int8 or, if the result is float32, of any type. */
 bool qp_op_weights(struct qp_op *op, const struct qp_tensor *weights, int rank);
 /* Refuses input 1 as the weights for this input. */
 bool qp_refuse_weights(struct qp_op *op, const struct qp_tensor *input);
@@ -26,5 +26,8 @@ struct qp_weighted_fields {
 /* Completes a layer that has its window, from the weights in input 1 and the first output. */
 bool qp_op_weighted(struct qp_op *op, struct qp_layer *layer, const struct qp_tensor *input,
                     const struct qp_tensor *bias, struct qp_weighted_fields fields);
+/* Turns such a layer into its twin for float32. The bias may be NULL. */
+bool qp_op_real_weighted(struct qp_op *op, struct qp_layer *layer, const struct qp_tensor *weights,
+                         const struct qp_tensor *bias, struct qp_bounds bounds);
 
 #endif
