@@ -11,6 +11,7 @@ noinst_DATA =
 check_PROGRAMS =
 check_DATA =
 TESTS =
+TEST_EXTENSIONS = .sh
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = CHANGELOG.md LICENSE README.md docs/performance.svg \
@@ -18,6 +19,7 @@ EXTRA_DIST = CHANGELOG.md LICENSE README.md docs/performance.svg \
 	$(srcdir)/docs/examples/*.*
 
 include loader/local.am
+include loader/host/local.am
 include loader/data.am
 include plugin/kernels/local.am
 include plugin/pack/local.am
