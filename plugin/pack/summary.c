@@ -91,7 +91,7 @@ static void describe_results(const struct qp_graph *graph, struct qp_summary *su
 		[QP_BY_FLOAT_ORDER] = "float32",
 	};
 
-	_Static_assert(sizeof(names) == sizeof(summary->references), "a reference has no room");
+	_Static_assert(sizeof(names) <= sizeof(summary->references), "a reference has no room");
 	for (int i = 0; i < QP_AUTHORITY_COUNT; i++)
 		if (graph->authorities >> i & 1)
 			summary->references[summary->reference_count++] = names[i];

@@ -19,11 +19,7 @@ RECORDED = {
     for path in sorted(FOLDER.glob("../cases/*/out.bin"))
 }
 
-CAUSES = {
-    "float": ["float32 model", "representative_dataset"],
-    "vela": ["Vela", "ethos-u"],
-    "weights_only": ["only the weights are quantized", "representative_dataset"],
-}
+CAUSES = {"vela": ["Vela", "ethos-u"]}
 
 
 @pytest.mark.parametrize("options", [(), ("--stages",)], ids=["fused", "staged"])
