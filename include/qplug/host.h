@@ -12,6 +12,17 @@ QPLUG_BEGIN
 
 struct qplug_host;
 
+/* Makes a plugin of the file at a path, in place of qplug_file_open(). */
+struct qplug_opener {
+	/*
+	 * `stop_fd` is -1 while the host opens. Later calls come from the watchers' threads, and
+	 * should give up once it is readable. The error is never NULL in those.
+	 */
+	enum qplug_status (*open)(void *context, const char *path, int stop_fd,
+	                          struct qplug_file **file, struct qplug_error *error);
+	void *context;
+};
+
 struct qplug_host_options {
 	const char *paths[2];     /* A's, and B's or NULL. Must outlive the host. */
 	struct qplug_share share; /* B's */
@@ -27,7 +38,8 @@ struct qplug_host_options {
 	void *observer_context;
 	struct qplug_threshold threshold; /* as for a comparison */
 	bool independent;                 /* Each sample starts from a fresh state. */
-	uint64_t reserved[13];
+	struct qplug_opener opener;       /* may be zero */
+	uint64_t reserved[11];
 };
 
 /* What one version made of some samples. Lent until the next step. */

@@ -1,5 +1,6 @@
 #include "loader/cli/cli.h"
 #include "loader/cli/common/inputs.h"
+#include "loader/cli/models/open.h"
 #include "loader/cli/output/results.h"
 
 #include <math.h>
@@ -21,6 +22,7 @@ enum {
 
 struct ab_options {
 	struct qplug_host_options host; /* Recorded data needs only its paths and its source. */
+	struct qp_model_options model;
 	const char *html;
 	const char *truth;
 	bool json;
@@ -76,6 +78,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &options->host.source;
 		state->child_inputs[1] = &options->host.threshold;
+		state->child_inputs[2] = &options->model;
+		options->host.opener = qp_host_opener(&options->model);
 		break;
 	case OPTION_JSON:
 		options->json = true;
@@ -115,6 +119,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		break;
 	case ARGP_KEY_SUCCESS:
 		check_options(state, options);
+		qp_check_model_options(state, &options->model, options->host.paths, 2);
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -191,7 +196,8 @@ static bool open_recorded(struct ab_state *ab, const struct ab_options *options,
 
 	/* The check also warms a model up, so that the first sample is timed fairly. */
 	for (int side = 0; side < 2; side++)
-		if (qplug_model_open(options->host.paths[side], NULL, &ab->models[side], error) ||
+		if (qp_open_model(options->host.paths[side], &options->model, NULL,
+		                  &ab->models[side], error) ||
 		    qplug_model_check(ab->models[side], error))
 			return false;
 	if (options->truth ? qplug_truth_open(options->truth, &ab->truth, error)
@@ -322,15 +328,16 @@ int qp_command_ab(int argc, char **argv)
 	};
 	static const struct argp_child children[] = { { .argp = &qp_inputs_argp },
 		                                      { .argp = &qp_threshold_argp },
+		                                      QP_MODEL_OPTIONS_CHILD,
 		                                      { 0 } };
 	static const struct argp argp = {
 		.options = list,
 		.parser = parse_option,
-		.args_doc = "A.so B.so INPUT...",
-		.doc = QP_HELP(
-			"Compare two plugins on the same inputs. Folders named by label or by "
-			"class index give the true classes.",
-			"qplug ab old.so new.so test-pictures --html report.html --gate"),
+		.args_doc = "A B INPUT...",
+		.doc = QP_HELP("Compare two plugins or models on the same inputs. Folders named by "
+		               "label or by "
+		               "class index give the true classes.",
+		               "qplug ab old.so new.so test-pictures --html report.html --gate"),
 		.children = children,
 	};
 	struct ab_options options = { .host = { .share.shadow = true } };

@@ -1,6 +1,7 @@
 #include "loader/base/clock.h"
 #include "loader/cli/cli.h"
 #include "loader/cli/common/table.h"
+#include "loader/cli/models/open.h"
 
 #include <inttypes.h>
 #include <qplug/qplug.h>
@@ -23,6 +24,7 @@ enum {
 struct bench_options {
 	const char *path;
 	struct qplug_options load;
+	struct qp_model_options model;
 	double seconds;
 	bool layers, json;
 };
@@ -60,6 +62,12 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	struct bench_options *options = state->input;
 
 	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->model;
+		return 0;
+	case ARGP_KEY_END:
+		qp_check_model_options(state, &options->model, &options->path, 1);
+		return 0;
 	case KEY_LAYERS:
 		options->layers = true;
 		return 0;
@@ -335,13 +343,15 @@ int qp_command_bench(int argc, char **argv)
 		{ "json", KEY_JSON, .doc = "Print one JSON object" },
 		{ 0 },
 	};
+	static const struct argp_child children[] = { QP_MODEL_OPTIONS_CHILD, { 0 } };
 	static const struct argp argp = {
 		.options = known,
 		.parser = parse_option,
-		.args_doc = "PLUGIN",
-		.doc = QP_HELP(
-			"Time one inference of a plugin on a seeded input, after warming up.",
-			"qplug bench model.so --layers"),
+		.args_doc = "PLUGIN|MODEL",
+		.children = children,
+		.doc = QP_HELP("Time one inference of a plugin or a model on a seeded input, after "
+		               "warming up.",
+		               "qplug bench model.so --layers"),
 	};
 	struct bench_options options = { .load.threads = 1, .seconds = 1 };
 	struct qplug_error error;
@@ -349,7 +359,7 @@ int qp_command_bench(int argc, char **argv)
 	struct qplug_stream *stream;
 
 	qp_parse_arguments(&argp, argc, argv, &options);
-	if (qplug_model_open(options.path, &options.load, &model, &error))
+	if (qp_open_model(options.path, &options.model, &options.load, &model, &error))
 		return qp_fail("%s", error.message);
 
 	const int status = qplug_stream_open(model, &stream, &error) ? qp_fail("%s", error.message)

@@ -1,12 +1,9 @@
 #include "loader/cli/inspect.h"
 
 #include "loader/cli/cli.h"
+#include "loader/cli/models/open.h"
 
-#include <elf.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 enum {
 	KEY_JSON = 256
@@ -37,28 +34,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	}
 }
 
-/* The name decides only for a file that is neither kind: it picks who explains the damage. */
-static bool is_model(const char *path)
-{
-	char head[8] = "";
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-	if (fd < 0)
-		return false;
-	bool readable = pread(fd, head, sizeof head, 0) >= 0;
-	close(fd);
-	return readable && (memcmp(head + 4, "TFL3", 4) == 0 ||
-	                    (memcmp(head, ELFMAG, SELFMAG) != 0 && qp_has_suffix(path, ".tflite")));
-}
-
 static int inspect_model(const struct inspect_options *options)
 {
 #ifdef QP_WITH_PACK
 	return qp_inspect_model(options->path, options->json);
 #else
-	return qp_fail("%s: reading a model needs the packer, and this qplug was built with "
-	               "--disable-pack",
-	               options->path);
+	struct qplug_error error;
+
+	qp_lacks_packer(options->path, &error);
+	return qp_fail("%s", error.message);
 #endif
 }
 
@@ -98,7 +82,7 @@ int qp_command_inspect(int argc, char **argv)
 	struct qplug_file *file;
 
 	qp_parse_arguments(&argp, argc, argv, &options);
-	if (is_model(options.path))
+	if (qp_is_model(options.path))
 		return inspect_model(&options);
 	if (qplug_file_open(options.path, &file, &error))
 		return qp_fail("%s", error.message);

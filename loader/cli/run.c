@@ -1,5 +1,6 @@
 #include "loader/cli/cli.h"
 #include "loader/cli/common/inputs.h"
+#include "loader/cli/models/open.h"
 #include "loader/cli/output/drawings.h"
 #include "loader/cli/output/dump.h"
 #include "loader/cli/output/results.h"
@@ -23,6 +24,7 @@ enum {
 
 struct run_options {
 	struct qplug_host_options host;
+	struct qp_model_options model;
 	const char *output;
 	const char *saved_input;
 	const char *dump;
@@ -55,6 +57,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &options->host.source;
 		state->child_inputs[1] = &options->host.threshold;
+		state->child_inputs[2] = &options->model;
+		options->host.opener = qp_host_opener(&options->model);
 		return 0;
 	case OPTION_JSON:
 		options->json = true;
@@ -69,15 +73,19 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		options->host.any_outputs = true;
 		return 0;
 	case OPTION_ISA:
-		options->host.load.isa = argument;
+		options->host.load.isa = options->model.pack.isas = argument;
 		return 0;
 	case OPTION_DRAW:
 		options->draw = argument;
 		return 0;
 	case OPTION_DUMP:
 		options->dump = argument;
+		options->model.pack.staged = true;
 		return 0;
 	case 'o':
+		if (!names_tensor_file(argument) &&
+		    qp_take_output_kind(state, argument, &options->model))
+			return 0;
 		if (!names_tensor_file(argument))
 			qp_usage_error(state, "-o takes a .bin or .npy file, not '%s'", argument);
 		options->output = argument;
@@ -104,6 +112,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 			qp_usage_error(state,
 			               "all samples in the file of -o have one form, so it does "
 			               "not go with --any-outputs");
+		qp_check_model_options(state, &options->model, options->host.paths, 1);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -119,9 +128,9 @@ static const struct argp_option option_list[] = {
 	{ "save-input", OPTION_SAVE_INPUT, "FILE",
 	  .doc = "Write what the model was given to a .bin, .npy or .png file" },
 	{ "dump", OPTION_DUMP, "DIR",
-	  .doc = "Write every tensor of a staged plugin to DIR as .npy" },
+	  .doc = "Write every tensor of a model or a staged plugin to DIR as .npy" },
 	{ "independent", OPTION_INDEPENDENT, .doc = "Reset a model's state before every sample" },
-	{ "watch", OPTION_WATCH, .doc = "Swap to the new plugin whenever its file changes" },
+	{ "watch", OPTION_WATCH, .doc = "Swap to the new version whenever its file changes" },
 	{ "any-outputs", OPTION_ANY_OUTPUTS,
 	  .doc = "With --watch, take a plugin whose outputs differ from the old one's" },
 	{ 0 },
@@ -130,13 +139,14 @@ static const struct argp_option option_list[] = {
 static const struct argp argp = {
 	.options = option_list,
 	.parser = parse_option,
-	.args_doc = "PLUGIN INPUT...",
-	.doc = QP_HELP(
-		"Run a plugin. An INPUT is a picture, a folder, a .npy file, a .bin file of raw "
-		"samples, or - for raw samples on standard input.",
-		"qplug run model.so photos/ --json"),
+	.args_doc = "PLUGIN|MODEL INPUT...",
+	.doc = QP_HELP("Run a plugin, or a model, which is packed on first use. An INPUT is a "
+	               "picture, a folder, a .npy file, a .bin file of raw "
+	               "samples, or - for raw samples on standard input.",
+	               "qplug run model.tflite photos/ --json"),
 	.children = (const struct argp_child[]){ { .argp = &qp_inputs_argp },
 	                                         { .argp = &qp_threshold_argp },
+	                                         QP_MODEL_OPTIONS_CHILD,
 	                                         { 0 } },
 };
 

@@ -4,7 +4,7 @@
 #include <qplug/qplug.h>
 
 #include "loader/cli/cli.h"
-#include "loader/cli/model_file.h"
+#include "loader/cli/models/build.h"
 
 struct verify_arguments {
 	const char *plugin, *model;

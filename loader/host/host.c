@@ -2,7 +2,26 @@
 
 #include <stdlib.h>
 
-static enum qplug_status open_plugins(struct qplug_host *host, struct qplug_error *error)
+static enum qplug_status open_as_it_is(void *context, const char *path, int stop_fd,
+                                       struct qplug_file **file, struct qplug_error *error)
+{
+	(void)context;
+	(void)stop_fd;
+	return qplug_file_open(path, file, error);
+}
+
+/* If it is to be watched, `seen` takes the state that the file was in. */
+static enum qplug_status open_file(const struct qplug_host_options *options, int side,
+                                   struct stat *seen, struct qplug_file **file,
+                                   struct qplug_error *error)
+{
+	if (options->watch)
+		*seen = qp_watch_look(options->paths[side]);
+	return options->opener.open(options->opener.context, options->paths[side], -1, file, error);
+}
+
+static enum qplug_status open_plugins(struct qplug_host *host, struct stat seen[2],
+                                      struct qplug_error *error)
 {
 	const struct qplug_host_options *options = &host->options;
 	const struct qplug_slot_options callers = { .load = options->load,
@@ -11,20 +30,22 @@ static enum qplug_status open_plugins(struct qplug_host *host, struct qplug_erro
 		                                    .threshold = options->threshold,
 		                                    .streams = true,
 		                                    .candidate_outputs = true };
-	struct qplug_file *file = NULL;
+	struct qplug_file *files[2] = { NULL };
+	enum qplug_status status = QPLUG_OK;
 
-	if (!options->watch && !options->paths[1])
-		return qplug_model_open(options->paths[0], &options->load, &host->first, error);
-
-	enum qplug_status status = qplug_file_open(options->paths[0], &file, error);
-
+	for (int side = 0; !status && side < 2 && options->paths[side]; side++)
+		status = open_file(options, side, &seen[side], &files[side], error);
 	if (!status)
-		status = qplug_slot_open(file, &callers, &host->slot, error);
-	qplug_file_close(file);
-	if (status)
-		return status;
-	host->first = qplug_slot_model(host->slot, QPLUG_INCUMBENT);
-	return options->paths[1] ? qp_add_candidate(host, error) : QPLUG_OK;
+		status = options->watch || files[1]
+		                 ? qplug_slot_open(files[0], &callers, &host->slot, error)
+		                 : qplug_model_load(files[0], &options->load, &host->first, error);
+	if (host->slot)
+		host->first = qplug_slot_model(host->slot, QPLUG_INCUMBENT);
+	if (!status && files[1])
+		status = qp_add_candidate(host, files[1], error);
+	qplug_file_close(files[0]);
+	qplug_file_close(files[1]);
+	return status;
 }
 
 static enum qplug_status start(struct qplug_host *host, struct qplug_error *error)
@@ -32,7 +53,8 @@ static enum qplug_status start(struct qplug_host *host, struct qplug_error *erro
 	const struct qplug_host_options *options = &host->options;
 	/* A call on the slot prepares a frame for each version itself. */
 	const size_t models = options->paths[1] && options->source.frame_width ? 0 : 1;
-	enum qplug_status status = open_plugins(host, error);
+	struct stat seen[2];
+	enum qplug_status status = open_plugins(host, seen, error);
 
 	host->served = (struct qplug_served){ .version = 1, .model = host->first };
 	if (!status && !options->paths[1])
@@ -41,8 +63,7 @@ static enum qplug_status start(struct qplug_host *host, struct qplug_error *erro
 		status = qp_source_open(&options->source, &host->first, models, &host->source,
 		                        error);
 	for (int side = 0; !status && options->watch && side < 2 && options->paths[side]; side++)
-		status = qp_watch_start(host->slot, options->paths[side],
-		                        side ? &options->share : NULL, &options->source.log,
+		status = qp_watch_start(host->slot, options, side, &seen[side],
 		                        &host->watches[side], error);
 	return status;
 }
@@ -60,6 +81,8 @@ enum qplug_status qplug_host_open(const struct qplug_host_options *options,
 	if (!opened)
 		return QP_NO_MEMORY(error, NULL);
 	opened->options = *options;
+	if (!options->opener.open)
+		opened->options.opener.open = open_as_it_is;
 
 	enum qplug_status status = start(opened, error);
 

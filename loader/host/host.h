@@ -46,6 +46,7 @@ struct qplug_host {
 enum qplug_status qp_serve_alone(struct qplug_host *host, struct qplug_error *error);
 enum qplug_status qp_serve_paired(struct qplug_host *host, struct qplug_error *error);
 /* Stages B, and starts comparing if it is in shadow. */
-enum qplug_status qp_add_candidate(struct qplug_host *host, struct qplug_error *error);
+enum qplug_status qp_add_candidate(struct qplug_host *host, struct qplug_file *file,
+                                   struct qplug_error *error);
 
 #endif

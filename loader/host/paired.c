@@ -22,14 +22,11 @@ static enum qplug_status start_comparison(struct qplug_host *host, struct qplug_
 	                             error);
 }
 
-enum qplug_status qp_add_candidate(struct qplug_host *host, struct qplug_error *error)
+enum qplug_status qp_add_candidate(struct qplug_host *host, struct qplug_file *file,
+                                   struct qplug_error *error)
 {
-	struct qplug_file *file = NULL;
-	enum qplug_status status = qplug_file_open(host->options.paths[1], &file, error);
+	enum qplug_status status = qplug_slot_stage(host->slot, file, host->options.share, error);
 
-	if (!status)
-		status = qplug_slot_stage(host->slot, file, host->options.share, error);
-	qplug_file_close(file);
 	if (status || !host->options.share.shadow)
 		return status;
 

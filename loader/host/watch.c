@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -26,6 +27,7 @@ enum {
 struct qp_watch {
 	struct qplug_slot *slot;
 	const char *path;
+	struct qplug_opener opener;
 	const struct qplug_log *log;
 	enum qplug_role role;
 	struct qplug_share share;
@@ -37,6 +39,18 @@ struct qp_watch {
 	struct qplug_error refusal; /* That attempt's result. */
 	int untold_ms;              /* If not 0, the time until the refusal is told. */
 };
+
+static struct stat state_of(const char *path)
+{
+	struct stat state;
+
+	return stat(path, &state) ? (struct stat){ 0 } : state;
+}
+
+static bool is_stopped(const struct qp_watch *watch, int wait_ms)
+{
+	return poll(&(struct pollfd){ .fd = watch->stop_event, .events = POLLIN }, 1, wait_ms) > 0;
+}
 
 static bool same_file(const struct stat *a, const struct stat *b)
 {
@@ -83,7 +97,17 @@ static void attempt(struct qp_watch *watch, const struct stat *now)
 	watch->tried = *now;
 	watch->refusal.status = QPLUG_OK;
 	watch->untold_ms = 0;
-	if (qplug_file_open(watch->path, &file, &watch->refusal) || take(watch, file)) {
+
+	const bool opened = !watch->opener.open(watch->opener.context, watch->path,
+	                                        watch->stop_event, &file, &watch->refusal);
+	const struct stat after = state_of(watch->path);
+
+	/* An opener can take seconds, and may have read parts of two versions. */
+	if (same_file(now, &after) && !same_state(now, &after)) {
+		qplug_file_close(file);
+		return;
+	}
+	if (opened ? take(watch, file) : !is_stopped(watch, 0)) {
 		if (growing)
 			watch->untold_ms = QUIET_MS;
 		else
@@ -101,15 +125,13 @@ static void close_retired(struct qp_watch *watch)
 static void *follow(void *argument)
 {
 	struct qp_watch *watch = argument;
-	struct pollfd stop = { .fd = watch->stop_event, .events = POLLIN };
 	struct stat before = { 0 };
 
-	while (poll(&stop, 1, POLL_MS) <= 0) {
-		struct stat now;
-
+	while (!is_stopped(watch, POLL_MS)) {
 		close_retired(watch);
-		if (stat(watch->path, &now))
-			now = (struct stat){ 0 };
+
+		const struct stat now = state_of(watch->path);
+
 		if (same_state(&now, &before) && !same_state(&now, &watch->tried))
 			attempt(watch, &now);
 		else if (watch->untold_ms && (watch->untold_ms -= POLL_MS) <= 0)
@@ -121,19 +143,32 @@ static void *follow(void *argument)
 	return NULL;
 }
 
-enum qplug_status qp_watch_start(struct qplug_slot *slot, const char *path,
-                                 const struct qplug_share *share, const struct qplug_log *log,
-                                 struct qp_watch **result, struct qplug_error *error)
+struct stat qp_watch_look(const char *path)
 {
+	const struct stat seen = state_of(path);
+
+	/* Change times are coarse, so a write just after a recent one might not show. */
+	if (time(NULL) - seen.st_ctime <= 1)
+		poll(NULL, 0, POLL_MS);
+	return seen;
+}
+
+enum qplug_status qp_watch_start(struct qplug_slot *slot, const struct qplug_host_options *options,
+                                 int side, const struct stat *seen, struct qp_watch **result,
+                                 struct qplug_error *error)
+{
+	const char *path = options->paths[side];
 	struct qp_watch *watch = malloc(sizeof *watch);
 
 	if (!watch)
 		return QP_NO_MEMORY(error, path);
-	/* No file has this size, so one that changed since the slot opened is not missed. */
-	*watch = (struct qp_watch){ .slot = slot, .path = path, .log = log, .tried.st_size = -1 };
-	watch->role = share ? QPLUG_CANDIDATE : QPLUG_INCUMBENT;
-	if (share)
-		watch->share = *share;
+	*watch = (struct qp_watch){ .slot = slot,
+		                    .path = path,
+		                    .opener = options->opener,
+		                    .log = &options->source.log,
+		                    .role = side ? QPLUG_CANDIDATE : QPLUG_INCUMBENT,
+		                    .share = options->share,
+		                    .tried = *seen };
 	watch->stop_event = eventfd(0, EFD_CLOEXEC);
 	if (watch->stop_event >= 0 && pthread_create(&watch->thread, NULL, follow, watch) == 0) {
 		*result = watch;

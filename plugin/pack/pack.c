@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "plugin/kernels/runtime/cpu.h"
 #include "plugin/pack/fused/fused.h"
 #include "plugin/pack/manifest/manifest.h"
 #include "plugin/pack/staged/staged.h"
@@ -9,17 +10,42 @@
 #include "plugin/pack/toolchain/emit.h"
 #include "plugin/pack/toolchain/tables.h"
 
+uint32_t qp_paths_of_this_cpu(void)
+{
+	const struct qp_cpu cpu = qp_cpu_read(0);
+	uint32_t paths = 0;
+
+	for (unsigned number = QPLUG_ISA_PORTABLE; qplug_isa_name(number); number++)
+		paths |= (uint32_t)qp_cpu_runs(&cpu, number) << number;
+	return paths;
+}
+
+/* The last path is the portable one, which every CPU runs. */
+static void keep_best_path(struct qp_paths *paths)
+{
+	const uint32_t usable = qp_paths_of_this_cpu();
+	int best = 0;
+
+	while (!(usable >> paths->items[best]->number & 1))
+		best++;
+	*paths = (struct qp_paths){ { paths->items[best] }, 1 };
+}
+
 static bool choose_paths(const struct qp_pack_options *options, struct qp_paths *paths,
                          struct qp_problems *problems)
 {
+	const char *names = options->staged ? "portable" : options->isas;
 	struct qp_compiler_target target;
 
 	if (options->staged && options->isas && strcmp(options->isas, "portable"))
 		return qp_problem(problems, "the staged form has only the CPU path portable; "
 		                            "leave out --isa or --stages");
-	return qp_compiler_probe(options->compiler, &target, problems) &&
-	       qp_paths_choose(&target, options->staged ? "portable" : options->isas, paths,
-	                       problems);
+	if (!qp_compiler_probe(options->compiler, &target, problems) ||
+	    !qp_paths_choose(&target, names, paths, problems))
+		return false;
+	if (options->for_this_cpu && !names)
+		keep_best_path(paths);
+	return true;
 }
 
 static bool bindings_fit(const struct qp_graph *graph, const struct qp_program *program,
@@ -43,6 +69,8 @@ bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options
 	bool ok = false;
 
 	qp_program_open(&program);
+	if (options->note_signatures && qp_graph_signature_note(graph))
+		qp_problem(&packed->notes, "%s", qp_graph_signature_note(graph));
 	if (!qp_manifest_begin(&manifest, graph, options, &program.memory, &packed->notes,
 	                       problems) ||
 	    !choose_paths(options, &paths, problems))

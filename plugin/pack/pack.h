@@ -32,6 +32,24 @@ struct qp_graph *qp_graph_open(const char *path, struct qplug_packing packing,
 const char *qp_graph_signature_note(const struct qp_graph *graph);
 void qp_graph_close(struct qp_graph *graph);
 
+/* A model as it was when its file was read: a .tflite, or the array in C source. Starts as { 0 }.
+ */
+struct qp_model_file {
+	const char *path;
+	/* The file's, without its suffix. */
+	const char *name;
+	const void *data;
+	size_t bytes;
+	struct qp_arena memory;
+};
+
+/* The path may be a pipe's, and must outlast the file. Release it even if this fails. */
+bool qp_model_file_read(const char *path, struct qp_model_file *file, struct qp_problems *problems);
+/* As qp_graph_open(). The graph does not need the file afterwards. */
+struct qp_graph *qp_model_file_graph(const struct qp_model_file *file, struct qplug_packing packing,
+                                     struct qp_problems *problems);
+void qp_model_file_release(struct qp_model_file *file);
+
 /* One sample: all the model's inputs back to back, in order, and its outputs likewise. */
 size_t qp_graph_input_bytes(const struct qp_graph *graph);
 size_t qp_graph_output_bytes(const struct qp_graph *graph);
@@ -57,6 +75,10 @@ struct qp_pack_options {
 	/* The header version: 6 or 2. */
 	int abi;
 	bool staged;
+	/* Without `isas`, holds only the best path that this CPU runs. */
+	bool for_this_cpu;
+	/* Adds a note if the model has other signatures than the one that is packed. */
+	bool note_signatures;
 	/* Writes the C text only. */
 	bool skip_compiling;
 	/* How many compilers may run at once. */
@@ -95,6 +117,9 @@ struct qp_packed {
 bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options,
              struct qp_packed *packed, struct qp_problems *problems);
 void qp_packed_release(struct qp_packed *packed);
+
+/* A bit for each enum qplug_isa that `for_this_cpu` may choose here. */
+uint32_t qp_paths_of_this_cpu(void);
 
 /* Samples back to back, and what the plain kernels make of them. Starts as { 0 }. */
 struct qp_reference {
@@ -138,8 +163,10 @@ struct qp_summary {
 	int signature_count;
 	/* The rest but `problems` holds only for a model that packs. Whose results its operators
 	 * give: */
-	const char *references[3];
+	const char *references[4];
 	int reference_count;
+	/* Whether LiteRT would quantize the activations of some float layers, as qplug does not. */
+	bool dynamic_range;
 	/* Whether the choice of arithmetic can change its bytes. */
 	bool arithmetic_matters;
 	/* 0 for a model without state. */

@@ -7,6 +7,8 @@ set -Eeuo pipefail
 export PATH="$builddir:$PATH" LC_ALL=C
 
 work=$(mktemp -d)
+export XDG_CACHE_HOME=$work/.cache
+unset QPLUG_CACHE_MIB
 
 # Background jobs of the test end with it. A test that left a part out has not passed.
 clean_up() {

@@ -34,6 +34,8 @@ uint64_t qp_parse_number(const struct argp_state *state, const char *option, con
                          uint64_t min, uint64_t max);
 double qp_parse_real(const struct argp_state *state, const char *option, const char *text,
                      double min, double max);
+/* Anything but blanks. */
+const char *qp_parse_text(const struct argp_state *state, const char *option, const char *text);
 /* Takes any count, and gives at most QPLUG_MAX_THREADS. */
 unsigned qp_parse_threads(const struct argp_state *state, const char *text);
 /* How many processors this process may use. */
@@ -52,6 +54,9 @@ char *qp_vtext(const char *format, va_list arguments) QP_PRINTF(1, 0);
 /* Returns EXIT_FAILURE, which is also what the functions below return once they have called it. */
 int qp_fail(const char *format, ...) QP_PRINTF(1, 2);
 void qp_note(const char *format, ...) QP_PRINTF(1, 2);
+/* Prints nothing, but fills `error` as the library would. Returns `status`. */
+enum qplug_status qp_error(struct qplug_error *error, enum qplug_status status, const char *format,
+                           ...) QP_PRINTF(3, 4);
 /* qp_note(), as a log for the library. */
 extern const struct qplug_log qp_notes;
 /* Keeps a count on the last line of a terminal, once a run has lasted a second. Cheap to call. */

@@ -60,6 +60,17 @@ void qp_note(const char *format, ...)
 	va_end(arguments);
 }
 
+enum qplug_status qp_error(struct qplug_error *error, enum qplug_status status, const char *format,
+                           ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(error->message, sizeof error->message, format, arguments);
+	va_end(arguments);
+	return error->status = status;
+}
+
 static void note_line(void *context, const char *line)
 {
 	(void)context;

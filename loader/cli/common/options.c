@@ -67,3 +67,10 @@ unsigned qp_processor_count(void)
 
 	return sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (unsigned)CPU_COUNT(&allowed);
 }
+
+const char *qp_parse_text(const struct argp_state *state, const char *option, const char *text)
+{
+	if (!text[strspn(text, " \t")])
+		qp_usage_error(state, "%s is empty", option);
+	return text;
+}

@@ -78,6 +78,8 @@ void qp_catch_signals(void)
 	const struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
 
 	main_thread = pthread_self();
+	/* If the parent left it ignored, no child's end would ever be seen. */
+	signal(SIGCHLD, SIG_DFL);
 	/* A file size limit is then an ordinary write error, like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
 	for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
