@@ -34,6 +34,6 @@ expect_match '% .*CONV_2D' text
 
 expect_error 'missing.so' qplug bench missing.so
 expect_error 'sse9' qplug bench "$fused" --isa sse9
-expect_error 'fashion_small.tflite' qplug bench "$srcdir/plugin/models/fashion_small.tflite"
+expect_error 'fashion.labels: not a plugin' qplug bench "$srcdir/plugin/models/fashion.labels"
 expect_usage '--threads' qplug bench "$fused" --threads 0
 expect_usage 'missing' qplug bench

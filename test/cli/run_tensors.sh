@@ -113,7 +113,7 @@ expect_error 'notes.txt: not a .*npy' qplug run model.so notes.txt
 expect_error 'missing.so.*No such file' qplug run missing.so three.bin
 expect_error 'cut.so.*cut' qplug run cut.so three.bin
 expect_error 'notes.txt.*ELF' qplug run notes.txt three.bin
-expect_error 'qplug pack' qplug run "$srcdir/plugin/models/fashion_small.tflite" three.bin
+expect_error 'not a plugin' qplug run three.bin three.bin
 expect_error 'sse9' qplug run model.so three.bin --isa sse9
 expect_usage 'PLUGIN is missing' qplug run
 expect_usage 'INPUT is missing' qplug run model.so
