@@ -1,8 +1,9 @@
-/* Any bytes as a model: reading, lowering, and running whatever lowers. */
+/* Any bytes as a model or its C source: reading, lowering, and running whatever lowers. */
 #include <string.h>
 
 #include "plugin/pack/graph/graph.h"
 #include "plugin/pack/ops/lower.h"
+#include "plugin/pack/support/model_bytes.h"
 
 /* Larger models would only make each try slow. */
 #define MAX_WORK 1e6
@@ -41,7 +42,11 @@ static void run(struct qp_graph *graph, const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct qp_problems problems = { 0 };
-	struct qp_graph *graph = qp_graph_read(data, size, &problems);
+	struct qp_arena memory = { 0 };
+	size_t bytes = size;
+	const void *model = qp_model_among(memcpy(qp_allocate(&memory, size + 1, 1), data, size),
+	                                   &bytes, &memory, &problems);
+	struct qp_graph *graph = model ? qp_graph_read(model, bytes, &problems) : NULL;
 
 	/* A refusal always has a reason, and a graph never has one. */
 	if (!graph == !problems.count)
@@ -50,5 +55,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		run(graph, data, size);
 	qp_graph_close(graph);
 	qp_problems_release(&problems);
+	qp_arena_free(&memory);
 	return 0;
 }
