@@ -1,5 +1,5 @@
 #include "loader/cli/cli.h"
-#include "loader/cli/common/inputs.h"
+#include "loader/cli/common/host_options.h"
 #include "loader/cli/models/open.h"
 #include "loader/cli/output/results.h"
 
@@ -13,9 +13,7 @@ enum {
 	OPTION_HTML,
 	OPTION_GATE,
 	OPTION_NO_LABELS,
-	OPTION_INDEPENDENT,
 	OPTION_WATCH,
-	OPTION_ANY_OUTPUTS,
 	OPTION_SPLIT,
 	OPTION_TRUTH,
 };
@@ -76,9 +74,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 	switch (key) {
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->host.source;
-		state->child_inputs[1] = &options->host.threshold;
-		state->child_inputs[2] = &options->model;
+		state->child_inputs[0] = &options->host;
+		state->child_inputs[1] = &options->model;
 		options->host.opener = qp_host_opener(&options->model);
 		break;
 	case OPTION_JSON:
@@ -97,12 +94,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case OPTION_TRUTH:
 		options->truth = argument;
 		qp_protect_input(argument);
-		break;
-	case OPTION_INDEPENDENT:
-		options->host.independent = true;
-		break;
-	case OPTION_ANY_OUTPUTS:
-		options->host.any_outputs = true;
 		break;
 	case OPTION_WATCH:
 		options->host.watch = true;
@@ -309,25 +300,19 @@ int qp_command_ab(int argc, char **argv)
 		  .doc = "Also write the report as one self-contained page" },
 		{ "gate", OPTION_GATE,
 		  .doc = "Exit with 3 if B is significantly less accurate than A, or if the "
-		         "accuracies "
-		         "cannot be trusted" },
+		         "accuracies cannot be trusted" },
 		{ "truth", OPTION_TRUTH, "FILE|DIR",
 		  .doc = "Take true classes from a CSV file, or true boxes from COCO JSON, a "
 		         "folder of YOLO text files or their data.yaml" },
 		{ "no-labels", OPTION_NO_LABELS, .doc = "Do not take folders' names for classes" },
-		{ "independent", OPTION_INDEPENDENT,
-		  .doc = "Reset a model's state before every sample" },
 		{ "watch", OPTION_WATCH,
 		  .doc = "Answer a stream from A with B in shadow, and swap either when its file "
 		         "changes" },
-		{ "any-outputs", OPTION_ANY_OUTPUTS,
-		  .doc = "With --watch, take a plugin whose outputs differ from the old one's" },
 		{ "split", OPTION_SPLIT, "PERCENT",
 		  .doc = "Answer a stream, this share of it from B" },
 		{ 0 },
 	};
-	static const struct argp_child children[] = { { .argp = &qp_inputs_argp },
-		                                      { .argp = &qp_threshold_argp },
+	static const struct argp_child children[] = { { .argp = &qp_host_argp },
 		                                      QP_MODEL_OPTIONS_CHILD,
 		                                      { 0 } };
 	static const struct argp argp = {

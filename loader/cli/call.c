@@ -1,5 +1,6 @@
 #include "loader/cli/bindings.h"
 #include "loader/cli/cli.h"
+#include "loader/cli/models/open.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -28,6 +29,7 @@ struct call_binding {
 struct export_call {
 	const char *path, *export;
 	struct qplug_options load;
+	struct qp_model_options model;
 	struct qplug_dispatch dispatch;
 	struct call_binding *bindings;
 	struct qplug_buffer *buffers;
@@ -106,6 +108,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	struct export_call *call = state->input;
 
 	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &call->model;
+		return 0;
 	case KEY_IN:
 		call->bindings[call->dispatch.binding_count++].path = argument;
 		return 0;
@@ -127,7 +132,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		parse_import(state, argument, call);
 		return 0;
 	case KEY_ISA:
-		call->load.isa = argument;
+		call->load.isa = call->model.pack.isas = argument;
 		return 0;
 	case KEY_THREADS:
 		call->load.threads = qp_parse_threads(state, argument);
@@ -147,6 +152,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		if (call->dispatch.binding_count > QPLUG_ABI_MAX_BINDINGS)
 			qp_usage_error(state, "an export takes at most %d bindings",
 			               QPLUG_ABI_MAX_BINDINGS);
+		qp_check_model_options(state, &call->model, &call->path, 1);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -261,8 +267,7 @@ static void report_failure(struct qplug_file *file, const struct qplug_error *er
 				sizes + at, sizeof sizes - at, "%s%zu", i ? ", " : "",
 				(i < inputs ? model->inputs[i] : model->outputs[i - inputs]).bytes);
 		qp_fail("%s; its bindings take %s and %zu bytes: inputs and outputs for each "
-		        "sample, "
-		        "then scratch for each workgroup",
+		        "sample, then scratch for each workgroup",
 		        error->message, sizes, model->scratch_bytes);
 	} else {
 		qp_fail("%s", error->message);
@@ -276,10 +281,11 @@ static int run_export(struct export_call *call)
 	struct qplug_file *file = NULL;
 	struct qplug_error error;
 
+	if (qp_open_plugin(call->path, &call->model, &file, &error))
+		return qp_fail("%s", error.message);
 	catch_crashes();
 
-	const bool failed = qplug_file_open(call->path, &file, &error) ||
-	                    qplug_library_load(file, &call->load, &library, &error) ||
+	const bool failed = qplug_library_load(file, &call->load, &library, &error) ||
 	                    find_export(library, call->export, &call->dispatch.ordinal, &error) ||
 	                    qplug_library_dispatch(library, &call->dispatch, &error);
 	if (failed)
@@ -331,10 +337,12 @@ int qp_command_call(int argc, char **argv)
 		{ "threads", KEY_THREADS, "N", .doc = "Run the grid on N threads (default 1)" },
 		{ 0 },
 	};
+	static const struct argp_child children[] = { QP_MODEL_OPTIONS_CHILD, { 0 } };
 	static const struct argp argp = {
 		.options = known,
 		.parser = parse_option,
-		.args_doc = "PLUGIN EXPORT",
+		.args_doc = "LIBRARY|MODEL EXPORT",
+		.children = children,
 		.doc = QP_HELP(
 			"Call one export of any IREE executable library, by name or by ordinal. "
 			"Bindings come in the order of --in and --out.",

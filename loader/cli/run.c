@@ -1,5 +1,5 @@
 #include "loader/cli/cli.h"
-#include "loader/cli/common/inputs.h"
+#include "loader/cli/common/host_options.h"
 #include "loader/cli/models/open.h"
 #include "loader/cli/output/drawings.h"
 #include "loader/cli/output/dump.h"
@@ -16,9 +16,7 @@ enum {
 	OPTION_ISA,
 	OPTION_DRAW,
 	OPTION_DUMP,
-	OPTION_INDEPENDENT,
 	OPTION_WATCH,
-	OPTION_ANY_OUTPUTS,
 	OPTION_SAVE_INPUT
 };
 
@@ -55,22 +53,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 	switch (key) {
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->host.source;
-		state->child_inputs[1] = &options->host.threshold;
-		state->child_inputs[2] = &options->model;
+		state->child_inputs[0] = &options->host;
+		state->child_inputs[1] = &options->model;
 		options->host.opener = qp_host_opener(&options->model);
 		return 0;
 	case OPTION_JSON:
 		options->json = true;
 		return 0;
-	case OPTION_INDEPENDENT:
-		options->host.independent = true;
-		return 0;
 	case OPTION_WATCH:
 		options->host.watch = true;
-		return 0;
-	case OPTION_ANY_OUTPUTS:
-		options->host.any_outputs = true;
 		return 0;
 	case OPTION_ISA:
 		options->host.load.isa = options->model.pack.isas = argument;
@@ -129,10 +120,7 @@ static const struct argp_option option_list[] = {
 	  .doc = "Write what the model was given to a .bin, .npy or .png file" },
 	{ "dump", OPTION_DUMP, "DIR",
 	  .doc = "Write every tensor of a model or a staged plugin to DIR as .npy" },
-	{ "independent", OPTION_INDEPENDENT, .doc = "Reset a model's state before every sample" },
 	{ "watch", OPTION_WATCH, .doc = "Swap to the new version whenever its file changes" },
-	{ "any-outputs", OPTION_ANY_OUTPUTS,
-	  .doc = "With --watch, take a plugin whose outputs differ from the old one's" },
 	{ 0 },
 };
 
@@ -144,8 +132,7 @@ static const struct argp argp = {
 	               "picture, a folder, a .npy file, a .bin file of raw "
 	               "samples, or - for raw samples on standard input.",
 	               "qplug run model.tflite photos/ --json"),
-	.children = (const struct argp_child[]){ { .argp = &qp_inputs_argp },
-	                                         { .argp = &qp_threshold_argp },
+	.children = (const struct argp_child[]){ { .argp = &qp_host_argp },
 	                                         QP_MODEL_OPTIONS_CHILD,
 	                                         { 0 } },
 };

@@ -27,8 +27,10 @@ static bool declares_bytes(char *head, size_t bytes)
 		if (head[i])
 			*end++ = head[i];
 	*end = '\0';
-	return (strstr(head, "char") || strstr(head, "int8_t")) && strchr(head, '[') &&
-	       strchr(head, '=');
+	/* The second is "TFL3", as xxd writes it even without a declaration. */
+	return ((strstr(head, "char") || strstr(head, "int8_t")) && strchr(head, '[') &&
+	        strchr(head, '=')) ||
+	       strstr(head, "0x54, 0x46, 0x4c, 0x33");
 }
 
 static enum file_kind kind_of(const char *path)
@@ -79,7 +81,7 @@ void qp_check_model_options(const struct argp_state *state, const struct qp_mode
 			return;
 	qp_usage_error(state,
 	               "--%s is for a model, and %s is already packed; give the model instead",
-	               options->given[0].name, paths[0]);
+	               options->given[0].option->name, paths[0]);
 }
 
 static enum qplug_status open_file(void *context, const char *path, int stop_fd,
@@ -90,7 +92,7 @@ static enum qplug_status open_file(void *context, const char *path, int stop_fd,
 
 	if (kind == PLUGIN && options->given_count)
 		qp_note("%s: is already packed, so --%s%s not apply to it", path,
-		        options->given[0].name,
+		        options->given[0].option->name,
 		        options->given_count > 1 ? " and the like do" : " does");
 	if (kind != MODEL)
 		return qplug_file_open(path, file, error);

@@ -172,7 +172,7 @@ static bool take(const struct argp_state *state, int key, const char *text,
 	apply(state, key, text, options);
 	if (options->given_count == QP_MAX_MODEL_OPTIONS)
 		qp_usage_error(state, "there are more than %d options", QP_MAX_MODEL_OPTIONS);
-	options->given[options->given_count].name = option->name;
+	options->given[options->given_count].option = option;
 	options->given[options->given_count++].text = text;
 	return true;
 }
@@ -228,11 +228,13 @@ char **qp_model_option_words(const struct qp_model_options *options)
 	char **next = words;
 
 	for (int i = 0; i < options->given_count; i++) {
-		const char *name = options->given[i].name, *text = options->given[i].text;
+		const char *name = options->given[i].option->name, *text = options->given[i].text;
+		const int key = options->given[i].option->key;
 
-		*next++ = text ? qp_text("--%s=%s", name, text) : qp_text("--%s", name);
+		if (key != OPTION_STAGES && key != OPTION_ISA && key != OPTION_ARITHMETIC)
+			*next++ = text ? qp_text("--%s=%s", name, text) : qp_text("--%s", name);
 	}
-	/* A command may have set these itself, and the last word wins. */
+	/* A command may have set these three itself. */
 	if (options->pack.staged)
 		*next++ = qp_text("--stages");
 	if (options->pack.isas)

@@ -19,7 +19,8 @@ struct qp_model_options {
 	const char *shapes[QPLUG_ABI_MAX_BINDINGS];
 	/* As the user gave them. The text is NULL for a flag. */
 	struct {
-		const char *name, *text;
+		const struct argp_option *option;
+		const char *text;
 	} given[QP_MAX_MODEL_OPTIONS];
 	int given_count;
 };

@@ -41,8 +41,9 @@ int qp_drawings_open(struct qp_drawings *drawings, const struct qplug_model *mod
 	if (!drawings->folder)
 		return 0;
 	if (!info->outputs[qplug_main_output(info)].detector)
-		return qp_fail("%s: gives no boxes to draw; for FOMO, pack it with --output boxes",
-		               qplug_file_name(qplug_model_file(model)));
+		return qp_fail(
+			"%s: gives no boxes to draw; for FOMO, give the model with --output boxes",
+			qplug_file_name(qplug_model_file(model)));
 
 	const bool created = mkdir(drawings->folder, 0777) == 0;
 

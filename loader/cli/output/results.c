@@ -6,7 +6,6 @@
 
 #include "loader/source/buffers.h"
 
-#include <float.h>
 #include <internal/output_kind.h>
 #include <math.h>
 #include <stdlib.h>
@@ -18,7 +17,6 @@ enum {
 	TOP_FOR_PEOPLE = 3,
 	VALUES_FOR_PEOPLE = 8,
 	PLUGIN_DIGITS = 12,
-	OPTION_THRESHOLD = 0x2000,
 };
 
 /* For an output whose kind finds things. The text is made when first needed. */
@@ -40,26 +38,6 @@ struct qp_result_texts {
 	struct qplug_buffer sample[QPLUG_ABI_MAX_BINDINGS]; /* the one being printed */
 	const struct qplug_sample *source;                  /* and where it came from */
 	struct output_texts outputs[];
-};
-
-static error_t parse_threshold(int key, char *argument, struct argp_state *state)
-{
-	if (key != OPTION_THRESHOLD)
-		return ARGP_ERR_UNKNOWN;
-	*(struct qplug_threshold *)state->input =
-		(struct qplug_threshold){ true, qp_parse_real(state, "--threshold", argument,
-		                                              -FLT_MAX, FLT_MAX) };
-	return 0;
-}
-
-const struct argp qp_threshold_argp = {
-	.options =
-		(const struct argp_option[]){
-			{ "threshold", OPTION_THRESHOLD, "SCORE",
-	                  .doc = "Let only scores above this pass (default for "
-	                         "tags, one sigmoid and SSD: 0.5; for other boxes: 0.25)" },
-			{ 0 } },
-	.parser = parse_threshold,
 };
 
 static struct qp_result_texts *open_texts(const struct qplug_model *model,

@@ -5,9 +5,6 @@
 #include "loader/cli/common/common.h"
 #include "loader/host/place.h"
 
-/* A child parser for --threshold, whose input is a zeroed struct qplug_threshold. */
-extern const struct argp qp_threshold_argp;
-
 /* Set `json`, `threshold` and `read`, and zero the rest. */
 struct qp_results {
 	bool json;
