@@ -44,6 +44,10 @@ static void add_results(struct qp_text_table *table, const struct qp_summary *mo
 {
 	for (int i = 0; i < model->reference_count; i++)
 		QP_FACT(table, "reference", "%s", model->references[i]);
+	if (model->dynamic_range)
+		QP_FACT(table, "note",
+		        "LiteRT also quantizes the activations of a dynamic-range model, so its "
+		        "results differ slightly");
 	QP_FACT(table, "arithmetic",
 	        model->arithmetic_matters ? "%s and %s can give different bytes"
 	                                  : "%s and %s give the same bytes",

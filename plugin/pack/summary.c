@@ -89,12 +89,14 @@ static void describe_results(const struct qp_graph *graph, struct qp_summary *su
 		[QP_BY_TFLITE_MICRO] = "TFLite Micro",
 		[QP_BY_LITERT] = "LiteRT",
 		[QP_BY_FLOAT_ORDER] = "float32",
+		[QP_BY_WIDENING] = "widened weights",
 	};
 
-	_Static_assert(sizeof(names) <= sizeof(summary->references), "a reference has no room");
+	_Static_assert(sizeof(names) == sizeof(summary->references), "a reference has no room");
 	for (int i = 0; i < QP_AUTHORITY_COUNT; i++)
 		if (graph->authorities >> i & 1)
 			summary->references[summary->reference_count++] = names[i];
+	summary->dynamic_range = graph->dynamic_range;
 	summary->arithmetic_matters = graph->arithmetic_matters;
 	summary->warm_up_samples = graph->warm_up_samples;
 }
@@ -181,8 +183,9 @@ json_t *qp_summary_json(const struct qp_summary *summary)
 
 	if (!summary->problems.count)
 		json_object_update_new(
-			json, json_pack("{s:o, s:b, s:I}", "references",
+			json, json_pack("{s:o, s:b, s:b, s:I}", "references",
 		                        texts_json(summary->references, summary->reference_count),
+		                        "dynamic_range", summary->dynamic_range,
 		                        "arithmetic_matters", summary->arithmetic_matters,
 		                        "warm_up_samples", (json_int_t)summary->warm_up_samples));
 	return json;

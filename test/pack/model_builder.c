@@ -12,10 +12,12 @@ static const struct {
 	int stored;
 	size_t bytes;
 } types[] = {
-	[INT8] = { QP_STORED_INT8, 1 },   [UINT8] = { QP_STORED_UINT8, 1 },
-	[INT16] = { QP_STORED_INT16, 2 }, [INT32] = { QP_STORED_INT32, 4 },
-	[INT64] = { QP_STORED_INT64, 8 }, [FLOAT32] = { QP_STORED_FLOAT32, 4 },
-	[BOOL] = { QP_STORED_BOOL, 1 },   [RESOURCE] = { QP_STORED_RESOURCE, 4 },
+	[INT8] = { QP_STORED_INT8, 1 },       [UINT8] = { QP_STORED_UINT8, 1 },
+	[INT16] = { QP_STORED_INT16, 2 },     [INT32] = { QP_STORED_INT32, 4 },
+	[INT64] = { QP_STORED_INT64, 8 },     [FLOAT32] = { QP_STORED_FLOAT32, 4 },
+	[BOOL] = { QP_STORED_BOOL, 1 },       [RESOURCE] = { QP_STORED_RESOURCE, 4 },
+	[FLOAT16] = { QP_STORED_FLOAT16, 2 }, [BFLOAT16] = { QP_STORED_BFLOAT16, 2 },
+	[INT4] = { QP_STORED_INT4, 1 },
 };
 
 /*
@@ -119,6 +121,28 @@ static void write_buffer(struct table buffer, const struct test_tensor *tensor)
 		       tensor->values, tensor->type);
 }
 
+static void write_sparsity(struct table t, const struct sparsity *sparse)
+{
+	enum {
+		WORDS = 1,
+		BYTES = 3
+	};
+	const size_t levels = tables(t, 2, sparse->order.count);
+
+	numbers(t, 0, sparse->order, INT32);
+	numbers(t, 1, sparse->block_axes, INT32);
+	for (size_t i = 0; i < sparse->order.count; i++) {
+		const struct table level = table(t.out, levels + WORD * i, 6);
+
+		set(level, 0, i == 1);
+		set(level, 1, 2);
+		set(level, 2, WORDS);
+		numbers(table(t.out, field(level, 3), 1), 0, sparse->starts, INT32);
+		set(level, 4, BYTES);
+		numbers(table(t.out, field(level, 5), 1), 0, sparse->indices, UINT8);
+	}
+}
+
 static void write_tensor(struct table t, const struct test_tensor *tensor, size_t index)
 {
 	const struct list one = LIST(1), zero = LIST(tensor->zero);
@@ -136,7 +160,7 @@ static void write_tensor(struct table t, const struct test_tensor *tensor, size_
 	}
 	set(t, 5, tensor->variable);
 	if (tensor->sparse)
-		table(t.out, field(t, 6), 0);
+		write_sparsity(table(t.out, field(t, 6), 3), tensor->sparse);
 	numbers(t, 7, tensor->shape_signature, INT32);
 	set(t, 8, true);
 }

@@ -23,7 +23,16 @@ enum test_type {
 	INT64,
 	FLOAT32,
 	BOOL,
-	RESOURCE
+	RESOURCE,
+	/* The values of these three are their bits. Those of INT4 come two to a byte. */
+	FLOAT16,
+	BFLOAT16,
+	INT4
+};
+
+/* The level after the first is sparse, and any after that belong to blocks of 2. */
+struct sparsity {
+	struct list order, block_axes, starts, indices;
 };
 
 struct test_tensor {
@@ -34,7 +43,8 @@ struct test_tensor {
 	int zero, quantized_axis;
 	/* Stores the values in the model. */
 	bool constant;
-	bool variable, sparse;
+	bool variable;
+	const struct sparsity *sparse;
 	struct list shape_signature;
 	const char *name;
 };

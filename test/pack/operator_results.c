@@ -14,6 +14,9 @@
 #define TRUTHS(...) TENSOR((LENGTH(__VA_ARGS__)), (__VA_ARGS__), BOOL)
 #define WIDE(scale, ...) TENSOR((LENGTH(__VA_ARGS__)), (__VA_ARGS__), INT16, SCALE(scale))
 #define BYTES(shape, values, ...) TENSOR(shape, values, UINT8, __VA_ARGS__)
+#define REAL(shape, values) TENSOR(shape, values, FLOAT32)
+#define FIXED(shape, values) TENSOR(shape, values, FLOAT32, CONSTANT)
+#define BIG 0x1p24
 /* Three boxes, of which the first two overlap, with a background and two classes. */
 #define DETECTOR TENSOR((1, 3, 4), (0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0), FLOAT32), \
 	TENSOR((1, 3, 3), (0, 8, 1, 0, 2, 7, 9, 3, 4), SCALE(0.125)), \
@@ -263,6 +266,43 @@ const struct example operator_results[] = {
 	{ "CAST", { INTEGERS(-1, 300) }, { TENSOR((2), (-1, 300), INT64) } },
 	{ "GATHER", { INTEGERS(10, 20, 30), INTEGERS(2, 0) }, { SIZES(30, 10) } },
 	{ "REDUCE_PROD", { INTEGERS(2, 3, 7), INTEGERS(0) }, { SIZES(42) }, .options = LIST(true) },
+
+	/* In float32, 2^24 + 1 is 2^24, so these sums show their order, and that the bias comes last. */
+	{ "CONV_2D", { REAL((1, 2, 1, 2), (BIG, 1, 1, -BIG)), FIXED((1, 2, 1, 2), (1, 1, 1, 1)), FIXED((1), (0.5)) },
+	  { REAL((1, 2, 1, 1), (0.5, -BIG + 2)) }, .options = LIST(SAME, 1, 1) },
+	{ "TRANSPOSE_CONV", { INTEGERS(1, 1, 3, 1), FIXED((1, 1, 3, 1), (1, 1, 1)), REAL((1, 1, 3, 1), (BIG, 1, -BIG)) },
+	  { REAL((1, 1, 3, 1), (BIG, 0, 1 - BIG)) }, .options = LIST(SAME, 1, 1) },
+	/* Padding is skipped, so it makes no NaN of an infinite weight. */
+	{ "DEPTHWISE_CONV_2D", { REAL((1, 1, 1, 2), (2, 3)), FIXED((1, 1, 2, 2), (1, 4, INFINITY, 1)) },
+	  { REAL((1, 1, 1, 2), (2, 6)) }, .options = LIST(SAME, 1, 1, 1, RELU6) },
+	/* A fused multiply-add would leave 2^-24. Infinity is clamped, and every NaN is the same. */
+	{ "FULLY_CONNECTED", { REAL((4, 2), (-1 - 0x1p-11, 1 + 0x1p-12, INFINITY, 0, INFINITY, -INFINITY, 0x1p-149, 0)),
+	                       FIXED((1, 2), (1, 1 + 0x1p-12)) }, { REAL((4, 1), (0, FLT_MAX, NAN, 0x1p-149)) } },
+	{ "FULLY_CONNECTED", { REAL((1, 2), (1, 2)), REAL((2, 2), (3, 4, -5, 1)), REALS(0.5, 1) },
+	  { REAL((1, 2), (11.5, 0)) }, .options = LIST(RELU) },
+	{ "BATCH_MATMUL", { REAL((1, 2), (1, 2)), REAL((2, 2), (3, 4, INFINITY, 1)) }, { REAL((1, 2), (INFINITY, 6)) } },
+	{ "AVERAGE_POOL_2D", { REAL((1, 1, 3, 1), (1, 2, 5)) }, { REAL((1, 1, 2, 1), (1.5, 5)) }, .options = LIST(SAME, 2, 1, 2, 1) },
+	{ "MAX_POOL_2D", { REAL((1, 1, 3, 1), (-0.0, 0, NAN)) }, { REAL((1, 1, 2, 1), (-0.0, -FLT_MAX)) }, .options = LIST(SAME, 2, 1, 2, 1) },
+	{ "L2_POOL_2D", { REAL((1, 1, 2, 1), (1, -7)) }, { REAL((1, 1, 1, 1), (5)) }, .options = LIST(VALID, 1, 1, 2, 1) },
+	{ "PRELU", { REALS(-2, -0.0, 3, -NAN), REALS(-0.25) }, { REALS(0.5, -0.0, 3, NAN) } },
+	{ "POW", { REALS(3, -2, -2, 0), REALS(2, -3, 0.5, 0) }, { REALS(9, -0.125, NAN, 1) } },
+	{ "FLOOR_MOD", { REALS(7.5, -7.5, 1), REALS(2, 2, 0) }, { REALS(1.5, 0.5, NAN) } },
+
+	/* Weights that are widened or expanded while packing. */
+	{ "DEQUANTIZE", { TENSOR((6), (0x3c00, 0xc248, 0x0001, 0x8000, 0x7c00, 0xfe01), FLOAT16, CONSTANT) },
+	  { REALS(1, -3.140625, 0x1p-24, -0.0, INFINITY, NAN) } },
+	{ "DEQUANTIZE", { TENSOR((2), (0x3f80, 0xc049), BFLOAT16, CONSTANT) }, { REALS(1, -3.140625) } },
+	{ "DEQUANTIZE", { TENSOR((2, 2), (1, 2, 3, 4), CONSTANT, SCALE(1, 0.5), .quantized_axis = 1) }, { REAL((2, 2), (1, 1, 3, 2)) } },
+	{ "FULLY_CONNECTED", { REAL((1, 2), (0.25, 1)), TENSOR((2, 2), (1, 2, -3, 4), CONSTANT, SCALE(1, 0.5)) }, { REAL((1, 2), (2.25, 1.625)) } },
+	{ "FULLY_CONNECTED", { REAL((1, 2), (0.25, 1)), TENSOR((1, 2), (255, 2), UINT8, CONSTANT) }, { REAL((1, 1), (1.75)) } },
+	{ "FULLY_CONNECTED", { TENSOR((1, 3), (1, 2, 4)), TENSOR((1, 3), (0x87, 0x0f), INT4, CONSTANT, SCALE(1)) }, { TENSOR((1, 1), (-13)) } },
+	{ "BATCH_MATMUL", { REAL((1, 2), (0.25, 1)), TENSOR((2, 2), (1, 2, -3, 4), CONSTANT, SCALE(1, 0.5), .quantized_axis = 1) },
+	  { REAL((1, 2), (-2.75, 2.25)) } },
+	{ "EMBEDDING_LOOKUP", { SIZES(1), TENSOR((2, 2), (1, 2, -3, 4), CONSTANT, SCALE(1, 0.5)) }, { REAL((1, 2), (-1.5, 2)) } },
+	{ "DENSIFY", { TENSOR((2, 4), (1, 2, 3, 4), CONSTANT, .sparse = &(const struct sparsity){ LIST(0, 1, 2), LIST(1), LIST(0, 1, 2), LIST(1, 0) }) },
+	  { TENSOR((2, 4), (0, 0, 1, 2, 3, 4, 0, 0)) } },
+	{ "DEQUANTIZE", { TENSOR((2, 2), (0x3c00), FLOAT16, CONSTANT, .sparse = &(const struct sparsity){ LIST(1, 0), .starts = LIST(0, 1, 1), .indices = LIST(1) }) },
+	  { REAL((2, 2), (0, 0, 1, 0)) } },
 	{ 0 },
 };
 /* clang-format on */

@@ -44,3 +44,28 @@ Test(real, functions_stay_within_an_ulp_over_all_exponents)
 			cr_assert_fail("sqrt(%a) is %a", x, qp_sqrt(x));
 	}
 }
+
+Test(real, powers_and_remainders_follow_libm)
+{
+	float values[400] = { 0,    -0.0f, 1,         -1,          2,        -2,        3,  -3,
+		              0.5f, -0.5f, 0x1p-149f, 0x1p24f - 1, INFINITY, -INFINITY, NAN };
+	const size_t count = sizeof(values) / sizeof(*values);
+	uint32_t bits = 1;
+
+	for (size_t i = 15; i < count; i++) {
+		bits = bits * 1664525 + 1013904223;
+		memcpy(&values[i], &bits, sizeof(bits));
+		if (i % 2)
+			values[i] = (float)(int32_t)bits / 0x1p28f;
+	}
+	for (size_t i = 0; i < count * count; i++) {
+		const float x = values[i / count], y = values[i % count], rest = fmodf(x, y);
+		const float floored = rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+		const float found = qp_floored_remainder(x, y);
+
+		expect_near("pow", x, qp_power(x, y), pow((double)x, (double)y));
+		if (isnan(floored) ? !isnan(found)
+		                   : found != floored || !signbit(found) != !signbit(floored))
+			cr_assert_fail("%a mod %a is %a, expected %a", x, y, found, floored);
+	}
+}

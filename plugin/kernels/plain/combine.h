@@ -16,6 +16,9 @@ enum qp_operation {
 	QP_SQUARED_DISTANCE,
 	QP_LARGER,
 	QP_SMALLER,
+	/* Of float32 alone. QP_LEAK gives a from zero up, and a * b below. */
+	QP_POWER,
+	QP_LEAK,
 	/* These give truth values. */
 	QP_EQUAL,
 	QP_NOT_EQUAL,
@@ -92,6 +95,12 @@ static inline float qp_combine_reals(enum qp_operation operation, float a, float
 		return a / b;
 	case QP_FLOORED_QUOTIENT:
 		return (float)qp_floor((double)a / b);
+	case QP_REMAINDER:
+		return qp_floored_remainder(a, b);
+	case QP_POWER:
+		return qp_power(a, b);
+	case QP_LEAK:
+		return a >= 0 ? a : a * b;
 	case QP_SQUARED_DISTANCE:
 		return (a - b) * (a - b);
 	case QP_LARGER:

@@ -3,6 +3,7 @@
 #define QP_PLAIN_LSTM_H
 
 #include "plugin/kernels/plain/curve.h"
+#include "plugin/kernels/plain/real.h"
 
 /* In the order of a row of products. */
 enum qp_gate {
@@ -37,8 +38,18 @@ struct QP_UNPADDED qp_lstm_cell {
 	TABLE(points, QP_SIGMOID_POINTS)
 /* clang-format on */
 
+/* The same in float32. The cell stays between -clip and clip, unless that is 0. */
+struct qp_real_lstm_cell {
+	int32_t batch, units;
+	int32_t first_row, row_step;
+	float clip;
+};
+
+#define QP_REAL_LSTM_CELL_FIELDS(FIELD, TABLE)                                                     \
+	FIELD(batch) FIELD(units) FIELD(first_row) FIELD(row_step) FIELD(clip)
+
 /* Its first input is the whole sequence, of which it reads one step. */
-static inline struct qp_cost qp_lstm_cell_cost(const struct qp_lstm_cell *p)
+static inline struct qp_cost qp_lstm_cell_cost(const void *p)
 {
 	(void)p;
 	return (struct qp_cost){ .operations_per_output = 1 };
@@ -82,6 +93,39 @@ static inline void qp_plain_lstm_cell(const struct qp_lstm_cell *p, const void *
 		qp_store(QP_INT16, cell, i, c);
 		qp_store(p->type, hidden, i, h);
 		qp_store(p->type, output, row * p->units + unit, h);
+	}
+}
+
+static inline void qp_plain_real_lstm_cell(const struct qp_real_lstm_cell *p, const void *sequence,
+                                           const void *recurrent, const void *old_cell,
+                                           void *hidden, void *cell, void *output)
+{
+	for (int32_t i = 0; i < p->batch * p->units; i++) {
+		const int32_t stream = i / p->units, unit = i % p->units;
+		const int32_t row = p->first_row + stream * p->row_step;
+		float gates[QP_GATE_COUNT];
+
+		for (int32_t gate = 0; gate < QP_GATE_COUNT; gate++) {
+			const float sum =
+				qp_load_f32(sequence,
+			                    (row * QP_GATE_COUNT + gate) * p->units + unit) +
+				qp_load_f32(recurrent,
+			                    (stream * QP_GATE_COUNT + gate) * p->units + unit);
+
+			gates[gate] = gate == QP_CELL_GATE ? qp_tanh(sum) : qp_logistic(sum);
+		}
+
+		float c = gates[QP_FORGET_GATE] * qp_load_f32(old_cell, i) +
+		          gates[QP_INPUT_GATE] * gates[QP_CELL_GATE];
+		/* The reference clips NaN to the upper bound. */
+		if (p->clip > 0)
+			c = c == c ? qp_clamp_real(c, -p->clip, p->clip) : p->clip;
+
+		const float h = qp_tanh(c) * gates[QP_OUTPUT_GATE];
+
+		qp_store_real(cell, i, c);
+		qp_store_real(hidden, i, h);
+		qp_store_real(output, row * p->units + unit, h);
 	}
 }
 

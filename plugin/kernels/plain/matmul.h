@@ -12,7 +12,7 @@ struct QP_UNPADDED qp_matmul {
 	/* Its type is that of both inputs. The operands' own rescales are not used. */
 	struct qp_binary each;
 	int32_t depth;
-	/* To int16, sums have 64 bits; to int8 they have 32, and wrap. */
+	/* To int16, sums have 64 bits; to int8 they have 32, and wrap. Float32 has no bias. */
 	enum qp_type out_type;
 	const int32_t *bias;
 };
@@ -53,6 +53,27 @@ static inline int64_t qp_run_product(const struct qp_matmul *p, const void *a, i
 	return sum;
 }
 
+static inline void qp_store_product(const struct qp_matmul *p, const void *a, int32_t i,
+                                    const void *b, int32_t j, void *out, int32_t index)
+{
+	if (p->out_type == QP_FLOAT32) {
+		float real = 0;
+
+		for (int32_t k = 0; k < p->depth; k++)
+			real += qp_load_f32(a, i + k) * qp_load_f32(b, j + k);
+		qp_store_real(out, index, real);
+		return;
+	}
+
+	const int64_t sum = qp_run_product(p, a, i, b, j) +
+	                    (p->bias ? p->bias[index % p->each.shape[QP_LAST_AXIS]] : 0);
+
+	qp_store(p->out_type, out, index,
+	         p->out_type == QP_INT16
+	                 ? qp_requantize_wide(sum, p->each.rescale, p->each.out)
+	                 : qp_requantize((int32_t)sum, p->each.rescale, p->each.out));
+}
+
 static inline void qp_plain_matmul(const struct qp_matmul *p, const void *a, const void *b,
                                    void *out)
 {
@@ -64,13 +85,7 @@ static inline void qp_plain_matmul(const struct qp_matmul *p, const void *a, con
 			j = qp_box_offset(at, each.b.strides);
 
 		for (int32_t column = 0; column < each.shape[QP_LAST_AXIS]; column++) {
-			const int64_t sum =
-				qp_run_product(p, a, i, b, j) + (p->bias ? p->bias[column] : 0);
-
-			qp_store(p->out_type, out, next++,
-			         p->out_type == QP_INT16
-			                 ? qp_requantize_wide(sum, each.rescale, each.out)
-			                 : qp_requantize((int32_t)sum, each.rescale, each.out));
+			qp_store_product(p, a, i, b, j, out, next++);
 			i += each.a.strides[QP_LAST_AXIS];
 			j += each.b.strides[QP_LAST_AXIS];
 		}

@@ -55,6 +55,7 @@ static inline struct qp_cost qp_no_extra_cost(const void *parameters)
 	ENTRY(ramp, qp_ramp, QP_RAMP_FIELDS) \
 	ENTRY(real, qp_real, QP_REAL_FIELDS) \
 	ENTRY(real_conv, qp_real_conv, QP_REAL_CONV_FIELDS) \
+	ENTRY(real_lstm_cell, qp_real_lstm_cell, QP_REAL_LSTM_CELL_FIELDS) \
 	ENTRY(real_pool, qp_real_pool, QP_REAL_POOL_FIELDS) \
 	ENTRY(real_resizing, qp_real_resizing, QP_REAL_RESIZING_FIELDS) \
 	ENTRY(real_rows, qp_real_rows, QP_REAL_ROWS_FIELDS) \
@@ -132,6 +133,7 @@ static inline struct qp_cost qp_no_extra_cost(const void *parameters)
 	ENTRY(QP_REAL_AVERAGE_POOL, qp_plain_real_average_pool, real_pool, 1, 1, qp_real_pool_cost) \
 	ENTRY(QP_REAL_L2_POOL, qp_plain_real_l2_pool, real_pool, 1, 1, qp_real_pool_cost) \
 	ENTRY(QP_REAL_MAX_POOL, qp_plain_real_max_pool, real_pool, 1, 1, qp_real_pool_cost) \
+	ENTRY(QP_REAL_LSTM_CELL, qp_plain_real_lstm_cell, real_lstm_cell, 3, 3, qp_lstm_cell_cost) \
 	ENTRY(QP_REAL_SOFTMAX, qp_plain_real_softmax, real_rows, 1, 1, qp_no_extra_cost) \
 	ENTRY(QP_REAL_LOG_SOFTMAX, qp_plain_real_log_softmax, real_rows, 1, 1, qp_no_extra_cost) \
 	ENTRY(QP_REAL_L2_NORMALIZE, qp_plain_real_l2_normalize, real_rows, 1, 1, qp_no_extra_cost) \

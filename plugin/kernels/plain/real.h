@@ -63,7 +63,7 @@ static inline double qp_exp_minus_one(double x)
 	return __builtin_fabs(x) < 0.5 ? qp_exp_series(x) : qp_exp(x) - 1;
 }
 
-static inline float qp_log(float x)
+static inline double qp_wide_log(float x)
 {
 	if (!(x > 0 && x < QP_INFINITY))
 		return x == 0 ? -QP_INFINITY : x < 0 ? QP_NAN : x;
@@ -73,7 +73,46 @@ static inline float qp_log(float x)
 
 	for (int term = 23; term > 0; term -= 2)
 		sum = 1.0 / term + sum * z * z;
-	return (float)(twos * QP_LOG_TWO + 2 * z * sum);
+	return twos * QP_LOG_TWO + 2 * z * sum;
+}
+
+static inline float qp_log(float x)
+{
+	return (float)qp_wide_log(x);
+}
+
+/* With the special cases of C's pow(). */
+static inline float qp_power(float x, float y)
+{
+	const float size = __builtin_fabsf(x);
+	const int whole = qp_nearest(y) == y, odd = whole && qp_nearest(y / 2) != y / 2;
+
+	if (y == 0 || x == 1 || (x == -1 && whole && !odd))
+		return 1;
+	if (x < 0 && size < QP_INFINITY && !whole)
+		return QP_NAN;
+
+	const float result = (float)qp_exp(y * qp_wide_log(size));
+	return odd ? __builtin_copysignf(result, x) : result;
+}
+
+/* What is left of x / y, with the sign of y. The long division is exact, as C's fmod() is. */
+static inline float qp_floored_remainder(float x, float y)
+{
+	const double divisor = __builtin_fabs(y);
+	double rest = __builtin_fabs(x);
+
+	if (!(rest < QP_INFINITY && divisor > 0))
+		return QP_NAN;
+	while (rest >= divisor) {
+		const double step =
+			divisor * qp_power_of_two(qp_exponent_of(rest) - qp_exponent_of(divisor));
+
+		rest -= step > rest ? step / 2 : step;
+	}
+
+	const float truncated = (float)__builtin_copysign(rest, x);
+	return truncated != 0 && (truncated < 0) != (y < 0) ? truncated + y : truncated;
 }
 
 /* Correctly rounded: no root of a float lies as near a tie as Newton's steps come in double. */
@@ -93,6 +132,11 @@ static inline float qp_tanh(float x)
 	const double grown = qp_exp_minus_one(-2 * __builtin_fabs(x));
 
 	return (float)__builtin_copysign(grown / (grown + 2), x);
+}
+
+static inline float qp_logistic(float x)
+{
+	return x > 16.619047f ? 1 : x < -9 ? (float)qp_exp(x) : 1 / (1 + (float)qp_exp(-x));
 }
 
 /* sin(x + quarters * pi / 2). */
@@ -201,7 +245,7 @@ static inline float qp_real_one(const struct qp_real *p, float x)
 	case QP_LOG:
 		return qp_log(x);
 	case QP_LOGISTIC:
-		return x > 16.619047f ? 1 : x < -9 ? (float)qp_exp(x) : 1 / (1 + (float)qp_exp(-x));
+		return qp_logistic(x);
 	case QP_NEG:
 		return -x;
 	case QP_ROUND:

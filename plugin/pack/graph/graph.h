@@ -48,6 +48,8 @@ enum qp_authority {
 	QP_BY_TFLITE_MICRO,
 	QP_BY_LITERT,
 	QP_BY_FLOAT_ORDER,
+	/* Its weights become float32 while packing. */
+	QP_BY_WIDENING,
 	QP_AUTHORITY_COUNT
 };
 
@@ -62,6 +64,8 @@ struct qp_graph {
 	uint32_t warm_up_samples;
 	/* A bit for each enum qp_authority that defines a part of the results. */
 	unsigned authorities;
+	/* Whether a float layer has quantized weights. For those LiteRT quantizes its input too. */
+	bool dynamic_range;
 	/* Whether the other arithmetic gives any layer another multiplier. */
 	bool arithmetic_matters;
 	/* What was asked for, with the defaults filled in. */

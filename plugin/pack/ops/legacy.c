@@ -48,8 +48,7 @@ void qp_legacy_convert_tensors(const struct qp_tflite *model, struct qp_lowering
 		/* Tensors may share one buffer of the file, so its size does not bound this. */
 		converted_bytes += tensor->bytes;
 		if (converted_bytes > QP_MAX_MODEL_BYTES) {
-			lowering->details[i].flaw =
-				"takes the constants past the limit on a model's size";
+			lowering->details[i].flaw = QP_TOO_MANY_CONSTANTS;
 			continue;
 		}
 		uint8_t *data = qp_duplicate(&graph->memory, tensor->data, tensor->bytes);

@@ -24,14 +24,29 @@ const struct qp_tensor_details *qp_op_details(const struct qp_op *op,
 
 bool qp_refuse_type(struct qp_op *op, const struct qp_tensor *tensor)
 {
-	int type = qp_op_details(op, tensor)->stored_type;
-	const char *advice = qp_type_advice(op->lowering->scheme, type);
+	const struct qp_tensor_details *details = qp_op_details(op, tensor);
 
 	op->refused_type = true;
-	if (advice)
-		return qp_refuse(op, "%s", advice);
+	if (details->narrow && !tensor->data)
+		return qp_refuse(
+			op, "only weights can be %s; convert with activations of float32 or int8",
+			qp_stored_type_name(details->stored_type));
 	return qp_refuse(op, "tensors of type %s are not supported here; see docs/operators.md",
-	                 qp_stored_type_name(type));
+	                 qp_stored_type_name(details->stored_type));
+}
+
+bool qp_op_operand(struct qp_op *op, const struct qp_tensor *tensor, bool may_be_state)
+{
+	const struct qp_tensor_details *details = qp_op_details(op, tensor);
+
+	if (details->stored_type == QP_STORED_RESOURCE && may_be_state)
+		return true;
+	if (details->variable && !may_be_state)
+		return qp_refuse(op, "tensor '%s' is a variable, which only LSTM and SVDF can use",
+		                 tensor->name);
+	if (!details->known_type)
+		return qp_refuse_type(op, tensor);
+	return !details->flaw || qp_refuse(op, "tensor '%s' %s", tensor->name, details->flaw);
 }
 
 int32_t qp_option_byte(const struct qp_op *op, int field)
@@ -103,7 +118,6 @@ bool qp_op_int8_or_16(struct qp_op *op, const struct qp_tensor *input)
 
 bool qp_op_real(struct qp_op *op, const struct qp_tensor *input)
 {
-	op->authority = QP_BY_FLOAT_ORDER;
 	return qp_op_type(op, input, QPLUG_FLOAT32) && qp_op_type(op, op->out[0], QPLUG_FLOAT32) &&
 	       qp_op_rank(op, input, -1);
 }

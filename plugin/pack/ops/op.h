@@ -7,7 +7,7 @@
 
 #include <limits.h>
 
-#include "plugin/pack/tflite/scheme.h"
+#include "plugin/pack/tflite/tflite.h"
 
 /* The most inputs that an operator has, unless it takes any number. */
 #define QP_FIXED_INPUTS 24
@@ -19,11 +19,13 @@ struct qp_lowering {
 	struct qp_tensor_details *details;
 	/* How many tensors both lists can hold. */
 	int room;
-	enum qp_scheme scheme;
 	/* Whether the ratios that TFLite Micro moved to double in October 2026 are taken so. */
 	bool newer_arithmetic;
-	/* What the operators so far have used of two limits. */
+	/* The real values of each of the model's quantized constants, once they are asked for. */
+	const float **widened;
+	/* What the operators so far have used of three limits. */
 	double precomputed;
+	size_t widened_bytes;
 	int64_t time_steps;
 };
 
@@ -44,8 +46,6 @@ struct qp_op {
 	/* It runs before the first sample, to give variables their first values. */
 	bool once;
 	enum qp_authority authority;
-	/* It has turned quantized constants into float32. */
-	bool widens;
 	const char *refusal;
 	/* The refusal holds whatever the shapes are. */
 	bool refused_type;
@@ -72,8 +72,6 @@ struct qp_operator_kind {
 	bool many_outputs, no_output;
 	/* A bit for each input that may be a handle or a variable tensor. */
 	uint32_t state_inputs;
-	/* Whether TFLite Micro lacks it for integers. */
-	bool litert_only;
 	bool custom;
 };
 
@@ -91,6 +89,8 @@ bool qp_refuse_type(struct qp_op *op, const struct qp_tensor *tensor);
 
 const struct qp_tensor_details *qp_op_details(const struct qp_op *op,
                                               const struct qp_tensor *tensor);
+/* Checks that some kernel could use the tensor. Handles and variable tensors are state. */
+bool qp_op_operand(struct qp_op *op, const struct qp_tensor *tensor, bool may_be_state);
 
 /* An integer, enumeration or boolean field of the options; 0 if absent. */
 int32_t qp_option_byte(const struct qp_op *op, int field);

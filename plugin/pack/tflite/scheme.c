@@ -2,15 +2,10 @@
 
 #include <string.h>
 
-#define CONVERT_TO_INT8                                                                            \
-	"convert with optimizations = [tf.lite.Optimize.DEFAULT], a representative_dataset and "   \
-	"target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]"
-
-static const char weights_only[] = "only the weights are quantized (dynamic range or float16), and "
-				   "activations are float32; " CONVERT_TO_INT8;
-
 /* A set of stored types, with a bit for each. */
 #define TYPE(type) (UINT32_C(1) << ((type) & 31))
+#define BYTES (TYPE(QP_STORED_INT8) | TYPE(QP_STORED_UINT8))
+#define NARROW (TYPE(QP_STORED_FLOAT16) | TYPE(QP_STORED_BFLOAT16) | TYPE(QP_STORED_INT4))
 
 static enum qp_scheme operator_scheme(const struct qp_tflite *model,
                                       const struct qp_operator *stored)
@@ -32,11 +27,9 @@ static enum qp_scheme operator_scheme(const struct qp_tflite *model,
 	if (results & constant & TYPE(QP_STORED_UINT8))
 		return QP_SCHEME_LEGACY_UINT8;
 	if (results & TYPE(QP_STORED_FLOAT32) &&
-	    constant & (TYPE(QP_STORED_INT8) | TYPE(QP_STORED_UINT8) | TYPE(QP_STORED_FLOAT16)))
+	    (constant & BYTES || (constant | computed) & NARROW))
 		return QP_SCHEME_WEIGHTS_ONLY;
-	return (computed | results) & (TYPE(QP_STORED_INT8) | TYPE(QP_STORED_UINT8))
-	               ? QP_SCHEME_INT8
-	               : QP_SCHEME_FLOAT;
+	return (computed | results) & BYTES ? QP_SCHEME_INT8 : QP_SCHEME_FLOAT;
 }
 
 /* Whether the tensor is a matrix or a filter of float32 weights. */
@@ -74,22 +67,6 @@ const char *qp_scheme_name(enum qp_scheme scheme)
 	};
 
 	return names[scheme];
-}
-
-const char *qp_type_advice(enum qp_scheme scheme, int stored_type)
-{
-	switch (stored_type) {
-	case QP_STORED_FLOAT32:
-		if (scheme == QP_SCHEME_WEIGHTS_ONLY)
-			return weights_only;
-		if (scheme == QP_SCHEME_FLOAT)
-			return "this is a float32 model, not a quantized one; " CONVERT_TO_INT8;
-		return "this part of the model computes in float32; " CONVERT_TO_INT8;
-	case QP_STORED_FLOAT16:
-		return weights_only;
-	default:
-		return NULL;
-	}
 }
 
 const char *qp_operator_advice(const struct qp_operator *stored)

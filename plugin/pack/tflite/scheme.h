@@ -1,4 +1,4 @@
-/* What kind of model a file holds, and what to tell someone whose kind does not pack. */
+/* What kind of model a file holds, and what to tell someone whose operator has no kernel. */
 #ifndef QP_SCHEME_H
 #define QP_SCHEME_H
 
@@ -17,8 +17,6 @@ enum qp_scheme {
 enum qp_scheme qp_tflite_scheme(const struct qp_tflite *model);
 const char *qp_scheme_name(enum qp_scheme scheme);
 
-/* Why a kernel does not take this type, or NULL if there is no more to say than that. */
-const char *qp_type_advice(enum qp_scheme scheme, int stored_type);
 /* Why there is no kernel for this operator. */
 const char *qp_operator_advice(const struct qp_operator *stored);
 

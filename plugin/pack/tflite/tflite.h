@@ -6,6 +6,7 @@
 #include "plugin/pack/tflite/flatbuffer.h"
 
 #define QP_DAMAGED_MODEL "the model is cut short or damaged; copy or convert it again"
+#define QP_TOO_MANY_CONSTANTS "takes the constants past the limit on a model's size"
 
 /* The schema's TensorType. */
 enum qp_stored_type {
@@ -18,6 +19,8 @@ enum qp_stored_type {
 	QP_STORED_INT16 = 7,
 	QP_STORED_INT8 = 9,
 	QP_STORED_RESOURCE = 13,
+	QP_STORED_INT4 = 17,
+	QP_STORED_BFLOAT16 = 18,
 };
 
 /* What the file says of a tensor, beyond its struct qp_tensor. */
@@ -25,6 +28,8 @@ struct qp_tensor_details {
 	int stored_type;
 	/* Whether `type` in the struct qp_tensor stands for it. */
 	bool known_type;
+	/* Whether that type is wider, and so stands only for a constant, which has been widened. */
+	bool narrow;
 	bool variable;
 	bool open_rank;
 	/* A bit for each axis whose size the converter left open. */
@@ -91,7 +96,7 @@ int qp_assigned_handle(const struct qp_operator *stored);
 struct qp_tensor qp_stored_tensor(const struct qp_tensor *tensor,
                                   const struct qp_tensor_details *details);
 
-/* The schema's names (tflite_names.c). An unknown operator gives NULL. */
+/* The schema's names (names.c). An unknown operator gives NULL. */
 const char *qp_builtin_name(int64_t code);
 const char *qp_stored_type_name(int type);
 

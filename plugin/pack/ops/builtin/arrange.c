@@ -279,7 +279,7 @@ const struct qp_operator_kind qp_arrange_operators[] = {
 	{ "PAD", { 2, 3 }, .lower = lower_pad },
 	{ "PADV2", { 2, 3 }, .lower = lower_pad },
 	{ "REVERSE_V2", { 2, 2 }, .lower = lower_reverse },
-	{ "TILE", { 2, 2 }, .lower = lower_tile, .litert_only = true },
+	{ "TILE", { 2, 2 }, .lower = lower_tile },
 	{ "TRANSPOSE", { 2, 2 }, .lower = lower_transpose },
 	{ 0 },
 };

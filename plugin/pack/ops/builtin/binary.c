@@ -162,8 +162,6 @@ static bool emit_combined(struct qp_op *op)
 	    !qp_op_type(op, op->out[0], p.operation >= QP_EQUAL ? QPLUG_BOOL : a->type) ||
 	    !read_bounds(op, &p) || !qp_op_broadcast(op, p.shape, &p.a, &p.b))
 		return false;
-	if (p.type == QP_FLOAT32)
-		op->authority = QP_BY_FLOAT_ORDER;
 	if (p.type == QP_INT8) {
 		p.a.rescale = qp_rescale_of(a->scale);
 		p.b.rescale = qp_rescale_of(b->scale);
@@ -174,11 +172,12 @@ static bool emit_combined(struct qp_op *op)
 
 static bool arithmetic(struct qp_op *op)
 {
-	const enum qplug_type type = op->in[0]->type;
+	return op->in[0]->type == QPLUG_BOOL ? qp_refuse_type(op, op->in[0]) : emit_combined(op);
+}
 
-	if (type == QPLUG_BOOL || (type == QPLUG_FLOAT32 && op->variant == QP_REMAINDER))
-		return qp_refuse_type(op, op->in[0]);
-	return emit_combined(op);
+static bool real_arithmetic(struct qp_op *op)
+{
+	return qp_op_real(op, op->in[0]) && emit_combined(op);
 }
 
 static bool compare_quantized(struct qp_op *op)
@@ -251,8 +250,9 @@ const struct qp_operator_kind qp_binary_operators[] = {
 	{ "MINIMUM", { 2, 2 }, lower_extreme, arithmetic, .variant = QP_SMALLER },
 	{ "MUL", { 2, 2 }, lower_mul, arithmetic, .variant = QP_TIMES, .options_type = 21 },
 	{ "NOT_EQUAL", { 2, 2 }, compare_quantized, emit_combined, .variant = QP_NOT_EQUAL },
-	{ "PRELU", { 2, 2 }, .lower = lower_prelu },
-	{ "SELECT", { 3, 3 }, lower_select, .variant = true, .litert_only = true },
+	{ "POW", { 2, 2 }, real_arithmetic, .variant = QP_POWER },
+	{ "PRELU", { 2, 2 }, lower_prelu, real_arithmetic, .variant = QP_LEAK },
+	{ "SELECT", { 3, 3 }, lower_select, .variant = true },
 	{ "SELECT_V2", { 3, 3 }, .lower = lower_select },
 	{ "SQUARED_DIFFERENCE",
 	  { 2, 2 },

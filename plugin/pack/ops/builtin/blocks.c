@@ -143,7 +143,7 @@ static bool lower_batch_to_space(struct qp_op *op)
 const struct qp_operator_kind qp_blocks_operators[] = {
 	{ "BATCH_TO_SPACE_ND", { 3, 3 }, .lower = lower_batch_to_space },
 	{ "DEPTH_TO_SPACE", { 1, 1 }, lower_depth_blocks, .options_type = 94 },
-	{ "SPACE_TO_BATCH_ND", { 3, 3 }, lower_space_to_batch, .litert_only = true },
+	{ "SPACE_TO_BATCH_ND", { 3, 3 }, .lower = lower_space_to_batch },
 	{ "SPACE_TO_DEPTH", { 1, 1 }, lower_depth_blocks, .variant = true, .options_type = 19 },
 	{ 0 },
 };

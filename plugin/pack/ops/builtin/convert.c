@@ -1,6 +1,7 @@
 /* Operators that change the type of each element. */
 #include "plugin/pack/ops/legacy.h"
 #include "plugin/pack/ops/parts/elementwise.h"
+#include "plugin/pack/ops/parts/widen.h"
 #include "plugin/pack/ops/quantization.h"
 
 static bool check_quantized(struct qp_op *op, const struct qp_tensor *tensor)
@@ -54,14 +55,22 @@ static bool lower_quantize(struct qp_op *op)
 		op, (struct qp_ramp){ .above = ratio, .below = ratio, .out = qp_full_range(out) });
 }
 
+/* The reader has expanded a constant that is sparse or of float16. */
+static bool pass_constant(struct qp_op *op)
+{
+	return qp_op_result(op, op->out[0], qp_shape_of(op->in[0])) &&
+	       qp_op_alias(op, op->in[0], op->out[0]);
+}
+
 static bool lower_dequantize(struct qp_op *op)
 {
 	if (op->out[0]->type != QPLUG_FLOAT32)
 		return qp_refuse(op, "its output is %s, expected float32",
 		                 qplug_type_name(op->out[0]->type));
-	if (op->folds && qp_op_details(op, op->in[0])->scales.count > 1)
-		return qp_refuse_type(op, op->out[0]);
-	return convert_float(op, op->in[0]);
+	if (!op->in[0]->data || qp_op_details(op, op->in[0])->stored_type == QP_STORED_UINT8)
+		return convert_float(op, op->in[0]);
+	op->in[0] = qp_op_widened(op, op->in[0]);
+	return op->in[0] && pass_constant(op);
 }
 
 static bool lower_cast(struct qp_op *op)
@@ -83,6 +92,7 @@ static bool lower_cast(struct qp_op *op)
 
 const struct qp_operator_kind qp_convert_operators[] = {
 	{ "CAST", { 1, 1 }, .lower = lower_cast },
+	{ "DENSIFY", { 1, 1 }, .lower = pass_constant },
 	{ "DEQUANTIZE", { 1, 1 }, .lower = lower_dequantize },
 	{ "QUANTIZE", { 1, 1 }, .lower = lower_quantize },
 	{ 0 },

@@ -1,5 +1,5 @@
 /* Operators whose indices may be computed at run time. */
-#include "plugin/pack/ops/op.h"
+#include "plugin/pack/ops/parts/widen.h"
 
 static bool check_indices(struct qp_op *op, const struct qp_tensor *indices)
 {
@@ -98,10 +98,12 @@ static bool lower_gather_nd(struct qp_op *op)
 
 static bool lower_embedding_lookup(struct qp_op *op)
 {
+	const struct qp_tensor *table =
+		op->out[0]->type == QPLUG_FLOAT32 ? qp_op_widened(op, op->in[1]) : op->in[1];
 	int axis;
 
-	return qp_op_axis(op, 0, op->in[1]->rank, &axis) &&
-	       gather(op, op->in[1], op->in[0], (struct indexing){ 0, 0, 1, op->in[0]->rank });
+	return table && qp_op_axis(op, 0, table->rank, &axis) &&
+	       gather(op, table, op->in[0], (struct indexing){ 0, 0, 1, op->in[0]->rank });
 }
 
 static bool lower_update_slice(struct qp_op *op)

@@ -1,10 +1,10 @@
 /* Products of matrices. */
 #include <math.h>
-#include <string.h>
 
+#include "plugin/pack/ops/parts/elementwise.h"
 #include "plugin/pack/ops/parts/moves.h"
 #include "plugin/pack/ops/parts/weights.h"
-#include "plugin/pack/ops/quantization.h"
+#include "plugin/pack/ops/parts/widen.h"
 
 enum {
 	ACTIVATION = 0,
@@ -20,8 +20,7 @@ static bool check_bias_scale(struct qp_op *op)
 	const struct qp_tensor *const scaled[] = { op->in[0], op->in[1], op->out[0], bias };
 	double expected = (double)op->in[0]->scale * op->in[1]->scale;
 
-	if (!bias || op->in[0]->type == QPLUG_FLOAT32 ||
-	    qp_op_details(op, op->in[1])->scales.count != 1 ||
+	if (!bias || qp_op_details(op, op->in[1])->scales.count != 1 ||
 	    fabs(expected - bias->scale) <= 0.02 * op->out[0]->scale)
 		return true;
 	for (int i = 0; i < 4; i++)
@@ -45,14 +44,16 @@ static struct qp_layer matmul_layer(struct qp_op *op, struct qp_shape a, struct 
 	struct qp_matmul p = {
 		.each = { .a.zero = op->in[0]->zero_point,
 		          .b.zero = op->in[1]->zero_point,
-		          .rescale = qp_op_product_rescale(op, op->in[0]->scale, op->in[1]->scale,
-		                                           op->out[0]->scale),
-		          .out = qp_full_range(op->out[0]),
 		          .type = qp_tensor_type(op->in[0]) },
 		.depth = (int32_t)a.size[a.rank - 1],
 		.out_type = qp_tensor_type(op->out[0]),
 	};
 
+	if (p.out_type != QP_FLOAT32) {
+		p.each.rescale = qp_op_product_rescale(op, op->in[0]->scale, op->in[1]->scale,
+		                                       op->out[0]->scale);
+		p.each.out = qp_full_range(op->out[0]);
+	}
 	qp_shape_pad(result, p.each.shape);
 	for (int axis = 0; axis < QP_LAST_AXIS; axis++) {
 		p.each.a.strides[axis] = from_a.strides[axis];
@@ -61,15 +62,36 @@ static struct qp_layer matmul_layer(struct qp_op *op, struct qp_shape a, struct 
 	return (struct qp_layer){ .kernel = QP_MATMUL, .matmul = p };
 }
 
-static bool emit_with_computed_weights(struct qp_op *op, const struct qp_window *w)
+/* The bias, which may be computed too, is added by a second layer. */
+static bool emit_computed_reals(struct qp_op *op, struct qp_shape rows, struct qp_shape result)
 {
-	const struct qp_shape rows = { 2, { w->in.width, w->in.channels } };
-	const struct qp_shape result = { 2, { w->out.width, w->out.channels } };
-	int32_t *bias = qp_op_table(op, w->out.channels, sizeof(*bias));
+	const struct qp_shape row = { 1, { result.size[1] } };
+	const struct qp_tensor *weights = qp_op_widened(op, op->in[1]), *bias = op->in[2];
+	struct qp_tensor *sums = weights ? qp_op_temporary(op, op->out[0], result) : NULL;
+	struct qp_bounds bounds;
+
+	if (!sums || !qp_op_finite_bounds(op, ACTIVATION, &bounds))
+		return false;
+	if (!bias)
+		bias = qp_op_real_constant(op, row, qp_op_table(op, row.size[0], sizeof(float)));
+	if (!bias || !qp_op_type(op, bias, QPLUG_FLOAT32))
+		return false;
+	if (qp_tensor_elements(bias) != row.size[0])
+		return qp_refuse(op, "the bias has %d values, expected %d",
+		                 qp_tensor_elements(bias), (int)row.size[0]);
+	return qp_op_emit(op, matmul_layer(op, rows, qp_shape_of(weights), result), op->in[0],
+	                  weights, sums) &&
+	       qp_op_emit(op, qp_real_combine_layer(QP_PLUS, result, row, bounds), sums, bias,
+	                  op->out[0]);
+}
+
+static bool emit_computed(struct qp_op *op, struct qp_shape rows, struct qp_shape result)
+{
+	int32_t *bias = qp_op_table(op, result.size[1], sizeof(*bias));
 	struct qp_range range;
 
 	if (!qp_op_int8(op, op->in[0]) || !qp_op_int8(op, op->in[1]) ||
-	    !qp_op_bias(op, op->in[2], w->out.channels, bias) ||
+	    !qp_op_bias(op, op->in[2], (int32_t)result.size[1], bias) ||
 	    !qp_op_activation(op, ACTIVATION, &range))
 		return false;
 
@@ -103,18 +125,23 @@ static bool emit_legacy(struct qp_op *op, struct qp_layer layer)
 static bool lower_fully_connected(struct qp_op *op)
 {
 	const struct qp_tensor *input = op->in[0], *weights = op->in[1];
-	const bool computed = !weights->data && !qp_op_is_legacy(op, input);
+	const bool real = input->type == QPLUG_FLOAT32;
+	const bool computed = (!weights->data && !qp_op_is_legacy(op, input)) ||
+	                      (real && op->in[2] && !op->in[2]->data);
 
 	if (!qp_op_quantized_or_real(op, input) ||
-	    !(computed ? qp_op_rank(op, weights, 2) : qp_op_weights(op, weights, 2)) ||
-	    !check_bias_scale(op))
+	    !(computed && !weights->data ? qp_op_rank(op, weights, 2)
+	                                 : qp_op_weights(op, weights, 2)) ||
+	    !(real || check_bias_scale(op)))
 		return false;
 	if (qp_option_byte(op, WEIGHTS_FORMAT))
 		return qp_refuse(op, "shuffled weights are not supported; convert with the default "
 		                     "weights format");
 
 	int32_t channels = weights->shape[0], depth = weights->shape[1];
-	struct qp_shape shape = { 2, { qp_tensor_elements(input) / depth, channels } };
+	const struct qp_shape rows = { 2, { qp_tensor_elements(input) / depth, depth } };
+	const struct qp_shape result = { 2, { rows.size[0], channels } };
+	struct qp_shape shape = result;
 	struct qp_layer layer = qp_product_layer(input, depth, channels);
 
 	if (qp_tensor_elements(input) % depth)
@@ -127,7 +154,7 @@ static bool lower_fully_connected(struct qp_op *op)
 	if (!qp_op_result(op, op->out[0], shape))
 		return false;
 	if (computed)
-		return emit_with_computed_weights(op, &layer.conv.window);
+		return (real ? emit_computed_reals : emit_computed)(op, rows, result);
 	if (!qp_op_weighted(op, &layer, input, op->in[2],
 	                    (struct qp_weighted_fields){ ACTIVATION, BIAS_TYPE }))
 		return false;
@@ -159,6 +186,10 @@ static bool emit_as_fully_connected(struct qp_op *op, const struct qp_matmul *p,
 	const int32_t channels = p->each.shape[QP_LAST_AXIS];
 	struct qp_layer layer = qp_product_layer(a, p->depth, channels);
 
+	if (a->type == QPLUG_FLOAT32)
+		return qp_op_real_weighted(op, &layer, b, NULL,
+		                           qp_activation_bounds(QP_NO_ACTIVATION)) &&
+		       qp_op_emit(op, layer, a, NULL, op->out[0]);
 	layer.conv.out = p->each.out;
 	layer.conv.weights = b->data;
 	layer.conv.bias = qp_op_table(op, channels, sizeof(int32_t));
@@ -173,7 +204,13 @@ static bool lower_batch_matmul(struct qp_op *op)
 		SWAP_B
 	};
 
-	if (!qp_op_int8_or_16(op, op->in[0]) || !qp_op_int8_or_16(op, op->in[1]))
+	if (!qp_op_quantized_or_real(op, op->in[0]))
+		return false;
+	if (op->in[0]->type == QPLUG_FLOAT32) {
+		op->lowering->graph->dynamic_range |= qp_is_quantized(op->in[1]);
+		op->in[1] = qp_op_widened(op, op->in[1]);
+	}
+	if (!op->in[1] || !qp_op_quantized_or_real(op, op->in[1]))
 		return false;
 	if (op->in[0]->rank < 2 || op->in[1]->rank < 2)
 		return qp_refuse_weights(op, op->in[0]);
@@ -194,7 +231,7 @@ static bool lower_batch_matmul(struct qp_op *op)
 		return false;
 
 	const struct qp_layer layer = matmul_layer(op, qp_shape_of(a), qp_shape_of(b), shape);
-	if (b->data && b->type == QPLUG_INT8 && !b->zero_point &&
+	if (b->data && b->type != QPLUG_INT16 && !b->zero_point &&
 	    qp_tensor_elements(b) == columns * depth)
 		return emit_as_fully_connected(op, &layer.matmul, a, b);
 	return qp_op_emit(op, layer, a, b, op->out[0]);

@@ -76,8 +76,6 @@ static bool emit_reduction(struct qp_op *op, enum qp_operation operation, bool d
 
 	if (!qp_op_type(op, op->out[0], input->type) || !start_reduction(op, &p.reduced))
 		return false;
-	if (p.type == QP_FLOAT32)
-		op->authority = QP_BY_FLOAT_ORDER;
 	qp_shape_pad(qp_shape_of(input), p.shape);
 	p.count = divides ? qp_tensor_elements(input) / qp_tensor_elements(op->out[0]) : 0;
 	if (!as_max_pool(&p, &layer))
@@ -223,13 +221,7 @@ const struct qp_operator_kind qp_reduce_operators[] = {
 	{ "CUMSUM", { 2, 2 }, lower_cumsum, .options_type = 102 },
 	{ "MEAN", { 2, 2 }, lower_sum, real_mean, .variant = QP_QUOTIENT, .options_type = 27 },
 	{ "REDUCE_ALL", { 2, 2 }, NULL, reduce_numbers, .variant = QP_SMALLER, .options_type = 27 },
-	{ "REDUCE_ANY",
-	  { 2, 2 },
-	  NULL,
-	  reduce_numbers,
-	  .variant = QP_LARGER,
-	  .options_type = 27,
-	  .litert_only = true },
+	{ "REDUCE_ANY", { 2, 2 }, NULL, reduce_numbers, .variant = QP_LARGER, .options_type = 27 },
 	{ "REDUCE_MAX",
 	  { 2, 2 },
 	  lower_extreme,
@@ -242,13 +234,7 @@ const struct qp_operator_kind qp_reduce_operators[] = {
 	  reduce_numbers,
 	  .variant = QP_SMALLER,
 	  .options_type = 27 },
-	{ "REDUCE_PROD",
-	  { 2, 2 },
-	  NULL,
-	  reduce_numbers,
-	  .variant = QP_TIMES,
-	  .options_type = 27,
-	  .litert_only = true },
+	{ "REDUCE_PROD", { 2, 2 }, NULL, reduce_numbers, .variant = QP_TIMES, .options_type = 27 },
 	{ "SUM", { 2, 2 }, lower_sum, reduce_numbers, .variant = QP_PLUS, .options_type = 27 },
 	{ 0 },
 };

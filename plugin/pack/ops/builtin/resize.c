@@ -108,9 +108,9 @@ static const struct qp_tensor *pick(struct qp_op *op, const struct qp_tensor *in
 
 static bool check_types(struct qp_op *op, struct mode mode)
 {
-	if (op->in[0]->type == QPLUG_FLOAT32)
-		return qp_op_real(op, op->in[0]);
-	return (mode.kernel == QP_RESIZE_NEAREST ? qp_op_int8_or_16 : qp_op_int8)(op, op->in[0]);
+	if (mode.kernel == QP_RESIZE_BILINEAR && op->in[0]->type == QPLUG_INT16)
+		return qp_refuse_type(op, op->in[0]);
+	return qp_op_quantized_or_real(op, op->in[0]);
 }
 
 static bool resize(struct qp_op *op, struct mode mode)

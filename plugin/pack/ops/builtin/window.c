@@ -231,6 +231,7 @@ const struct qp_operator_kind qp_window_operators[] = {
 	  .options_type = 5 },
 	{ "CONV_2D", { 2, 3 }, .lower = lower_conv, .options_type = 1 },
 	{ "DEPTHWISE_CONV_2D", { 2, 3 }, .lower = lower_depthwise, .options_type = 2 },
+	{ "L2_POOL_2D", { 1, 1 }, real_pool, .variant = QP_REAL_L2_POOL, .options_type = 5 },
 	{ "MAX_POOL_2D",
 	  { 1, 1 },
 	  lower_max_pool,

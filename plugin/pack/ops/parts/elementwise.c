@@ -32,10 +32,10 @@ bool qp_op_ramp(struct qp_op *op, struct qp_ramp ramp)
 	       qp_op_emit_bytewise(op, layer, on_all_bytes, 0);
 }
 
-static struct qp_operand operand_of(const struct qp_tensor *tensor)
+static struct qp_operand operand_of(struct qp_shape shape, int32_t zero)
 {
-	struct qp_operand operand = { .zero = tensor->zero_point };
-	const struct qp_view view = qp_broadcast_view(qp_shape_of(tensor));
+	struct qp_operand operand = { .zero = zero };
+	const struct qp_view view = qp_broadcast_view(shape);
 
 	memcpy(operand.strides, view.strides, sizeof(view.strides));
 	return operand;
@@ -58,7 +58,21 @@ bool qp_op_broadcast(struct qp_op *op, int32_t padded[QP_MAX_RANK], struct qp_op
 	    !qp_op_broadcast_shape(op, &shape, op->in[1]))
 		return false;
 	qp_shape_pad(shape, padded);
-	*a = operand_of(op->in[0]);
-	*b = operand_of(op->in[1]);
+	*a = operand_of(qp_shape_of(op->in[0]), op->in[0]->zero_point);
+	*b = operand_of(qp_shape_of(op->in[1]), op->in[1]->zero_point);
 	return qp_op_result(op, op->out[0], shape);
+}
+
+struct qp_layer qp_real_combine_layer(enum qp_operation operation, struct qp_shape a,
+                                      struct qp_shape b, struct qp_bounds bounds)
+{
+	struct qp_combine p = { .a = operand_of(a, 0),
+		                .b = operand_of(b, 0),
+		                QP_FLOAT32,
+		                operation,
+		                bounds.min,
+		                bounds.max };
+
+	qp_shape_pad(a, p.shape);
+	return (struct qp_layer){ .kernel = QP_COMBINE, .combine = p };
 }

@@ -2,7 +2,7 @@
 #ifndef QP_OPS_PARTS_ELEMENTWISE_H
 #define QP_OPS_PARTS_ELEMENTWISE_H
 
-#include "plugin/pack/ops/op.h"
+#include "plugin/pack/ops/quantization.h"
 
 /*
  * Emits a layer from the operator's one or two inputs, of which only one varies. Between bytes, it
@@ -19,5 +19,8 @@ bool qp_op_broadcast_shape(struct qp_op *op, struct qp_shape *shape, const struc
 /* Gives the result of two inputs its shape, and fills in all but the rescales. */
 bool qp_op_broadcast(struct qp_op *op, int32_t padded[QP_MAX_RANK], struct qp_operand *a,
                      struct qp_operand *b);
+/* An operation on float32 tensors, of which the second is broadcast to the first. */
+struct qp_layer qp_real_combine_layer(enum qp_operation operation, struct qp_shape a,
+                                      struct qp_shape b, struct qp_bounds bounds);
 
 #endif

@@ -7,7 +7,9 @@
 
 bool qp_op_weights(struct qp_op *op, const struct qp_tensor *weights, int rank)
 {
-	if (op->out[0]->type != QPLUG_FLOAT32 && !qp_op_type(op, weights, QPLUG_INT8))
+	if (op->out[0]->type == QPLUG_FLOAT32)
+		op->lowering->graph->dynamic_range |= qp_is_quantized(weights);
+	else if (!qp_op_type(op, weights, QPLUG_INT8))
 		return false;
 	if (!weights->data)
 		return qp_refuse(op, "its weights are computed at run time; only constant weights "

@@ -1,4 +1,4 @@
-#include "plugin/pack/ops/cut.h"
+#include "plugin/pack/ops/model/cut.h"
 
 #include <qplug/abi.h>
 #include <string.h>

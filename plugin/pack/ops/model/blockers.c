@@ -1,4 +1,4 @@
-#include "plugin/pack/ops/blockers.h"
+#include "plugin/pack/ops/model/blockers.h"
 
 #include <string.h>
 

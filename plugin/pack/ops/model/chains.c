@@ -1,4 +1,4 @@
-#include "plugin/pack/ops/chains.h"
+#include "plugin/pack/ops/model/chains.h"
 
 /* A tensor whose every element is a function of the byte at the same place in `source`. */
 struct chain {
