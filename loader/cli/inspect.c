@@ -81,6 +81,10 @@ int qp_command_inspect(int argc, char **argv)
 	struct qplug_error error;
 	struct qplug_file *file;
 
+#ifdef QP_WITH_PACK
+	if (argc > 3 && strcmp(argv[1], "--tensors") == 0)
+		return qp_inspect_tensors(argv + 2, argc - 2);
+#endif
 	qp_parse_arguments(&argp, argc, argv, &options);
 	if (qp_is_model(options.path))
 		return inspect_model(&options);

@@ -8,6 +8,8 @@
 
 /* Describes a .tflite file, and returns the exit status. */
 int qp_inspect_model(const char *path, bool json);
+/* `inspect --tensors ports|whole MODEL [SIGNATURE [SHAPE...]]`, for the Python module alone. */
+int qp_inspect_tensors(char **words, int count);
 
 void qp_print_library_tables(struct qplug_file *file, const struct qplug_description *description);
 void qp_print_library_json(struct qplug_file *file, const struct qplug_description *description);

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void add_ports(struct qp_text_table *table, const char *kind,
                       const struct qp_summary_port *ports, int count)
@@ -105,5 +106,22 @@ int qp_inspect_model(const char *path, bool json)
 	else
 		print_tables(path, &model);
 	qp_summary_release(&model);
+	return status;
+}
+
+int qp_inspect_tensors(char **words, int count)
+{
+	const struct qplug_packing packing = { .signature = count > 2 ? words[2] : NULL,
+		                               .shape_count = count > 3 ? (size_t)count - 3 : 0,
+		                               .shapes = count > 3 ? (const char **)words + 3
+		                                                   : NULL };
+	struct qp_problems problems = { 0 };
+	json_t *tensors =
+		qp_tensors_json(words[1], packing, strcmp(words[0], "whole") == 0, &problems);
+	const int status = tensors ? EXIT_SUCCESS : qp_fail("%s: %s", words[1], problems.lines[0]);
+
+	if (tensors)
+		qp_print_json(tensors);
+	qp_problems_release(&problems);
 	return status;
 }

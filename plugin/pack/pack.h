@@ -182,4 +182,11 @@ bool qp_summary_open(const char *path, struct qp_summary *summary);
 struct json_t *qp_summary_json(const struct qp_summary *summary);
 void qp_summary_release(struct qp_summary *summary);
 
+/*
+ * A model's tensors and signature under the file's own indices, as a new Jansson object; or NULL
+ * after adding one problem. Without `whole` it lists only the ports, and does not lower the model.
+ */
+struct json_t *qp_tensors_json(const char *path, struct qplug_packing packing, bool whole,
+                               struct qp_problems *problems);
+
 #endif

@@ -21,7 +21,13 @@ static const struct qp_port *find_port(const struct qp_port *ports, int count, c
 	return NULL;
 }
 
-/* [NAME=]1xHxWxC. */
+void qp_tflite_open_shapes(struct qp_tflite *model)
+{
+	for (int i = 0; i < model->tensor_count; i++)
+		model->details[i].open_rank = true;
+}
+
+/* [NAME=]1xHxWxC[:force]. */
 static bool fix_shape(struct qp_tflite *model, const char *argument, struct qp_arena *memory,
                       struct qp_problems *problems)
 {
@@ -40,6 +46,14 @@ static bool fix_shape(struct qp_tflite *model, const char *argument, struct qp_a
 		                  "inspect lists their names",
 		                  argument);
 
+	char *suffix = strchr(rest, ':');
+	const bool forced = suffix && strcmp(suffix, ":force") == 0;
+
+	if (forced) {
+		*suffix = '\0';
+		qp_tflite_open_shapes(model);
+	}
+
 	struct qp_tensor *tensor = &model->tensors[port->tensor];
 	struct qp_tensor_details *details = &model->details[port->tensor];
 	int rank = 0;
@@ -51,7 +65,7 @@ static bool fix_shape(struct qp_tflite *model, const char *argument, struct qp_a
 				problems,
 				"--shape %s: expected sizes of 1 or more, such as 1x96x96x3",
 				argument);
-		if (rank < tensor->rank && sizes[rank] != tensor->shape[rank] &&
+		if (!forced && rank < tensor->rank && sizes[rank] != tensor->shape[rank] &&
 		    !(details->open_axes >> rank & 1))
 			return qp_problem(problems,
 			                  "--shape %s: the model fixes axis %d of input '%s' at %d",

@@ -63,7 +63,7 @@ bool qp_read_subgraph(struct qp_reader *r, struct qp_table subgraph, int *count,
  * signature if any.
  */
 bool qp_choose_signature(struct qp_reader *r, struct qp_problems *problems);
-/* A port has the name that the signature gives it, or else its tensor's. */
+/* A port has the first name that the signature gives it, or else its tensor's. */
 void qp_read_ports(const struct qp_reader *r);
 
 /* variables.c. Reads what CALL_ONCE runs, and makes all handles of one variable one tensor. */

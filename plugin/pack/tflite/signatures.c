@@ -52,28 +52,42 @@ bool qp_choose_signature(struct qp_reader *r, struct qp_problems *problems)
 	r->signature = qp_vector_table(list, (size_t)chosen);
 	r->subgraph = qp_read_reference(r, MODEL_SUBGRAPHS, r->signature, SIGNATURE_SUBGRAPH);
 	r->model->subgraph_index = (size_t)qp_table_integer(r->signature, SIGNATURE_SUBGRAPH, 4, 0);
+	model->subgraph_count = qp_table_vector(r->root, MODEL_SUBGRAPHS, 4).count;
 	model->packing.signature = chosen >= 0 && (chosen != first || model->signature_count > 1)
 	                                   ? model->signatures[chosen]
 	                                   : NULL;
 	return true;
 }
 
-static struct qp_port *name_ports(const struct qp_reader *r, struct qp_vector list,
-                                  int signature_field)
+static struct qp_signature_names read_signature_names(const struct qp_reader *r, int field)
 {
-	const struct qp_tflite *model = r->model;
-	struct qp_vector entries = qp_table_vector(r->signature, signature_field, 4);
-	const char **names = qp_allocate(r->memory, (size_t)model->tensor_count, sizeof(*names));
-	struct qp_port *ports = qp_allocate(r->memory, list.count, sizeof(*ports));
-	const int *tensors = qp_read_indices(r, list, 0);
+	const struct qp_vector entries = qp_table_vector(r->signature, field, 4);
+	struct qp_signature_names names = { 0 };
 
 	for (size_t i = 0; i < entries.count && i < QP_MAX_TENSORS; i++) {
 		struct qp_table entry = qp_vector_table(entries, i);
 		int64_t tensor = qp_table_integer(entry, ENTRY_INDEX, 4, 0);
 
-		if (tensor >= 0 && tensor < model->tensor_count && !names[tensor])
-			names[tensor] = qp_read_name(r, entry, ENTRY_NAME);
+		if (tensor < 0 || tensor >= r->model->tensor_count)
+			continue;
+		names.entries = qp_grow(r->memory, names.entries, (size_t)names.count,
+		                        sizeof(*names.entries));
+		names.entries[names.count++] =
+			(struct qp_port){ qp_read_name(r, entry, ENTRY_NAME), (int)tensor };
 	}
+	return names;
+}
+
+static struct qp_port *name_ports(const struct qp_reader *r, struct qp_vector list,
+                                  struct qp_signature_names given)
+{
+	const struct qp_tflite *model = r->model;
+	const char **names = qp_allocate(r->memory, (size_t)model->tensor_count, sizeof(*names));
+	struct qp_port *ports = qp_allocate(r->memory, list.count, sizeof(*ports));
+	const int *tensors = qp_read_indices(r, list, 0);
+
+	for (int i = given.count - 1; i >= 0; i--)
+		names[given.entries[i].tensor] = given.entries[i].name;
 	for (size_t i = 0; i < list.count && !model->file.damaged; i++) {
 		ports[i].tensor = tensors[i];
 		ports[i].name =
@@ -89,6 +103,8 @@ void qp_read_ports(const struct qp_reader *r)
 
 	r->model->input_count = (int)inputs.count;
 	r->model->output_count = (int)outputs.count;
-	r->model->inputs = name_ports(r, inputs, SIGNATURE_INPUTS);
-	r->model->outputs = name_ports(r, outputs, SIGNATURE_OUTPUTS);
+	r->model->input_names = read_signature_names(r, SIGNATURE_INPUTS);
+	r->model->output_names = read_signature_names(r, SIGNATURE_OUTPUTS);
+	r->model->inputs = name_ports(r, inputs, r->model->input_names);
+	r->model->outputs = name_ports(r, outputs, r->model->output_names);
 }

@@ -163,6 +163,7 @@ void qp_read_tensor(struct qp_reader *r, struct qp_table table, int index)
 	tensor->name = qp_read_name(r, table, TENSOR_NAME);
 	tensor->storage = index;
 	tensor->data = data.data;
+	details->stored_data = sparsity.position ? NULL : data.data;
 	if (tensor->type != QPLUG_FLOAT32) {
 		tensor->scale = qp_vector_float(details->scales, 0);
 		tensor->zero_point = qp_saturate(qp_vector_integer(details->zero_points, 0, 8));

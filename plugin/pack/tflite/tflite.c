@@ -1,8 +1,7 @@
 /* From a file to a model: what the file is, its metadata, and the order of reading. */
-#include <errno.h>
 #include <string.h>
 
-#include "plugin/pack/support/files.h"
+#include "plugin/pack/support/model_bytes.h"
 #include "plugin/pack/support/model_limits.h"
 #include "plugin/pack/tflite/reader.h"
 
@@ -101,19 +100,10 @@ struct qp_tflite *qp_tflite_open(const char *path, struct qplug_packing packing,
                                  struct qp_arena *memory, struct qp_problems *problems)
 {
 	size_t size;
-	const char *bytes = qp_read_whole(path, QP_MAX_MODEL_BYTES, &size, memory);
+	const void *bytes = qp_read_model(path, &size, memory, problems);
+	struct qp_tflite *model = bytes ? parse(bytes, size, packing, memory, problems) : NULL;
 
-	if (bytes) {
-		struct qp_tflite *model = parse(bytes, size, packing, memory, problems);
-
-		if (model)
-			model->path = path;
-		return model;
-	}
-	if (errno == EFBIG)
-		qp_problem(problems, "the file is larger than the limit of %d MiB",
-		           QP_MAX_MODEL_BYTES >> 20);
-	else
-		qp_problem(problems, "cannot read: %s", strerror(errno));
-	return NULL;
+	if (model)
+		model->path = path;
+	return model;
 }

@@ -34,8 +34,12 @@ struct qp_tensor_details {
 	bool open_rank;
 	/* A bit for each axis whose size the converter left open. */
 	uint32_t open_axes;
+	/* Where a constant that is not sparse lies in the file, or NULL. */
+	const uint8_t *stored_data;
 	struct qp_vector scales, zero_points;
 	int32_t quantized_axis;
+	/* For the result of a VAR_HANDLE, the name by which all subgraphs know its variable. */
+	const char *shared_name;
 	/* Why no kernel can use the tensor, whatever its type; or NULL. */
 	const char *flaw;
 };
@@ -50,6 +54,12 @@ struct qp_operator {
 	int options_type;
 	struct qp_table options;
 	struct qp_vector custom_options;
+};
+
+/* The names that a signature gives to tensors. Two may stand for the same one. */
+struct qp_signature_names {
+	struct qp_port *entries;
+	int count;
 };
 
 struct qp_tflite {
@@ -68,7 +78,8 @@ struct qp_tflite {
 	/* The file's signatures. Unless there is a choice, `packing` names none. */
 	const char **signatures;
 	int signature_count;
-	size_t subgraph_index;
+	struct qp_signature_names input_names, output_names;
+	size_t subgraph_index, subgraph_count;
 	struct qplug_packing packing;
 	/* NULL for a model that was read from memory. */
 	const char *path;
@@ -83,6 +94,9 @@ struct qp_tflite *qp_tflite_read(const void *bytes, size_t size, struct qplug_pa
 /* Applies `shapes` and `until` of its packing (ports.c). Fails after adding one problem. */
 bool qp_tflite_choose_ports(struct qp_tflite *model, struct qp_arena *memory,
                             struct qp_problems *problems);
+
+/* Lets every tensor take whatever shape the inputs lead to, though the file fixes it. */
+void qp_tflite_open_shapes(struct qp_tflite *model);
 
 /* Such as "features, serving_default". */
 const char *qp_tflite_signature_names(const struct qp_tflite *model, struct qp_arena *memory);

@@ -54,6 +54,7 @@ static void merge_handles(const struct qp_reader *r)
 		                             qp_read_name(r, stored->options, VARIABLE_CONTAINER),
 		                             qp_read_name(r, stored->options, VARIABLE_NAME));
 
+		model->details[handle].shared_name = name;
 		shifts[handle] = (int)qp_intern(known, name, strlen(name), (size_t)handle) - handle;
 	}
 	json_decref(known);
