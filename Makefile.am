@@ -19,6 +19,8 @@ EXTRA_DIST = CHANGELOG.md LICENSE README.md docs/performance.svg \
 	$(srcdir)/docs/examples/*.*
 
 include loader/local.am
+
+if WITH_COMMAND
 include loader/host/local.am
 include loader/data.am
 include plugin/kernels/local.am
@@ -27,3 +29,4 @@ include loader/cli/local.am
 include loader/python/local.am
 include plugin/models/local.am
 include test/local.am
+endif

@@ -18,21 +18,27 @@ AC_ARG_ENABLE([pack],
 AC_ARG_ENABLE([pictures],
   [AS_HELP_STRING([--disable-pictures], [build without the picture libraries])],
   [], [enable_pictures=yes])
+AC_ARG_ENABLE([loader-only],
+  [AS_HELP_STRING([--enable-loader-only], [build only libqplug and its trial helper, for a device])],
+  [], [enable_loader_only=no])
+AS_IF([test "$enable_loader_only" = yes], [enable_pack=no enable_pictures=no])
 AC_ARG_VAR([QPLUG_MODELS], [folder that holds person_detect.tflite and other published models])
 AS_CASE([$QPLUG_MODELS], [/* | ""], [], [QPLUG_MODELS=$PWD/$QPLUG_MODELS])
 
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([LOADER], [libelf libffi jansson nettle])
-AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
-  [AC_MSG_ERROR([libcsv is missing; run ./bootstrap deps])])
-AC_CHECK_LIB([unistring], [u8_strmbtouc], [AC_SUBST([UNISTRING_LIBS], [-lunistring])],
-  [AC_MSG_ERROR([libunistring is missing; run ./bootstrap deps])])
-PKG_CHECK_MODULES([DATA], [jansson nettle yaml-0.1])
-# These two are loaded when a file needs them, so only their headers are used here.
-AC_CHECK_HEADER([sndfile.h], [], [AC_MSG_ERROR([libsndfile is missing; run ./bootstrap deps])])
-AC_CHECK_HEADER([soxr.h], [], [AC_MSG_ERROR([libsoxr is missing; run ./bootstrap deps])])
-PKG_CHECK_MODULES([COMMAND], [jansson smartcols >= 2.35])
 
+AS_IF([test "$enable_loader_only" != yes], [
+  AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
+    [AC_MSG_ERROR([libcsv is missing; run ./bootstrap deps])])
+  AC_CHECK_LIB([unistring], [u8_strmbtouc], [AC_SUBST([UNISTRING_LIBS], [-lunistring])],
+    [AC_MSG_ERROR([libunistring is missing; run ./bootstrap deps])])
+  PKG_CHECK_MODULES([DATA], [jansson nettle yaml-0.1])
+  # These two are loaded when a file needs them, so only their headers are used here.
+  AC_CHECK_HEADER([sndfile.h], [], [AC_MSG_ERROR([libsndfile is missing; run ./bootstrap deps])])
+  AC_CHECK_HEADER([soxr.h], [], [AC_MSG_ERROR([libsoxr is missing; run ./bootstrap deps])])
+  PKG_CHECK_MODULES([COMMAND], [jansson smartcols >= 2.35])
+])
 AS_IF([test "$enable_pack" = yes], [
   PKG_CHECK_MODULES([PACK], [jansson nettle minizip yaml-0.1])
   AC_DEFINE([QP_WITH_PACK], [1], [The command includes the packer.])
@@ -47,6 +53,7 @@ AS_IF([test "$enable_pictures" = yes], [
 ])
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
 
+AM_CONDITIONAL([WITH_COMMAND], [test "$enable_loader_only" != yes])
 AM_CONDITIONAL([WITH_PACK], [test "$enable_pack" = yes])
 AM_CONDITIONAL([WITH_PICTURES], [test "$enable_pictures" = yes])
 AM_CONDITIONAL([WITH_PLUGINS], [test "$enable_pack" = yes && test "$cross_compiling" != yes])
