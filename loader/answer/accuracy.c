@@ -33,12 +33,15 @@ enum qplug_status qp_check_true_class(const struct qp_output_pair *pair,
 void qp_accuracy_count(const struct qp_classes *classes, const struct qp_class_answer choices[2],
                        size_t truth, uint64_t *counts)
 {
-	counts[QP_NEITHER_RIGHT + (choices[0].class == truth) + 2 * (choices[1].class == truth)]++;
+	counts[QP_NEITHER_RIGHT + qp_is_right(&choices[0], truth) +
+	       2 * qp_is_right(&choices[1], truth)]++;
 	counts[qp_class_row(truth) + QP_CLASS_SAMPLES]++;
 	counts[QP_RANKED]++;
 	for (int side = 0; side < 2; side++) {
 		const size_t chosen = choices[side].class;
 
+		if (choices[side].is_nan)
+			continue;
 		counts[qp_class_row(truth) + QP_CLASS_CORRECT + (size_t)side] += chosen == truth;
 		counts[qp_class_row(chosen) + QP_CLASS_CHOSEN + (size_t)side]++;
 		counts[QP_IN_TOP + side] += choices[side].truth_in_top;

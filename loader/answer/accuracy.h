@@ -38,9 +38,15 @@ static inline size_t qp_class_row(size_t class)
 /* One model's answer to one sample. */
 struct qp_class_answer {
 	size_t class;
+	bool is_nan; /* Every score is, so the class is merely the first. */
 	bool tied;
 	bool truth_in_top;
 };
+
+static inline bool qp_is_right(const struct qp_class_answer *choice, size_t truth)
+{
+	return choice->class == truth && !choice->is_nan;
+}
 
 enum qplug_status qp_check_true_class(const struct qp_output_pair *pair,
                                       const struct qplug_pair *sample, struct qplug_error *error);

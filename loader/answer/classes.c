@@ -77,16 +77,20 @@ static struct qp_class_answer choose(const struct qp_output_pair *pair,
 
 	decode(pair->models[side], sample->outputs[side], pair->outputs[side], &findings);
 	choice.class = qp_shared_class(&pair->classes, side, top[0].index);
+	choice.is_nan = isnan(top[0].score);
 	choice.tied = findings.tied;
 	for (size_t i = 0; sample->labelled && i < findings.count; i++)
 		choice.truth_in_top |=
+			!isnan(top[i].score) &&
 			qp_shared_class(&pair->classes, side, top[i].index) == sample->truth;
 	return choice;
 }
 
 static bool agree(const struct qp_output_pair *pair, const struct qplug_pair *sample)
 {
-	return choose(pair, sample, 0).class == choose(pair, sample, 1).class;
+	const struct qp_class_answer a = choose(pair, sample, 0), b = choose(pair, sample, 1);
+
+	return a.is_nan || b.is_nan ? a.is_nan == b.is_nan : a.class == b.class;
 }
 
 static void count(const struct qp_output_pair *pair, const struct qplug_pair *sample,
@@ -111,7 +115,8 @@ static void score(const struct qp_output_pair *pair, const struct qplug_pair *sa
 	for (int side = 0; side < 2; side++) {
 		outcome->classes[side] = choices[side].class;
 		outcome->tied[side] = choices[side].tied;
-		outcome->mistakes[side] = sample->labelled && choices[side].class != sample->truth;
+		outcome->mistakes[side] =
+			sample->labelled && !qp_is_right(&choices[side], sample->truth);
 	}
 	if (sample->labelled)
 		qp_accuracy_count(&pair->classes, choices, sample->truth, counts);

@@ -89,6 +89,11 @@ void qp_match_scales(struct qp_output_pair *pair, enum qplug_activation activati
 	for (int side = 0; side < 2; side++)
 		probable[side] = pair->activations[side] != QPLUG_ACTIVATION_OTHER ||
 		                 qp_holds_probabilities(pair->tensors[side]);
+	/* Beside floats, a range of 0 to 1 may be only what quantizing them found. */
+	if (probable[0] != probable[1] && qplug_type_is_float(pair->tensors[probable[0]]->type) &&
+	    pair->tensors[probable[1]]->activation == QPLUG_ACTIVATION_OTHER &&
+	    pair->activations[probable[1]] == QPLUG_ACTIVATION_OTHER)
+		return;
 	/* Of two plugins of one model, the older may not say how each output ends. */
 	if (probable[0] == probable[1] ||
 	    (strcmp(pair->models[0]->source_sha256, pair->models[1]->source_sha256) == 0 &&

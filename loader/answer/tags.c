@@ -18,7 +18,7 @@ static enum qplug_status match(struct qp_output_pair *pair, struct qplug_error *
 	return qp_classes_match(&pair->classes, pair->tensors, "tags", error);
 }
 
-/* A tag that a model lacks never passes. */
+/* A tag that a model lacks never passes. NaN does not either, but agrees only with NaN. */
 static bool agree(const struct qp_output_pair *pair, const struct qplug_pair *sample)
 {
 	const struct qp_classes *tags = &pair->classes;
@@ -26,13 +26,14 @@ static bool agree(const struct qp_output_pair *pair, const struct qplug_pair *sa
 		                             qp_scores_of(pair, sample, 1) };
 
 	for (const struct qp_class *tag = tags->list; tag < tags->list + tags->count; tag++) {
-		bool passes[2];
+		double own[2] = { -INFINITY, -INFINITY };
 
 		for (int side = 0; side < 2; side++)
-			passes[side] = tag->index[side] != QPLUG_NO_CLASS &&
-			               qp_score(&scores[side], tag->index[side],
-			                        tags->own_counts[side]) > pair->threshold;
-		if (passes[0] != passes[1])
+			if (tag->index[side] != QPLUG_NO_CLASS)
+				own[side] = qp_score(&scores[side], tag->index[side],
+				                     tags->own_counts[side]);
+		if ((own[0] > pair->threshold) != (own[1] > pair->threshold) ||
+		    !isnan(own[0]) != !isnan(own[1]))
 			return false;
 	}
 	return true;

@@ -89,6 +89,9 @@ static void count(const struct qp_output_pair *pair, const struct qplug_pair *sa
 		const double a = value(pair, sample, 0, i);
 		const double b = value(pair, sample, 1, i);
 
+		/* A mask of -inf, say, that both models have. */
+		if (!isfinite(a) && qp_distance(a, b) == 0)
+			continue;
 		squared_error += (a - b) * (a - b);
 		product += a * b;
 		a_square += a * a;
