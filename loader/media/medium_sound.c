@@ -46,7 +46,7 @@ static bool hear_alike(const struct qplug_model_info *one, const struct qplug_mo
 {
 	return one->sound && other->sound && one->sound->front_end == other->sound->front_end &&
 	       one->sound->step_ms == other->sound->step_ms &&
-	       one->inputs->bytes == other->inputs->bytes &&
+	       one->inputs->elements == other->inputs->elements &&
 	       !(one->state_bytes || one->sound->wake_word) ==
 	               !(other->state_bytes || other->sound->wake_word);
 }
@@ -54,8 +54,9 @@ static bool hear_alike(const struct qplug_model_info *one, const struct qplug_mo
 static const char *misfit(const struct qplug_model_info *version,
                           const struct qplug_model_info *first)
 {
-	return hear_alike(version, first) ? NULL
-	                                  : "the plugin was swapped for one with another front end";
+	return hear_alike(version, first) && version->inputs->type == first->inputs->type
+	               ? NULL
+	               : "the plugin was swapped for one with another front end";
 }
 
 static bool start_listening(struct qp_reading *reading, bool is_stream, struct qplug_error *problem)
@@ -190,18 +191,17 @@ static bool convert(const struct qp_conversion *conversion)
 	return true;
 }
 
+/* Files and streams differ only in how they are known and opened. */
+#define AS_SOUND                                                                                   \
+	.plural = "sound", .read = read_samples, .describe = describe, .release = release,         \
+	.misfit = misfit, .convert = convert, .only_copies = true
+
 const struct qp_medium qp_medium_sound = {
-	.plural = "sound",
 	.match = match,
 	.is_named = is_named,
 	.is_clutter = is_clutter,
 	.start = start_file,
-	.read = read_samples,
-	.describe = describe,
-	.release = release,
-	.misfit = misfit,
-	.convert = convert,
-	.only_copies = true,
+	AS_SOUND,
 };
 
 static bool is_named_pcm(const char *path)
@@ -237,15 +237,9 @@ static bool start_stream(struct qp_reading *reading, struct qplug_error *problem
 }
 
 const struct qp_medium qp_medium_pcm = {
-	.plural = "sound",
 	.is_named = is_named_pcm,
 	.is_clutter = has_no_front_end,
 	.claims_stream = claims_stream,
 	.start = start_stream,
-	.read = read_samples,
-	.describe = describe,
-	.release = release,
-	.misfit = misfit,
-	.convert = convert,
-	.only_copies = true,
+	AS_SOUND,
 };

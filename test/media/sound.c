@@ -57,6 +57,23 @@ Test(sound, features_are_exact_however_the_sound_is_cut)
 	}
 }
 
+/* So is this digest, of whole numbers: the wheel's features times 25.6. */
+Test(sound, a_float_model_gets_features_that_are_not_quantized)
+{
+	const struct qplug_tensor input = { .type = QPLUG_FLOAT32, .elements = 40, .bytes = 160 };
+	const struct qplug_model_info info = { "float", .inputs = &input, .sound = &fast };
+	struct qplug_pcm pcm = { noise(), RATE };
+	struct qplug_front_end *front_end;
+	uint32_t digest = 0;
+
+	cr_assert_not(qplug_front_end_open(&info, 0, &front_end, NULL));
+	for (const float *frame; (frame = qplug_front_end_next(front_end, &pcm));)
+		for (size_t i = 0; i < CHANNELS; i++)
+			digest = digest * 31 + (uint32_t)(frame[i] * 256 / 10);
+	cr_expect_eq(digest, 3887680835U);
+	qplug_front_end_close(front_end);
+}
+
 struct heard {
 	size_t counts[2];
 	double last_time;

@@ -12,7 +12,8 @@ enum {
 
 struct qplug_front_end {
 	enum qplug_front_end_kind kind;
-	size_t step; /* from one frame to the next, in values; at most a frame */
+	enum qplug_type type; /* of the features */
+	size_t step;          /* from one frame to the next, in values; at most a frame */
 	int16_t pcm[QP_FRAMES_AT_ONCE * QP_FRAME_LENGTH];
 	size_t pcm_count;
 	uint32_t loudness[QP_FRAMES_AT_ONCE][QPLUG_SOUND_CHANNELS];
@@ -46,11 +47,14 @@ enum qplug_status qplug_front_end_open(const struct qplug_model_info *info, uint
 
 	struct qplug_front_end *front = calloc(1, sizeof *front);
 
-	if (!front || !qp_sliding_open(&front->window, QPLUG_SOUND_CHANNELS, frames, hop)) {
+	if (!front || !qp_sliding_open(&front->window,
+	                               QPLUG_SOUND_CHANNELS * qplug_type_bytes(info->inputs->type),
+	                               frames, hop)) {
 		free(front);
 		return QP_NO_MEMORY(error, NULL);
 	}
 	front->kind = sound->front_end;
+	front->type = info->inputs->type;
 	front->step = (size_t)sound->step_ms * (QPLUG_SOUND_RATE / 1000);
 	*front_end = front;
 	return QPLUG_OK;
@@ -89,13 +93,20 @@ static bool measure_frames(struct qplug_front_end *front_end, struct qplug_pcm *
 
 const void *qplug_front_end_next(struct qplug_front_end *front_end, struct qplug_pcm *pcm)
 {
-	int8_t features[QPLUG_SOUND_CHANNELS];
+	uint32_t levels[QPLUG_SOUND_CHANNELS];
+	union {
+		int8_t quantized[QPLUG_SOUND_CHANNELS];
+		float real[QPLUG_SOUND_CHANNELS];
+	} features;
 
 	while (front_end->used < front_end->measured || measure_frames(front_end, pcm)) {
-		qp_level_channels(front_end->loudness[front_end->used++], front_end->noise,
-		                  features);
+		qp_level_channels(front_end->loudness[front_end->used++], front_end->noise, levels);
+		if (qplug_type_is_float(front_end->type))
+			qp_real_features(levels, features.real);
+		else
+			qp_quantized_features(levels, features.quantized);
 		front_end->frames++;
-		if (qp_sliding_add(&front_end->window, features))
+		if (qp_sliding_add(&front_end->window, &features))
 			return front_end->window.data;
 	}
 	return NULL;

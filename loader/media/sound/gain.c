@@ -21,6 +21,7 @@ enum {
 	LOUDEST_LEVEL = 4096, /* from here on, a feature is 127 */
 };
 
+#define FEATURE_UNIT (10.0F / 256) /* Training divides the logarithm by 25.6. */
 #define GAIN_OFFSET 80
 #define GAIN_STRENGTH 0.95
 
@@ -51,11 +52,16 @@ static int32_t log_excess(int32_t step)
 	return (int32_t)lround(65536 * (log2(1 + step / 128.0) - step / 128.0));
 }
 
-/* 64 times the natural logarithm of a value from 2 to 65535. */
-static int32_t scaled_log(int32_t value)
+/* 64 times the natural logarithm of a level, with its lost bits put back; or 0. */
+static int32_t logarithm_of(uint32_t level)
 {
-	const int whole = bit_length((uint32_t)value) - 1;
-	const int32_t fraction = (value << (16 - whole)) & 0xffff, step = fraction >> 9;
+	if (!level)
+		return 0;
+
+	const uint32_t value = level << LOST_BITS;
+	const int whole = bit_length(value) - 1;
+	const int32_t fraction = (int32_t)((uint64_t)value << 16 >> whole & 0xffff),
+		      step = fraction >> 9;
 	const int32_t rise = (log_excess(step + 1) - log_excess(step)) * (fraction & 511) >> 16;
 	const int64_t binary = (whole << 16) + fraction + log_excess(step) + rise;
 	const int64_t natural = (binary * lround(M_LN2 * 65536) + 32768) >> 16;
@@ -65,7 +71,7 @@ static int32_t scaled_log(int32_t value)
 
 static void make_tables(void)
 {
-	/* Training divides the logarithm by 25.6, and the int8 input spans 0 to 26. */
+	/* An int8 input spans features from 0 to 26. */
 	const int32_t full_scale = 666;
 
 	for (uint32_t length = 0; length < 2; length++)
@@ -80,7 +86,7 @@ static void make_tables(void)
 			                   (int16_t)(2 * whole - 4 * half) };
 	}
 	for (int32_t level = 0; level <= LOUDEST_LEVEL; level++) {
-		const int32_t logarithm = level ? scaled_log(level << LOST_BITS) : 0;
+		const int32_t logarithm = logarithm_of((uint32_t)level);
 
 		tables.features[level] =
 			(int8_t)MIN((logarithm * 256 + full_scale / 2) / full_scale - 128, 127);
@@ -106,7 +112,7 @@ static uint32_t level_of(uint32_t ratio)
 	return ratio < 2 << RATIO_BITS ? quiet : loud;
 }
 
-void qp_level_channels(const uint32_t *loudness, uint32_t *noise, int8_t *features)
+void qp_level_channels(const uint32_t *loudness, uint32_t *noise, uint32_t *levels)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -119,10 +125,21 @@ void qp_level_channels(const uint32_t *loudness, uint32_t *noise, int8_t *featur
 		                   SHARE_BITS);
 		const uint64_t above = (fine - MIN(background, fine)) >> NOISE_BITS;
 		const uint64_t kept = MAX(above, (uint64_t)loudness[i] * LEAST_KEPT >> SHARE_BITS);
-		const uint32_t level = level_of((uint32_t)(kept * gain_for(background) >>
-		                                           (GAIN_BITS - LOST_BITS - RATIO_BITS)));
 
 		noise[i] = background;
-		features[i] = tables.features[MIN(level, LOUDEST_LEVEL)];
+		levels[i] = level_of((uint32_t)(kept * gain_for(background) >>
+		                                (GAIN_BITS - LOST_BITS - RATIO_BITS)));
 	}
+}
+
+void qp_quantized_features(const uint32_t *levels, int8_t *features)
+{
+	for (size_t i = 0; i < QPLUG_SOUND_CHANNELS; i++)
+		features[i] = tables.features[MIN(levels[i], LOUDEST_LEVEL)];
+}
+
+void qp_real_features(const uint32_t *levels, float *features)
+{
+	for (size_t i = 0; i < QPLUG_SOUND_CHANNELS; i++)
+		features[i] = (float)logarithm_of(levels[i]) * FEATURE_UNIT;
 }

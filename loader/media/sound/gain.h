@@ -5,6 +5,9 @@
 #include <qplug/manifest.h>
 
 /* `noise` starts as zeros, and carries each channel's background from one frame to the next. */
-void qp_level_channels(const uint32_t *loudness, uint32_t *noise, int8_t *features);
+void qp_level_channels(const uint32_t *loudness, uint32_t *noise, uint32_t *levels);
+/* The features of those levels, as an int8 model takes them and as a float model does. */
+void qp_quantized_features(const uint32_t *levels, int8_t *features);
+void qp_real_features(const uint32_t *levels, float *features);
 
 #endif
