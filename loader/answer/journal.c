@@ -1,5 +1,7 @@
 #include "loader/answer/journal.h"
 
+#include "loader/base/hash.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,16 +59,6 @@ bool qp_journal_add(struct qp_journal *journal, uint32_t *const *entries, size_t
 	return true;
 }
 
-/* FNV-1a. An order by plain content would put one side's good entries first. */
-static uint64_t hash(const uint32_t *entry)
-{
-	uint64_t value = UINT64_C(0xcbf29ce484222325);
-
-	for (size_t i = 0; i < bytes_of(entry); i++)
-		value = (value ^ ((const uint8_t *)entry)[i]) * UINT64_C(0x100000001b3);
-	return value;
-}
-
 static int by_order(const void *first, const void *second)
 {
 	const uint32_t *a = *(const uint32_t *const *)first, *b = *(const uint32_t *const *)second;
@@ -75,7 +67,8 @@ static int by_order(const void *first, const void *second)
 		if (a[i] != b[i])
 			return a[i] < b[i] ? -1 : 1;
 
-	const uint64_t hashes[2] = { hash(a), hash(b) };
+	/* An order by plain content would put one side's good entries first. */
+	const uint64_t hashes[2] = { qp_hash(a, bytes_of(a)), qp_hash(b, bytes_of(b)) };
 
 	if (hashes[0] != hashes[1])
 		return hashes[0] < hashes[1] ? -1 : 1;

@@ -5,6 +5,7 @@
 
 #include "loader/base/clock.h"
 #include "loader/base/error.h"
+#include "loader/base/hash.h"
 
 /* Reading the clock costs as much as all the rest, so later calls are timed only as a sample. */
 #define ALWAYS_TIMED_CALLS 4096
@@ -24,16 +25,6 @@ static uint64_t mix(uint64_t value)
 	value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
 	value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
 	return value ^ value >> 31;
-}
-
-/* FNV-1a, unsalted so that a key falls on the same side in every process. */
-uint64_t qp_key_hash(const uint8_t *key, size_t bytes)
-{
-	uint64_t value = UINT64_C(0xcbf29ce484222325);
-
-	for (size_t i = 0; i < bytes; i++)
-		value = (value ^ key[i]) * UINT64_C(0x100000001b3);
-	return value;
 }
 
 struct qp_version *qp_candidate_for(const struct qplug_slot *slot, uint64_t draw)
@@ -196,7 +187,7 @@ enum qplug_status qp_begin_reply(const struct qplug_slot *slot, const struct qpl
 enum qplug_status qplug_slot_call(struct qplug_slot *slot, const struct qplug_request *request,
                                   struct qplug_reply *reply, struct qplug_error *error)
 {
-	const uint64_t hash = request->key ? qp_key_hash(request->key, request->key_bytes) : 0;
+	const uint64_t hash = request->key ? qp_hash(request->key, request->key_bytes) : 0;
 	const enum qplug_status status = qp_begin_reply(slot, request, reply, error);
 	struct qp_runner candidate = { 0 };
 	struct qp_call_plan choice;

@@ -26,8 +26,6 @@ static inline bool qp_has_state(const struct qp_version *version)
 	return version->model->info->state_bytes;
 }
 
-uint64_t qp_key_hash(const uint8_t *key, size_t bytes);
-
 /* These three need the lock. A draw is a key's hash, or a count. */
 
 /* The candidate, if it takes part in calls with this draw. */

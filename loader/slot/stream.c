@@ -7,6 +7,7 @@
 #include <qplug/stream.h>
 
 #include "loader/base/error.h"
+#include "loader/base/hash.h"
 #include "loader/slot/serve.h"
 
 /* The sides are the roles QPLUG_INCUMBENT and QPLUG_CANDIDATE. */
@@ -108,7 +109,7 @@ enum qplug_status qplug_slot_stream_open(struct qplug_slot *slot, const void *ke
                                          struct qplug_error *error)
 {
 	struct qplug_slot_stream *opened = calloc(1, sizeof(*opened));
-	const uint64_t hash = key ? qp_key_hash(key, key_bytes) : 0;
+	const uint64_t hash = key ? qp_hash(key, key_bytes) : 0;
 
 	*stream = opened;
 	if (!opened)

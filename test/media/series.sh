@@ -3,9 +3,9 @@
 # shellcheck source=test/cli/run_common.sh
 source "${srcdir:?}/test/cli/run_common.sh"
 
-# plugin NAME ROWS COLUMNS [OPTION...]
+# plugin NAME ROWS COLUMNS [OPTION...]: it gives back its input, which is float if `scale` is 0.
 plugin() {
-	"$builddir/test/media/write_model" "$1.tflite" "$2" "$3"
+	"$builddir/test/cli/write_corner" "$1.tflite" "$2" "$3" "$2" "$3" "${scale:-0.1}"
 	qplug pack "$1.tflite" -o "$1.so" --isa portable "${@:4}"
 }
 

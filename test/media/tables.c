@@ -66,6 +66,8 @@ Test(tables, forms_of_one_table)
 	       "1\0\n\0-\0"
 	       "2\0",
 	       "1 -2|");
+	EXPECT(2, "1.5,\t-2\n3,\t4000\t\n", same);
+	EXPECT(2, "1,5\t;\t-2\n3\t;\t4000\n", same);
 	EXPECT(1, "ecg\n0,5\n2\n", "0.5 2|");
 	EXPECT(3, "0,1,2\n5,5,5\n6,6,6\n", "5 5 5 6 6 6|");
 	EXPECT(3, "x,y,z\n0,1,2\n3,4,5\n", "0 1 2 3 4 5|");

@@ -2,6 +2,7 @@
 #include "loader/answer/accuracy.h"
 #include "loader/answer/boxes/detector.h"
 #include "loader/answer/boxes/precision.h"
+#include "loader/answer/matches.h"
 #include "loader/answer/scores.h"
 #include "loader/base/error.h"
 
@@ -13,12 +14,6 @@
 
 enum {
 	RANKED_PER_CLASS = 100
-};
-
-/* Positions in the counts, each with A's and then B's. A classifier's rows follow. */
-enum {
-	FOUND = 0,
-	ALONE = 2,
 };
 
 struct scene {
@@ -127,21 +122,24 @@ static void pair_up(struct scene *scene, const struct qp_output_pair *pair,
 	}
 }
 
-static size_t count_alone(const struct scene *scene, int side)
+static struct qp_matches find_matches(const struct qp_output_pair *pair,
+                                      const struct qplug_pair *sample)
 {
-	size_t count = 0;
+	struct qp_matches matches = { 0 };
+	struct scene scene;
 
-	for (size_t i = 0; i < scene->counts[side]; i++)
-		count += scene->objects[side][i].alone;
-	return count;
+	pair_up(&scene, pair, sample);
+	for (int side = 0; side < 2; side++) {
+		matches.found[side] = scene.counts[side];
+		for (size_t i = 0; i < scene.counts[side]; i++)
+			matches.alone[side] += scene.objects[side][i].alone;
+	}
+	return matches;
 }
 
 static bool agree(const struct qp_output_pair *pair, const struct qplug_pair *sample)
 {
-	struct scene scene;
-
-	pair_up(&scene, pair, sample);
-	return !count_alone(&scene, 0) && !count_alone(&scene, 1);
+	return qp_all_match(find_matches(pair, sample));
 }
 
 static double difference(const struct qp_output_pair *pair, const struct qplug_pair *sample)
@@ -157,24 +155,11 @@ static double difference(const struct qp_output_pair *pair, const struct qplug_p
 	return scene.difference;
 }
 
+/* The counts start with the matches. A classifier's rows follow. */
 static void count(const struct qp_output_pair *pair, const struct qplug_pair *sample,
                   uint64_t *counts)
 {
-	struct scene scene;
-
-	pair_up(&scene, pair, sample);
-	for (int side = 0; side < 2; side++) {
-		counts[FOUND + side] += scene.counts[side];
-		counts[ALONE + side] += count_alone(&scene, side);
-	}
-}
-
-static void summarize(const uint64_t *counts, struct qplug_tally_output *result)
-{
-	for (int side = 0; side < 2; side++) {
-		result->found[side] = counts[FOUND + side];
-		result->alone[side] = counts[ALONE + side];
-	}
+	qp_matches_count(find_matches(pair, sample), counts);
 }
 
 static size_t list(const struct qp_output_pair *pair, const struct qplug_pair *sample, int side,
@@ -312,7 +297,7 @@ const struct qp_output_kind qp_boxes_kind = {
 	.agree = agree,
 	.difference = difference,
 	.count = count,
-	.summarize = summarize,
+	.summarize = qp_matches_summarize,
 	.list = list,
 	.check = check,
 	.score = score,

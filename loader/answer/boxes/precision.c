@@ -1,6 +1,7 @@
 #include "loader/answer/boxes/precision.h"
 
 #include "loader/answer/boxes/detector.h"
+#include "loader/base/sort.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -267,12 +268,6 @@ static double figure(const struct qplug_precision mean[2], int which)
 	return which < AP50 ? mean[which - MAP].ap : mean[which - AP50].ap50;
 }
 
-static int by_value(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
-}
-
 /*
  * Plain percentiles are too narrow for few pictures. These are as far out as Student's t would
  * be, which a series in 1 / (n - 1) gives closely enough.
@@ -286,7 +281,7 @@ static struct qplug_estimate interval(double value, double *draws, size_t count,
 	const double t = 1.96 + 2.373 / freedom + 3.2 / (freedom * freedom);
 	const size_t outside = (size_t)((double)count * erfc(t * sqrt((1 + 1 / freedom) / 2)) / 2);
 
-	qsort(draws, count, sizeof *draws, by_value);
+	qp_sort_doubles(draws, count);
 	return (struct qplug_estimate){ value, fmin(value, draws[outside]),
 		                        fmax(value, draws[count - 1 - outside]) };
 }

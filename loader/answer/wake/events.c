@@ -1,5 +1,6 @@
 /* Events: the moments at which a wake word fires. A sample is a whole clip's scores. */
 #include "loader/answer/accuracy.h"
+#include "loader/answer/matches.h"
 #include "loader/answer/scores.h"
 #include "loader/base/binomial.h"
 #include "loader/base/error.h"
@@ -17,15 +18,13 @@ enum {
 };
 
 /*
- * Positions in the counts, each with A's and then B's. Before them are a classifier's four cells,
+ * Positions in the counts. Before them are a classifier's four cells,
  * for clips of the word. After its rows come A's and B's misses and false accepts at each cutoff.
  */
 enum {
-	FOUND = QP_BOTH_RIGHT + 1,
-	ALONE = FOUND + 2,
-	FALSE_FOUND = ALONE + 2,
-	FALSE_ALONE = FALSE_FOUND + 2,
-	WORDLESS_MS = FALSE_ALONE + 2, /* only one */
+	EVENTS = QP_BOTH_RIGHT + 1,
+	FALSE_EVENTS = EVENTS + QP_MATCH_COUNTS,
+	WORDLESS_MS = FALSE_EVENTS + QP_MATCH_COUNTS,
 };
 
 /* One side, on its way through a clip. */
@@ -38,7 +37,7 @@ struct cursor {
 };
 
 struct hearing {
-	uint64_t found[2], alone[2];
+	struct qp_matches events;
 	double peaks[2];
 };
 
@@ -99,14 +98,15 @@ static struct hearing hear(const struct qp_output_pair *pair, const struct qplug
 		const int first = times[1] < times[0];
 
 		for (int side = alone ? first : 0; side <= (alone ? first : 1); side++) {
-			if (objects && side == listed && hearing.found[side] < QPLUG_MAX_BOXES)
-				objects[hearing.found[side]] = (struct qplug_object){
+			if (objects && side == listed &&
+			    hearing.events.found[side] < QPLUG_MAX_BOXES)
+				objects[hearing.events.found[side]] = (struct qplug_object){
 					WORD, .score = cursors[side].listener.score,
 					.time = times[side], .alone = alone,
 					.wrong = sample->labelled && sample->truth == NO_WORD
 				};
-			hearing.found[side]++;
-			hearing.alone[side] += alone;
+			hearing.events.found[side]++;
+			hearing.events.alone[side] += alone;
 			times[side] = next_event(&cursors[side]);
 		}
 	}
@@ -140,41 +140,31 @@ static enum qplug_status match(struct qp_output_pair *pair, struct qplug_error *
 
 static bool agree(const struct qp_output_pair *pair, const struct qplug_pair *sample)
 {
-	const struct hearing hearing = hear(pair, sample, 0, NULL);
-
-	return !hearing.alone[0] && !hearing.alone[1];
+	return qp_all_match(hear(pair, sample, 0, NULL).events);
 }
 
 static double difference(const struct qp_output_pair *pair, const struct qplug_pair *sample)
 {
 	const struct hearing hearing = hear(pair, sample, 0, NULL);
 
-	return hearing.alone[0] || hearing.alone[1] ? 1 : fabs(hearing.peaks[0] - hearing.peaks[1]);
+	return qp_all_match(hearing.events) ? fabs(hearing.peaks[0] - hearing.peaks[1]) : 1;
 }
 
 static void count(const struct qp_output_pair *pair, const struct qplug_pair *sample,
                   uint64_t *counts)
 {
-	const struct hearing hearing = hear(pair, sample, 0, NULL);
-
-	for (int side = 0; side < 2; side++) {
-		counts[FOUND + side] += hearing.found[side];
-		counts[ALONE + side] += hearing.alone[side];
-	}
+	qp_matches_count(hear(pair, sample, 0, NULL).events, counts + EVENTS);
 }
 
 static void summarize(const uint64_t *counts, struct qplug_tally_output *result)
 {
-	for (int side = 0; side < 2; side++) {
-		result->found[side] = counts[FOUND + side];
-		result->alone[side] = counts[ALONE + side];
-	}
+	qp_matches_summarize(counts + EVENTS, result);
 }
 
 static size_t list(const struct qp_output_pair *pair, const struct qplug_pair *sample, int side,
                    struct qplug_object *objects)
 {
-	const uint64_t found = hear(pair, sample, side, objects).found[side];
+	const uint64_t found = hear(pair, sample, side, objects).events.found[side];
 
 	return found < QPLUG_MAX_BOXES ? found : QPLUG_MAX_BOXES;
 }
@@ -201,23 +191,23 @@ static void score(const struct qp_output_pair *pair, const struct qplug_pair *sa
 	const bool spoken = sample->truth == WORD;
 
 	for (int side = 0; side < 2; side++)
-		outcome->classes[side] = hearing.found[side] ? WORD : NO_WORD;
+		outcome->classes[side] = hearing.events.found[side] ? WORD : NO_WORD;
 	if (!sample->labelled)
 		return;
 	counts[qp_class_row(sample->truth) + QP_CLASS_SAMPLES]++;
-	if (spoken)
+	if (spoken) {
 		counts[QP_NEITHER_RIGHT + outcome->classes[0] + 2 * outcome->classes[1]]++;
-	else
+	} else {
+		qp_matches_count(hearing.events, counts + FALSE_EVENTS);
 		counts[WORDLESS_MS] += length_ms(pair->models[0], sample->outputs[0]->bytes /
 		                                                          pair->tensors[0]->bytes);
+	}
 	for (int side = 0; side < 2; side++) {
 		counts[qp_class_row(outcome->classes[side]) + QP_CLASS_CHOSEN + side]++;
 		counts[qp_class_row(sample->truth) + QP_CLASS_CORRECT + side] +=
 			outcome->classes[side] == sample->truth;
-		counts[FALSE_FOUND + side] += spoken ? 0 : hearing.found[side];
-		counts[FALSE_ALONE + side] += spoken ? 0 : hearing.alone[side];
 		outcome->mistakes[side] =
-			spoken ? !hearing.found[side] : (uint32_t)hearing.found[side];
+			spoken ? !hearing.events.found[side] : (uint32_t)hearing.events.found[side];
 		count_curve(pair, sample, side, counts);
 	}
 }
@@ -239,7 +229,8 @@ static bool is_behind(const struct qplug_tally_summary *summary, int side, doubl
 static void judge(const struct qp_output_pair *pair, const uint64_t *counts,
                   struct qplug_tally_summary *summary)
 {
-	const uint64_t *only = counts + QP_ONLY_A_RIGHT, *false_alone = counts + FALSE_ALONE;
+	const struct qp_matches false_events = qp_matches_counted(counts + FALSE_EVENTS);
+	const uint64_t *only = counts + QP_ONLY_A_RIGHT, *false_alone = false_events.alone;
 	const double level =
 		QP_SIGNIFICANCE / (only[0] + only[1] && false_alone[0] + false_alone[1] ? 2 : 1);
 	struct qplug_wake_summary *wake = &summary->wake;
@@ -257,7 +248,7 @@ static void judge(const struct qp_output_pair *pair, const uint64_t *counts,
 		summary->at_chance[side] = wake->clips && !summary->correct[side];
 		wake->misses[side] =
 			qp_proportion(wake->clips - summary->correct[side], wake->clips);
-		wake->false_accepts[side] = qp_rate(counts[FALSE_FOUND + side], wake->hours);
+		wake->false_accepts[side] = qp_rate(false_events.found[side], wake->hours);
 		wake->false_alone[side] = false_alone[side];
 	}
 	for (int side = 0; side < 2; side++)

@@ -2,14 +2,13 @@
 
 #include "loader/base/error.h"
 
+#include <internal/cells.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #define DIGITS "0123456789"
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 enum {
 	HEADER_ROWS = 20,  /* The header is one of the first. */
@@ -30,9 +29,9 @@ static const char *const guess_words[] = { "predicted", "prediction", "pred", NU
 const char *qp_file_suffix(const char *name)
 {
 	const char *dot = strrchr(name, '.');
-	const size_t length = dot ? strspn(dot + 1, LETTERS DIGITS) : 0;
+	const size_t length = dot ? strspn(dot + 1, QP_LETTERS DIGITS) : 0;
 
-	return length && length <= MAX_SUFFIX && strspn(dot + 1, LETTERS) &&
+	return length && length <= MAX_SUFFIX && strspn(dot + 1, QP_LETTERS) &&
 	                       (!dot[1 + length] || dot[1 + length] == '[')
 	               ? dot
 	               : NULL;
@@ -66,12 +65,11 @@ size_t qp_class_in_cell(const struct qplug_tally *tally, const char *cell)
 
 static bool has_word(const char *heading, const char *const *words)
 {
-	while (*(heading += strcspn(heading, LETTERS))) {
-		const size_t length = strspn(heading, LETTERS);
+	while (*(heading += strcspn(heading, QP_LETTERS))) {
+		const size_t length = strspn(heading, QP_LETTERS);
 
-		for (const char *const *word = words; *word; word++)
-			if (strlen(*word) == length && strncasecmp(heading, *word, length) == 0)
-				return true;
+		if (qp_is_among(heading, length, words))
+			return true;
 		heading += length;
 	}
 	return false;

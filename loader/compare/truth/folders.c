@@ -108,25 +108,24 @@ static enum qplug_status find(struct qplug_truth *base, const struct qplug_tally
 
 	if (!qplug_tally_class(tally, 0, &first))
 		return QPLUG_OK;
+
+	const bool is_new = read_path(naming, truth->looked, tally, sample);
+
+	truth->looked = true;
+	if (naming->two_classes)
+		return MISNAMED(error, naming->folder, "this path names two classes");
 	/* Whatever is not named for a wake word is sound without it. */
 	if (qp_compares_as(tally, QPLUG_KIND_EVENTS)) {
-		read_path(naming, truth->looked, tally, sample);
-		truth->looked = true;
 		*index = naming->class == QPLUG_NO_CLASS ? 0 : naming->class;
-		return naming->two_classes
-		               ? MISNAMED(error, naming->folder, "this path names two classes")
-		               : QPLUG_OK;
+		return QPLUG_OK;
 	}
-	if (read_path(naming, truth->looked, tally, sample)) {
-		truth->looked = true;
+	if (is_new) {
 		truth->named[naming->by_input] |= naming->class != QPLUG_NO_CLASS;
 		if (is_misnamed(naming) && !truth->unnamed[naming->by_input].status &&
 		    qplug_tally_find_class(tally, naming->name, index, &mismatch))
 			qp_error_set(&truth->unnamed[naming->by_input], mismatch.status,
 			             naming->folder, "%s", mismatch.message);
 	}
-	if (naming->two_classes)
-		return MISNAMED(error, naming->folder, "this path names two classes");
 
 	const bool below_fails =
 		truth->unnamed[false].status && (truth->named[false] || truth->named[true] ||

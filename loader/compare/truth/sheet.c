@@ -2,30 +2,15 @@
 
 #include "loader/base/error.h"
 
-#include <csv.h>
+#include <internal/cells.h>
 #include <internal/text_file.h>
-
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct reading {
 	struct qp_sheet *sheet; /* NULL while only counting */
 	struct qp_row row;
 	size_t end, filled_cells;
-	size_t rows, split_rows; /* with one cell or more filled, and with two */
-	bool lacked_memory;
+	size_t rows; /* that are not empty */
 };
-
-/* Pasted text has them where spaces were meant. */
-static void replace_no_break_spaces(char *text)
-{
-	for (const char *next = text; (*text = *next); text++) {
-		const bool found = strncmp(next, NO_BREAK_SPACE, 2) == 0;
-
-		if (found)
-			*text = ' ';
-		next += 1 + found;
-	}
-}
 
 static void take_cell(void *data, size_t length, void *context)
 {
@@ -56,7 +41,6 @@ static void end_row(int terminator, void *context)
 	if (reading->sheet && reading->filled_cells)
 		reading->sheet->rows[reading->rows] = reading->row;
 	reading->rows += reading->filled_cells > 0;
-	reading->split_rows += reading->filled_cells > 1;
 	reading->filled_cells = 0;
 	reading->row = (struct qp_row){ reading->row.line, .start = (uint32_t)reading->end };
 }
@@ -85,38 +69,18 @@ static int parse(struct reading *reading, const char *text, char separator)
 
 	const int code = csv_error(&parser);
 
-	reading->lacked_memory = code && code != CSV_EPARSE;
 	csv_free(&parser);
 	return code;
-}
-
-/* The later a separator stands here, the likelier it is to occur inside cells too. */
-static char choose_separator(const char *text, struct reading *counted)
-{
-	static const char separators[] = "\t;|, ";
-	struct reading trials[sizeof separators - 1] = { 0 };
-	size_t most = 0, chosen = 0;
-
-	for (size_t i = 0; separators[i]; i++) {
-		if (i == 0 || strchr(text, separators[i]))
-			parse(&trials[i], text, separators[i]);
-		if (trials[i].split_rows > most)
-			most = trials[i].split_rows;
-	}
-	while (2 * trials[chosen].split_rows < most)
-		chosen++;
-	*counted = trials[chosen];
-	return separators[chosen];
 }
 
 static enum qplug_status read_text(struct qp_sheet *sheet, const char *name, const char *text,
                                    struct qplug_error *error)
 {
-	struct reading counted;
+	struct reading counted = { 0 };
 	struct reading reading = { .sheet = sheet };
-	const char separator = choose_separator(text, &counted);
+	const char separator = *qp_separators_of(text).list;
 
-	if (counted.lacked_memory)
+	if (parse(&counted, text, separator) > CSV_EPARSE)
 		return QP_NO_MEMORY(error, name);
 	sheet->cells = malloc(counted.end + 1);
 	sheet->rows = calloc(counted.rows + 1, sizeof *sheet->rows);
@@ -147,7 +111,7 @@ enum qplug_status qp_sheet_read(struct qp_sheet *sheet, const char *name, const 
 
 	if (!file.text)
 		return QP_FAIL(error, QPLUG_ERROR_DAMAGED, name, "%s", file.problem);
-	replace_no_break_spaces(file.text);
+	qp_make_plain(file.text, QP_NO_BREAK_SPACE, " ");
 
 	const enum qplug_status status = read_text(sheet, name, file.text, error);
 

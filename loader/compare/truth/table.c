@@ -71,7 +71,6 @@ static enum qplug_status list_rows(struct table_truth *truth, const struct qplug
 
 	for (size_t row = truth->columns.first_row; !status && row < truth->sheet.row_count;
 	     row++) {
-
 		struct qplug_error mismatch;
 		size_t unused;
 

@@ -48,8 +48,13 @@ enum qplug_status qplug_truth_open(const char *path, struct qplug_truth **truth,
 	struct stat facts;
 
 	*truth = NULL;
-	if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode))
+	if (stat(path, &facts))
+		return QP_FAIL(error, QPLUG_ERROR_SYSTEM, path, "%m");
+	if (S_ISDIR(facts.st_mode))
 		return qp_truth_from_yolo(path, NULL, truth, error);
+	if (!S_ISREG(facts.st_mode))
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, path,
+		               "is a pipe or device; save the truth to a file");
 	if (qp_is_yaml(path))
 		return open_data_set(path, truth, error);
 

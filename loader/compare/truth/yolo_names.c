@@ -1,14 +1,13 @@
 #include "loader/compare/truth/yolo_names.h"
 
 #include <internal/text_file.h>
+#include <internal/yaml_tree.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <yaml.h>
 
 enum {
 	MAX_FILE_BYTES = 16 << 20,
-	MAX_DEPTH = 16,
 	LEVELS_ABOVE = 2,
 };
 
@@ -44,15 +43,14 @@ enum qplug_status qp_yolo_read_text(const char *path, char **text, struct qplug_
 	return *text ? QPLUG_OK : QP_FAIL(error, QPLUG_ERROR_DAMAGED, path, "%s", decoded.problem);
 }
 
-/* A NULL number is the name's place in a list. False if that number has a name already. */
+/* A NULL number is the name's place in a list. False for lack of memory. */
 static bool add_name(json_t *names, const char *number, size_t place, const char *name)
 {
 	char text[24];
 
 	snprintf(text, sizeof text, "%zu", place);
-	number = number ? number : text;
-	return !json_object_get(names, number) &&
-	       (!*name || !json_object_set_new_nocheck(names, number, json_string_nocheck(name)));
+	return !*name || !json_object_set_new_nocheck(names, number ? number : text,
+	                                              json_string_nocheck(name));
 }
 
 static bool read_lines(json_t *names, char *text)
@@ -70,64 +68,40 @@ static bool read_lines(json_t *names, char *text)
 	return added;
 }
 
-/* A walk through YAML's events, which takes the list or dictionary under the top key `names`. */
-struct yaml_walk {
-	json_t *names;
-	int depth;
-	size_t top_nodes, name_nodes; /* that have begun; in a dictionary, keys are the even ones */
-	bool in_names, numbered;
-	char number[24];
-};
-
-/* False if `names` holds anything else. */
-static bool take_node(struct yaml_walk *walk, const yaml_event_t *event)
+/* False unless `names` is a list or a dictionary of texts. */
+static bool read_description(json_t *names, const json_t *description)
 {
-	const char *text =
-		event->type == YAML_SCALAR_EVENT ? (const char *)event->data.scalar.value : NULL;
+	json_t *given = json_object_get(description, "names"), *name;
+	const char *number;
+	bool sound = true;
+	size_t place;
 
-	if (walk->depth == 1 && walk->top_nodes++ % 2 == 0) {
-		walk->in_names = text && strcmp(text, "names") == 0;
-		return true;
+	json_array_foreach(given, place, name) {
+		sound &= json_is_string(name) &&
+		         add_name(names, NULL, place, json_string_value(name));
 	}
-	if (!walk->in_names)
-		return true;
-	if (walk->depth == 1) {
-		walk->numbered = event->type == YAML_MAPPING_START_EVENT;
-		return true;
+	json_object_foreach(given, number, name) {
+		sound &=
+			json_is_string(name) && add_name(names, number, 0, json_string_value(name));
 	}
-
-	const size_t place = walk->name_nodes++;
-
-	if (text && walk->numbered && place % 2 == 0)
-		return snprintf(walk->number, sizeof walk->number, "%s", text) > 0;
-	return text && add_name(walk->names, walk->numbered ? walk->number : NULL, place, text);
+	return sound && json_object_size(names);
 }
 
-static bool read_yaml(json_t *names, const char *text)
+static enum qplug_status read_yaml(json_t *names, const char *path, const char *text,
+                                   struct qplug_error *error)
 {
-	struct yaml_walk walk = { .names = names };
-	yaml_event_type_t type = YAML_NO_EVENT;
-	yaml_parser_t parser;
-	yaml_event_t event;
-	bool sound = true;
+	const struct qp_yaml_tree tree = qp_yaml_read(text);
+	const bool read = read_description(names, tree.root);
 
-	if (!yaml_parser_initialize(&parser))
-		return false;
-	yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
-	while (sound && type != YAML_STREAM_END_EVENT && yaml_parser_parse(&parser, &event)) {
-		type = event.type;
-
-		const bool opens =
-			type == YAML_SEQUENCE_START_EVENT || type == YAML_MAPPING_START_EVENT;
-
-		if (opens || type == YAML_SCALAR_EVENT || type == YAML_ALIAS_EVENT)
-			sound = take_node(&walk, &event) && walk.depth < MAX_DEPTH;
-		walk.depth +=
-			opens - (type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT);
-		yaml_event_delete(&event);
-	}
-	yaml_parser_delete(&parser);
-	return sound && type == YAML_STREAM_END_EVENT && json_object_size(names);
+	if (!tree.root)
+		return QP_FAIL(error, QPLUG_ERROR_DAMAGED, path,
+		               "expected YAML with `names`, but near line %zu %s", tree.line,
+		               tree.problem);
+	json_decref(tree.root);
+	return read ? QPLUG_OK
+	            : QP_FAIL(error, QPLUG_ERROR_DAMAGED, path,
+	                      "expected YAML with `names`: a list, or a dictionary from class "
+	                      "numbers to names");
 }
 
 enum qplug_status qp_yolo_names_read(struct qp_yolo_names *names, const char *path,
@@ -141,17 +115,15 @@ enum qplug_status qp_yolo_names_read(struct qp_yolo_names *names, const char *pa
 
 	json_t *read = json_object();
 
-	if (qp_is_yaml(path) && !read_yaml(read, text))
-		status = QP_FAIL(error, QPLUG_ERROR_DAMAGED, path,
-		                 "expected YAML with `names`: a list, or a dictionary from class "
-		                 "numbers to names");
-	else if (!qp_is_yaml(path) && !read_lines(read, text))
+	if (qp_is_yaml(path))
+		status = read_yaml(read, path, text, error);
+	else if (!read_lines(read, text))
 		status = QP_NO_MEMORY(error, path);
-	else if (names->path && !json_equal(read, names->by_number))
+	if (!status && names->path && !json_equal(read, names->by_number))
 		status = QP_FAIL(error, QPLUG_ERROR_ARGUMENT, path,
 		                 "names the classes otherwise than %s; mend or remove one",
 		                 names->path);
-	else if (!names->path && json_object_size(read)) {
+	else if (!status && !names->path && json_object_size(read)) {
 		*names = (struct qp_yolo_names){ strdup(path), json_incref(read) };
 		status = names->path ? QPLUG_OK : QP_NO_MEMORY(error, path);
 	}

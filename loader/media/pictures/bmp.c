@@ -2,6 +2,7 @@
  * TurboJPEG's reader refuses what GIMP, ImageMagick and macOS write (later headers, bit fields,
  * rows from the top, run lengths), and stb_image accepts a cut file.
  */
+#include "loader/media/byte_order.h"
 #include "loader/media/pictures/decoder.h"
 
 #include <stdlib.h>
@@ -33,15 +34,6 @@ struct bmp {
 	uint32_t colour_count;
 	uint8_t palette[256][3];
 };
-
-static uint32_t little_endian(const uint8_t *bytes, unsigned count)
-{
-	uint32_t value = 0;
-
-	while (count--)
-		value = value << 8 | bytes[count];
-	return value;
-}
 
 static bool read_bytes(const struct bmp *bmp, void *bytes, size_t count)
 {
@@ -105,22 +97,22 @@ static bool read_header(struct bmp *bmp)
 	if (fread(head, 1, sizeof head, bmp->decoding->file) <
 	    FILE_HEADER_BYTES + CORE_HEADER_BYTES)
 		return qp_picture_is_cut(bmp->decoding);
-	uint32_t info_bytes = little_endian(info, 4);
+	uint32_t info_bytes = qp_little_endian(info, 4);
 	bool core = info_bytes == CORE_HEADER_BYTES;
 
-	bmp->pixels_offset = little_endian(head + 10, 4);
+	bmp->pixels_offset = qp_little_endian(head + 10, 4);
 	if (feof(bmp->decoding->file) && ftello(bmp->decoding->file) <= bmp->pixels_offset)
 		return qp_picture_is_cut(bmp->decoding);
 	if (core) {
-		bmp->width = little_endian(info + 4, 2);
-		bmp->height = little_endian(info + 6, 2);
-		bmp->bits = little_endian(info + 10, 2);
+		bmp->width = qp_little_endian(info + 4, 2);
+		bmp->height = qp_little_endian(info + 6, 2);
+		bmp->bits = qp_little_endian(info + 10, 2);
 	} else if (info_bytes >= INFO_HEADER_BYTES) {
-		bmp->width = little_endian(info + 4, 4);
-		bmp->height = (int32_t)little_endian(info + 8, 4);
-		bmp->bits = little_endian(info + 14, 2);
-		bmp->compression = little_endian(info + 16, 4);
-		bmp->colour_count = little_endian(info + 32, 4);
+		bmp->width = qp_little_endian(info + 4, 4);
+		bmp->height = (int32_t)qp_little_endian(info + 8, 4);
+		bmp->bits = qp_little_endian(info + 14, 2);
+		bmp->compression = qp_little_endian(info + 16, 4);
+		bmp->colour_count = qp_little_endian(info + 32, 4);
 	}
 	bmp->top_first = bmp->height < 0;
 	bmp->height = llabs(bmp->height);
@@ -132,7 +124,7 @@ static bool read_header(struct bmp *bmp)
 	memcpy(bmp->masks, bmp->bits == 16 ? masks_16 : masks_24, sizeof bmp->masks);
 	if (bmp->compression == BIT_FIELDS)
 		for (size_t c = 0; c < (info_bytes >= ALPHA_HEADER_BYTES ? 4 : 3); c++)
-			bmp->masks[c] = little_endian(info + INFO_HEADER_BYTES + c * 4, 4);
+			bmp->masks[c] = qp_little_endian(info + INFO_HEADER_BYTES + c * 4, 4);
 	if (!bmp->masks[0] || !bmp->masks[1] || !bmp->masks[2])
 		return qp_picture_is_damaged(bmp->decoding, "a colour has no bits");
 	return true;
@@ -191,8 +183,9 @@ static bool read_rows(const struct bmp *bmp)
 			if (bmp->bits <= 8)
 				sound = put_index(bmp, x, y, index_at(bmp, row, x));
 			else
-				put_fields(bmp, pixel_at(bmp, x, y),
-				           little_endian(row + x * bmp->bits / 8, bmp->bits / 8));
+				put_fields(
+					bmp, pixel_at(bmp, x, y),
+					qp_little_endian(row + x * bmp->bits / 8, bmp->bits / 8));
 		}
 	}
 	free(row);

@@ -1,7 +1,5 @@
 #include "loader/media/pictures/decoder.h"
 
-#include "loader/media/late_library.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

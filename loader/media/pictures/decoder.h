@@ -42,11 +42,7 @@ bool qp_decode_gif(struct qp_decoding *decoding);
 bool qp_decode_tiff(struct qp_decoding *decoding);
 bool qp_decode_heif(struct qp_decoding *decoding);
 
-/*
- * The libraries of rarer formats bring in dozens of others, which would slow every start. So they
- * are loaded when a file needs them, and then stay. `functions` is a struct with a pointer for each
- * of the names, up to a NULL. One list of functions gives both, through these two macros.
- */
+/* As qp_load_library(), for the libraries of rarer formats, which bring in dozens of others. */
 bool qp_load_decoder(struct qp_decoding *decoding, const char *library, const char *const *names,
                      void *functions);
 

@@ -1,5 +1,7 @@
 #include "loader/media/pictures/format.h"
 
+#include "loader/media/byte_order.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -22,15 +24,6 @@ static enum qp_match graded(bool has_mark, bool has_header)
 	return !has_mark ? QP_MATCH_NONE : has_header ? QP_MATCH_STRONG : QP_MATCH_WEAK;
 }
 
-static uint32_t number_at(const uint8_t *head, size_t offset, size_t bytes, bool big_endian)
-{
-	uint32_t number = 0;
-
-	for (size_t i = 0; i < bytes; i++)
-		number = number << 8 | head[offset + (big_endian ? i : bytes - 1 - i)];
-	return number;
-}
-
 static bool is_jpeg_marker(const uint8_t *bytes)
 {
 	return bytes[0] == 0xff && bytes[1] >= 0xc0 && bytes[1] != 0xff;
@@ -39,7 +32,7 @@ static bool is_jpeg_marker(const uint8_t *bytes)
 /* The first segment leads to a second or, if it is long metadata, begins with its name. */
 static enum qp_match match_jpeg(const uint8_t *head)
 {
-	size_t next = 4 + number_at(head, 4, 2, true);
+	size_t next = 4 + qp_unsigned_at(head + 4, 2, true);
 	bool is_named = head[3] >= 0xe0;
 
 	for (size_t i = 6; i < 10; i++)
@@ -101,13 +94,13 @@ static enum qp_match match_gif(const uint8_t *head)
 static enum qp_match match_tiff(const uint8_t *head)
 {
 	const bool big_endian = head[0] == 'M';
-	const uint32_t directory = number_at(head, 4, 4, big_endian);
+	const uint32_t directory = qp_unsigned_at(head + 4, 4, big_endian);
 	bool plausible = directory >= 8 && directory % 2 == 0 && directory < 1U << 28;
 
 	if (HAS(0, "II+\0\x08\0\0\0") || HAS(0, "MM\0+\0\x08\0\0"))
 		return QP_MATCH_STRONG;
 	if (plausible && directory + 4 <= QP_HEAD_BYTES) {
-		uint32_t tag = number_at(head, directory + 2, 2, big_endian);
+		uint32_t tag = qp_unsigned_at(head + directory + 2, 2, big_endian);
 
 		plausible = tag > 0 && tag <= 256;
 	}

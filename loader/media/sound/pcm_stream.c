@@ -1,5 +1,7 @@
 #include "loader/media/sound/pcm_stream.h"
 
+#include "loader/media/byte_order.h"
+
 #include <sys/param.h>
 
 enum {
@@ -11,14 +13,6 @@ enum {
 	WAV_FLOATS = 3,
 	WAV_EXTENSIBLE = 0xfffe,
 };
-
-static uint32_t little_endian(const uint8_t *bytes, size_t count)
-{
-	uint32_t value = 0;
-
-	memcpy(&value, bytes, count);
-	return value;
-}
 
 /* Keeps the first `room` of the next `bytes`. */
 static bool take(struct qp_record_file *file, size_t bytes, uint8_t *kept, size_t room,
@@ -42,12 +36,12 @@ static bool take(struct qp_record_file *file, size_t bytes, uint8_t *kept, size_
 static bool read_format(struct qp_pcm_stream *stream, const uint8_t *format,
                         struct qplug_error *problem)
 {
-	const uint32_t tag =
-		little_endian(format + (little_endian(format, 2) == WAV_EXTENSIBLE ? 24 : 0), 2);
-	const uint32_t frame_bytes = little_endian(format + 12, 2);
+	const uint32_t tag = qp_little_endian(
+		format + (qp_little_endian(format, 2) == WAV_EXTENSIBLE ? 24 : 0), 2);
+	const uint32_t frame_bytes = qp_little_endian(format + 12, 2);
 
-	stream->channels = little_endian(format + 2, 2);
-	stream->rate = little_endian(format + 4, 4);
+	stream->channels = qp_little_endian(format + 2, 2);
+	stream->rate = qp_little_endian(format + 4, 4);
 	if (stream->channels < 1 || stream->channels > MAX_CHANNELS)
 		return qp_refuse(problem, "the sound has %u channels, and the limits are 1 to %d",
 		                 stream->channels, MAX_CHANNELS);
@@ -56,7 +50,7 @@ static bool read_format(struct qp_pcm_stream *stream, const uint8_t *format,
 	/* ALSA's S24_LE has 24 bits at the low end of 32, where WAV would have them at the top. */
 	if ((stream->is_float ? stream->value_bytes == 4 : tag == WAV_INTEGERS) &&
 	    stream->value_bytes >= 1 && stream->value_bytes <= 4 &&
-	    frame_bytes == stream->channels * ((little_endian(format + 14, 2) + 7) / 8))
+	    frame_bytes == stream->channels * ((qp_little_endian(format + 14, 2) + 7) / 8))
 		return true;
 	return qp_refuse(problem, "a WAV stream must hold integers of 8 to 32 bits, or float32; "
 	                          "record it as S16_LE, or give it as a file");
@@ -68,7 +62,7 @@ static bool read_header(struct qp_pcm_stream *stream, struct qplug_error *proble
 
 	qp_records_pass(stream->file, 12);
 	for (uint64_t total = 0; take(stream->file, 8, chunk, 8, problem);) {
-		const uint64_t bytes = little_endian(chunk + 4, 4);
+		const uint64_t bytes = qp_little_endian(chunk + 4, 4);
 
 		if (memcmp(chunk, "data", 4) == 0) {
 			if (bytes > 0 && bytes < UNKNOWN_LENGTH)
@@ -103,9 +97,10 @@ bool qp_pcm_stream_open(struct qp_pcm_stream *stream, struct qp_record_file *fil
 static inline void widen(const uint8_t *bytes, size_t value_bytes, float *values, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		const uint32_t top = little_endian(bytes + i * value_bytes, value_bytes)
-		                     << (32 - 8 * value_bytes);
+		uint32_t top = 0;
 
+		memcpy(&top, bytes + i * value_bytes, value_bytes);
+		top <<= 32 - 8 * value_bytes;
 		values[i] = (float)(int32_t)(value_bytes == 1 ? top ^ 1U << 31 : top) * 0x1p-31F;
 	}
 }

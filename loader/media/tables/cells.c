@@ -1,6 +1,5 @@
 #include "loader/media/tables/cells.h"
 
-#include <csv.h>
 #include <locale.h>
 #include <math.h>
 #include <pthread.h>
@@ -31,24 +30,6 @@ static locale_t c_locale(void)
 	return plain_locale;
 }
 
-char qp_delimiter_of(const char *line)
-{
-	static const char by_rank[] = ";|\t, ";
-	const char *best = by_rank + strlen(by_rank) - 1;
-	bool quoted = false;
-
-	for (const char *at = line; *at; at++) {
-		const char *found = strchr(by_rank, *at);
-		/* "1,<tab>2" has commas and padding. */
-		const bool pads = *at == '\t' && (at == line || at[-1] == ',' || !at[1]);
-
-		quoted ^= *at == '"';
-		if (found && found < best && !quoted && !pads)
-			best = found;
-	}
-	return (char)(*best == ' ' && strchr(line, '\t') ? '\t' : *best);
-}
-
 static void add_cell(void *data, size_t bytes, void *context)
 {
 	struct qp_cells *cells = context;
@@ -75,9 +56,7 @@ static void add_word(void *data, size_t bytes, void *context)
 
 bool qp_cells_split(struct qp_cells *cells, const char *line, char delimiter)
 {
-	void (*add)(void *, size_t, void *) = delimiter == ' ' ? add_word : add_cell;
 	const size_t length = strlen(line);
-	struct csv_parser parser;
 
 	if (cells->room <= length) {
 		free(cells->text);
@@ -85,16 +64,16 @@ bool qp_cells_split(struct qp_cells *cells, const char *line, char delimiter)
 		cells->room = cells->text ? 2 * length + 1 : 0;
 	}
 	cells->count = cells->all = cells->bytes = 0;
-	if (!cells->text || csv_init(&parser, 0))
-		return false;
-	csv_set_delim(&parser, (unsigned char)delimiter);
-	csv_set_blk_size(&parser, length + 1);
+	return cells->text &&
+	       qp_split_line(line, delimiter, delimiter == ' ' ? add_word : add_cell, cells);
+}
 
-	const bool whole = csv_parse(&parser, line, length, add, NULL, cells) == length &&
-	                   csv_fini(&parser, add, NULL, cells) == 0;
+bool qp_is_missing(const char *cell)
+{
+	static const char *const words[] = { "",     "-",   "?",    "na",   "n/a",
+		                             "#n/a", "nan", "null", "none", NULL };
 
-	csv_free(&parser);
-	return whole;
+	return qp_is_among(cell, strlen(cell), words);
 }
 
 static bool is_digit(char c)

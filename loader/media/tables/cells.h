@@ -2,8 +2,7 @@
 #ifndef QP_MEDIA_TABLES_CELLS_H
 #define QP_MEDIA_TABLES_CELLS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <internal/cells.h>
 
 enum {
 	QP_MAX_CELL_BYTES = 64 /* No number or time is as long. */
@@ -17,10 +16,16 @@ struct qp_cells {
 	size_t bytes, room;
 };
 
-/* The delimiter that a line seems to have. */
-char qp_delimiter_of(const char *line);
+static inline const char *qp_next_cell(const char *cell)
+{
+	return cell + strlen(cell) + 1;
+}
+
 /* False for lack of memory. */
 bool qp_cells_split(struct qp_cells *cells, const char *line, char delimiter);
+
+/* Whether the cell is empty, or says that there is no value. */
+bool qp_is_missing(const char *cell);
 
 /* The decimal mark, '.' or ',', that a number shows beyond doubt; or 0. */
 char qp_decimal_mark_of(const char *cell);

@@ -1,6 +1,9 @@
 /* Readings and times are ASCII in every code page, so only UTF-16 and UTF-32 need decoding. */
 #include "loader/media/tables/lines.h"
 
+#include "loader/media/byte_order.h"
+
+#include <internal/cells.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,35 +39,17 @@ static bool read_mark(struct qp_lines *lines, struct qplug_error *problem)
 
 static uint32_t take_unit(struct qp_lines *lines)
 {
-	struct qp_record_file *file = lines->file;
-	const size_t bytes = lines->unit_bytes;
-	uint32_t unit = 0;
+	const uint32_t unit =
+		qp_unsigned_at(lines->file->ahead, lines->unit_bytes, lines->big_endian);
 
-	for (size_t i = 0; i < bytes; i++)
-		unit = unit << 8 | file->ahead[lines->big_endian ? i : bytes - 1 - i];
-	qp_records_pass(file, bytes);
+	qp_records_pass(lines->file, lines->unit_bytes);
 	return unit;
-}
-
-static void replace(char *text, const char *wide, const char *plain)
-{
-	char *to = text;
-
-	for (const char *from = text; *from;) {
-		if (strncmp(from, wide, strlen(wide)) == 0) {
-			to = mempcpy(to, plain, strlen(plain));
-			from += strlen(wide);
-		} else {
-			*to++ = *from++; /* NOLINT(*.uninitialized.*): the NUL ends the loop */
-		}
-	}
-	*to = '\0';
 }
 
 static enum qp_progress finish_line(struct qp_lines *lines)
 {
 	static const char *const plain[][2] = { { u8"\u2212", "-" },
-		                                { u8"\u00a0", " " },
+		                                { QP_NO_BREAK_SPACE, " " },
 		                                { u8"\u202f", " " },
 		                                { u8"\u2019", "'" },
 		                                { u8"\ufeff", "" } };
@@ -72,9 +57,9 @@ static enum qp_progress finish_line(struct qp_lines *lines)
 
 	lines->text[lines->length] = '\0';
 	for (size_t i = 0; wide && i < sizeof plain / sizeof *plain; i++)
-		replace(lines->text, plain[i][0], plain[i][1]);
+		qp_make_plain(lines->text, plain[i][0], plain[i][1]);
 	if (wide && u8_check((const uint8_t *)lines->text, strlen(lines->text)))
-		replace(lines->text, "\xa0", " ");
+		qp_make_plain(lines->text, "\xa0", " ");
 	lines->length = 0;
 	lines->beyond_ascii = false;
 	lines->number++;

@@ -1,7 +1,8 @@
 #include "loader/media/tables/pace.h"
 
+#include "loader/base/sort.h"
+
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* One lost row doubles a step, and a logger's jitter adds less. */
 #define LONGEST_STEP 1.75
@@ -15,13 +16,6 @@ static bool judge(const struct qp_pace *pace, struct qp_time_step step, struct q
 	                 step.line, step.length, pace->usual);
 }
 
-static int compare_lengths(const void *one, const void *other)
-{
-	const double a = *(const double *)one, b = *(const double *)other;
-
-	return (a > b) - (a < b);
-}
-
 /* The upper quartile allows for jitter. A clock that is coarser than the rows has steps of 0. */
 static bool learn(struct qp_pace *pace, size_t count, struct qplug_error *problem)
 {
@@ -29,7 +23,7 @@ static bool learn(struct qp_pace *pace, size_t count, struct qplug_error *proble
 
 	for (size_t i = 0; i < count; i++)
 		lengths[i] = pace->first[i].length;
-	qsort(lengths, count, sizeof *lengths, compare_lengths);
+	qp_sort_doubles(lengths, count);
 	pace->usual = 0;
 	for (size_t i = (count - 1) * 3 / 4; i < count && pace->usual == 0; i++)
 		pace->usual = lengths[i];
