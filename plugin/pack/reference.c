@@ -35,8 +35,28 @@ static void fill_with_extreme(const struct qp_tensor *tensor, bool highest, void
 	}
 }
 
-/* The first two samples hold the lowest and the highest values; the rest are seeded noise. */
-static void make_sample(const struct qp_graph *graph, size_t sample, uint32_t *state, uint8_t *next)
+/* What CPUs are apt to treat differently, in a few places, so that it spoils only some results. */
+static void add_odd_values(void *reals, int32_t count)
+{
+	static const uint32_t bits[] = { 0x80000000, 0x00000001, 0x807fffff, 0x7f800000,
+		                         0xff800000, 0xffc12345, 0x7f800001 };
+	const int32_t kinds = sizeof(bits) / sizeof(*bits);
+
+	for (int32_t i = 0; i < kinds; i++)
+		qp_store_i32(reals, (int32_t)((int64_t)count * i / kinds), (int32_t)bits[i]);
+}
+
+/*
+ * The last samples, by how many follow them. All others are seeded noise, and come first because
+ * these may leave a float state NaN for good.
+ */
+enum {
+	ODD_SAMPLE,
+	HIGHEST_SAMPLE,
+	LOWEST_SAMPLE
+};
+
+static void make_sample(const struct qp_graph *graph, size_t later, uint32_t *state, uint8_t *next)
 {
 	struct qp_arena memory = { 0 };
 
@@ -44,11 +64,13 @@ static void make_sample(const struct qp_graph *graph, size_t sample, uint32_t *s
 		const struct qp_tensor *tensor = &graph->tensors[graph->inputs[i].tensor];
 		void *aligned = qp_allocate(&memory, tensor->bytes, 1);
 
-		if (sample < 2)
-			fill_with_extreme(tensor, sample, aligned);
+		if (later == HIGHEST_SAMPLE || later == LOWEST_SAMPLE)
+			fill_with_extreme(tensor, later == HIGHEST_SAMPLE, aligned);
 		else
 			qplug_known_input(state, qplug_type_is_float(tensor->type), aligned,
 			                  tensor->bytes);
+		if (later == ODD_SAMPLE && qplug_type_is_float(tensor->type))
+			add_odd_values(aligned, qp_tensor_elements(tensor));
 		next = mempcpy(next, aligned, tensor->bytes);
 	}
 	qp_arena_free(&memory);
@@ -69,7 +91,7 @@ static void evaluate(struct qp_reference *reference, const struct qp_graph *grap
 	reference->outputs =
 		qp_allocate(&reference->memory, reference->count, reference->output_bytes);
 	for (size_t sample = 0; sample < reference->count; sample++)
-		make_sample(graph, sample, &state,
+		make_sample(graph, reference->count - 1 - sample, &state,
 		            reference->inputs + sample * reference->input_bytes);
 	qp_graph_evaluate_stream(graph, reference->count, reference->inputs, reference->outputs);
 }

@@ -43,3 +43,6 @@ done <<-EOF
 	vela no int8
 	weights_only yes weights only
 EOF
+expect_match '^reference +widened weights$' stdout
+expect_match '^note +LiteRT also quantizes the activations' stdout
+expect_no_match '^reference +TFLite Micro' stdout

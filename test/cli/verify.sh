@@ -34,4 +34,4 @@ expect_error 'known answer' qplug verify c/plugin.so
 expect_match '^portable +FAILED' stdout
 wrong_when 'io->bindings[0][0] == 127 && io->bindings[0][1] == 127'
 expect_status 0 qplug verify c/plugin.so
-expect_error 'on portable, sample 1 differs .* byte 0' qplug verify c/plugin.so "$model"
+expect_error 'on portable, sample 62 differs .* byte 0' qplug verify c/plugin.so "$model"

@@ -118,6 +118,60 @@ Test(lowering, makes_a_table_of_float_work_between_bytes)
 	cr_expect(graph->layer_count == 1 && graph->layers[0].kernel == QP_LOOKUP);
 }
 
+Test(lowering, names_the_reference_by_operator_and_type)
+{
+	static const struct {
+		const char *name;
+		enum test_type type;
+		unsigned authorities;
+	} cases[] = {
+		{ "ADD", INT8, 1 << QP_BY_TFLITE_MICRO },
+		{ "ADD", INT32, 1 << QP_BY_TFLITE_MICRO },
+		{ "ADD", INT64, 1 << QP_BY_LITERT },
+		{ "ADD", UINT8, 1 << QP_BY_LITERT },
+		{ "ADD", FLOAT32, 1 << QP_BY_FLOAT_ORDER },
+		{ "FLOOR_MOD", INT32, 1 << QP_BY_LITERT },
+		{ "FLOOR_MOD", FLOAT32, 1 << QP_BY_FLOAT_ORDER },
+		{ "CONCATENATION", FLOAT32, 1 << QP_BY_FLOAT_ORDER },
+	};
+
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		const struct test_tensor tensors[] = { SHAPED((2), .type = cases[i].type),
+			                               { .type = cases[i].type,
+			                                 .shape = LIST(-1) } };
+		const struct test_operator operators[] = { { cases[i].name, LIST(0, 0), LIST(1) } };
+		const struct test_model model = MODEL(LIST(0), LIST(1));
+		const struct qp_graph *graph = lower_model(&model, &blockers, &memory);
+
+		cr_assert(graph, "%s", blockers);
+		cr_expect_eq(graph->authorities, cases[i].authorities, "case %zu", i);
+	}
+}
+
+/* As MediaPipe's sparse models store their weights. */
+Test(lowering, expands_sparse_float16_weights)
+{
+	const struct sparsity diagonal = { LIST(0, 1), .starts = LIST(0, 1, 2),
+		                           .indices = LIST(1, 0) };
+	const struct test_tensor tensors[] = {
+		TENSOR((1, 2), (3, 5), FLOAT32),
+		TENSOR((2, 2), (0x3c00, 0x4000), FLOAT16, CONSTANT, .sparse = &diagonal),
+		SHAPED((2, 2), .type = FLOAT16),
+		SHAPED((2, 2), .type = FLOAT32),
+		TENSOR((1, 2), (5, 6), FLOAT32),
+	};
+	const struct test_operator operators[] = {
+		{ "DENSIFY", LIST(1), LIST(2) },
+		{ "DEQUANTIZE", LIST(2), LIST(3) },
+		{ "FULLY_CONNECTED", LIST(0, 3), LIST(4) },
+	};
+	const struct test_model model = MODEL(LIST(0), LIST(4));
+	const struct qp_graph *graph = expect_outputs(&model);
+
+	cr_expect_eq(graph->authorities, 1 << QP_BY_FLOAT_ORDER | 1 << QP_BY_WIDENING);
+	cr_expect_not(graph->dynamic_range);
+}
+
 Test(lowering, takes_the_nearest_index_for_one_that_is_computed_out_of_range)
 {
 	const struct test_tensor tensors[] = { TENSOR((3), (7, 8, 9), CONSTANT),

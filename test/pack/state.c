@@ -135,6 +135,47 @@ Test(state, svdf_weighs_the_last_samples)
 	cr_expect_eq(expect_stream(&model)->warm_up_samples, 2);
 }
 
+/* The bias is the first term, so 2^24 swallows each filter's 1, until a filter gives 2. */
+Test(state, float_svdf_adds_its_filters_to_the_bias)
+{
+	const struct test_tensor tensors[] = {
+		TENSOR((1, 1), (1, 1), FLOAT32),
+		TENSOR((2, 1), (1, 1), FLOAT32, CONSTANT),
+		TENSOR((2, 2), (2, 2, 2, 2), CONSTANT, SCALE(0.5)),
+		TENSOR((1), (0x1p24), FLOAT32, CONSTANT),
+		SHAPED((1, 4), .type = FLOAT32, .variable = true),
+		TENSOR((1, 1), (0x1p24, 0x1p24 + 4), FLOAT32),
+	};
+	const struct test_operator operators[] = { { "SVDF", LIST(0, 1, 2, 3, 4), LIST(5),
+		                                     .options = LIST(2, RELU) } };
+	const struct test_model model = MODEL(LIST(0), LIST(5));
+
+	cr_expect_eq(expect_stream(&model)->warm_up_samples, 2);
+}
+
+/* Every gate is wide open, so the cell adds up the signs of the input. */
+Test(state, float_lstm_carries_its_cell_through_steps_and_samples)
+{
+	const struct test_tensor tensors[] = {
+		TENSOR((1, 2, 1), (99, 99, -99, -99), FLOAT32),
+		TENSOR((1, 1), (0), FLOAT32, CONSTANT),
+		TENSOR((1, 1), (1), CONSTANT),
+		TENSOR((1), (99), FLOAT32, CONSTANT),
+		TENSOR((1), (0), FLOAT32, CONSTANT),
+		SHAPED((1, 1), .type = FLOAT32, .variable = true),
+		SHAPED((1, 1), .type = FLOAT32, .variable = true),
+		TENSOR((1, 2, 1), (0.7615941560, 0.9640275801, 0.7615941560, 0), FLOAT32),
+	};
+	const struct test_operator operators[] = {
+		{ "UNIDIRECTIONAL_SEQUENCE_LSTM",
+		  LIST(0, 1, 1, 2, 1, 1, 1, 1, 1, -1, -1, -1, 3, 3, 4, 3, -1, -1, 5, 6), LIST(7),
+		  .options = LIST(TANH) },
+	};
+	const struct test_model model = MODEL(LIST(0), LIST(7));
+
+	cr_expect(expect_stream(&model)->dynamic_range);
+}
+
 /* An output that is listed twice needs one more tensor, after all those of the steps. */
 Test(state, an_lstm_may_be_as_long_as_the_limit)
 {

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 from command import Qplug
 from random_models import Case, generate
 
@@ -40,20 +41,30 @@ def results(build: Path, model: Path, inputs: bytes, form: str) -> Iterator[tupl
         yield isa, qplug.run(plugin, inputs, "--isa", isa)
 
 
+def close(actual: bytes, expected: bytes) -> bool:
+    """Within 1e-5 of each float32, or of the typical one where a sum has cancelled."""
+    found, wanted = np.frombuffer(actual, np.float32), np.frombuffer(expected, np.float32)
+    typical = np.quantile(np.abs(wanted[np.abs(wanted) < 1e30]), 0.9)
+    return np.allclose(found, wanted, 1e-5, 1e-5 * typical, equal_nan=True)
+
+
 def differences(build: Path, case: Case, folder: Path, forms: list[str]) -> list[str]:
     """Leaves the model, its inputs and the expected outputs in the folder."""
     model = folder / "model.tflite"
     model.write_bytes(case.model)
     (folder / "in.bin").write_bytes(case.inputs)
     (folder / "out.bin").write_bytes(case.expected)
-    found = []
+    found, expected, exact = [], case.expected, not case.transcendental
     for form in forms:
         try:
             for isa, actual in results(build, model, case.inputs, form):
                 if len(actual) != len(case.expected):
                     found.append(f"{form}, {isa}: {len(actual)} bytes, not {len(case.expected)}")
-                elif actual != case.expected:
-                    wrong = [i for i, byte in enumerate(actual) if byte != case.expected[i]]
+                elif not exact and close(actual, expected):
+                    # Every other form and path must give these very bytes.
+                    expected, exact = actual, True
+                elif actual != expected:
+                    wrong = [i for i, byte in enumerate(actual) if byte != expected[i]]
                     found.append(f"{form}, {isa}: {len(wrong)} bytes differ, from byte {wrong[0]}")
         except RuntimeError as error:
             found.append(f"{form}: {error}")

@@ -31,7 +31,7 @@ def matmul(g: Graph, x: Tensor) -> Tensor:
 def computed_weights(g: Graph, x: Tensor) -> Tensor:
     depth = x.shape[-1]
     rows = x.size // depth
-    if rows > 100 or g.dtype != "int8":
+    if rows > 100 or g.dtype not in ("int8", "float32"):
         return x
     weights = Tensor((rows, depth), scales=x.scales)
     g.apply("RESHAPE", [x, integers(weights.shape)], weights)
@@ -173,6 +173,7 @@ def real_step(g: Graph, x: Tensor) -> Tensor:
             "MUL",
             "DIV",
             "FLOOR_DIV",
+            "FLOOR_MOD",
             "MAXIMUM",
             "MINIMUM",
             "SQUARED_DIFFERENCE",
@@ -206,12 +207,28 @@ def real_step(g: Graph, x: Tensor) -> Tensor:
     return function(g.choice(names), x)
 
 
+def calibrated(g: Graph, y: Tensor) -> Tensor:
+    """With a simple scale, the last bit of a C library's function would show next to a tie."""
+    scale = g.around(max(float(np.abs(g.values[y]).max()), 0.01) / 100, 1.5)
+    return g.apply("QUANTIZE", [y], Tensor(y.shape, scales=[scale], zero=g.randint(-20, 20)))
+
+
 def real_numbers(g: Graph, x: Tensor) -> Tensor:
     if len(x.shape) > 4 or not 1e-4 < x.scale < 1:
         return x
     y = g.apply("DEQUANTIZE", [x], Tensor(x.shape, "float32"))
     for _ in range(g.randint(1, 3)):
         y = real_step(g, y)
-    # A calibrated scale: next to a tie, the last bit of a C library's function would show.
-    scale = g.around(max(float(np.abs(g.values[y]).max()), 0.01) / 100, 1.5)
-    return g.apply("QUANTIZE", [y], Tensor(x.shape, scales=[scale], zero=g.randint(-20, 20)))
+    return calibrated(g, y)
+
+
+def real_layer(g: Graph, x: Tensor) -> Tensor:
+    """A layer that the converter left in float32."""
+    if x.size // x.shape[-1] > 1000 or x.shape[-1] > 2000:
+        return x
+    shape = g.randint(1, 40), x.shape[-1]
+    weights = Tensor(shape, "float32", data=g.numbers.normal(0, 1, shape).astype(np.float32))
+    y = g.apply("DEQUANTIZE", [x], Tensor(x.shape, "float32"))
+    out = Tensor((*x.shape[:-1], shape[0]), "float32")
+    g.apply("FULLY_CONNECTED", [y, weights, None], out, "FullyConnected", keepNumDims=True)
+    return calibrated(g, out)

@@ -7,12 +7,21 @@ import numpy as np
 import random_arithmetic as arithmetic
 import random_layers as layers
 import random_moves as moves
+import random_reals as reals
 import random_state as state
 import random_types as types
 from random_detector import detector
 from random_graph import SAMPLES, Graph, needs_litert
 from random_layers import VALID, square
-from tflite_model import Tensor, integers, interleave, run_litert, run_reference, serialize
+from tflite_model import (
+    Operator,
+    Tensor,
+    integers,
+    interleave,
+    run_litert,
+    run_reference,
+    serialize,
+)
 
 Layer = Callable[[Graph, Tensor], Tensor]
 MAX_OUTPUTS = 12
@@ -59,6 +68,7 @@ LAYERS: dict[Layer, int] = {
     arithmetic.select: 1,
     arithmetic.whole_numbers: 1,
     arithmetic.real_numbers: 3,
+    arithmetic.real_layer: 1,
 }
 
 
@@ -68,6 +78,8 @@ class Case:
     inputs: bytes
     expected: bytes
     operators: list[str]
+    # If so, all outputs are float32, and need only come close.
+    transcendental: bool = False
 
 
 def any_layer(g: Graph, x: Tensor) -> Tensor:
@@ -179,6 +191,8 @@ def stream(g: Graph) -> None:
 
 
 def finish_output(g: Graph, x: Tensor) -> list[Tensor]:
+    if g.dtype == "float32":
+        return [x]
     if g.chance(0.1):
         return [g.apply("DEQUANTIZE", [x], Tensor(x.shape, "float32"))]
     if g.dtype == "int16":
@@ -219,12 +233,39 @@ KINDS: list[tuple[str, Callable[[Graph], None] | None]] = [
     ("int8", stream),
     ("int16", stream),
     ("float32", None),
+    *(("float32", build) for build in (single_operators, tangle, network, stream)),
 ]
+
+
+def generate_float32(g: Graph, build: Callable[[Graph], None]) -> Case:
+    """Transcendental functions stay out of deep graphs, where a last bit could grow."""
+    loose = build in (single_operators, stream) and g.chance(0.4)
+    g.allowed = reals.EXACT | reals.TRANSCENDENTAL if loose else reals.EXACT
+    build(g)
+    outputs = choose_outputs(g)
+    reals.to_float32(g, odd_values=not loose and g.chance(0.5))
+    operators = reals.with_narrow_weights(g) if g.chance(0.3) else g.operators
+    inputs = [g.values[tensor] for tensor in g.inputs]
+    twin = serialize(g.inputs, g.operators, outputs, g.setup)
+    expected = run_reference(twin, inputs, len(outputs))
+    return Case(
+        serialize(g.inputs, operators, outputs, g.setup),
+        interleave(inputs),
+        interleave([np.where(np.isnan(values), np.float32("nan"), values) for values in expected]),
+        operator_names(operators),
+        any(op.name in reals.TRANSCENDENTAL for op in operators),
+    )
+
+
+def operator_names(operators: list[Operator]) -> list[str]:
+    return [f"{op.name} {op.outputs[0].dtype}" if op.outputs else op.name for op in operators]
 
 
 def generate(seed: int) -> Case:
     g = Graph(seed)
     g.dtype, build = KINDS[seed % len(KINDS)]
+    if build and g.dtype == "float32":
+        return generate_float32(g, build)
     g.allowed = types.OPERATORS.get(g.dtype)
     if build:
         build(g)
@@ -242,5 +283,4 @@ def generate(seed: int) -> Case:
         expected = (run_litert if g.dtype == "uint8" else run_reference)(
             model, inputs, len(outputs)
         )
-    names = [f"{op.name} {op.outputs[0].dtype}" if op.outputs else op.name for op in g.operators]
-    return Case(model, interleave(inputs), interleave(expected), names)
+    return Case(model, interleave(inputs), interleave(expected), operator_names(g.operators))

@@ -1,13 +1,14 @@
 """Every compiler and architecture gives TFLite Micro's bytes, inside guarded bindings."""
 
 import functools
+import os
 import platform
 import subprocess
 
 import numpy as np
 import pytest
 from guarded_host import Host, need
-from random_models import generate
+from random_models import KINDS, generate, network
 from tflite_model import run_reference
 
 NATIVE = platform.machine()
@@ -22,6 +23,8 @@ TARGETS = [
     ("riscv64", "riscv64-linux-gnu-gcc", {"portable"}),
     ("riscv64", RISCV_CLANG, {"portable", "rvv"}),
 ]
+# The others take minutes under qemu, so they run only when this names them.
+FLOAT_MODELS = os.environ.get("QPLUG_FLOAT_MODELS", "wake_word_float").split()
 each_target = pytest.mark.parametrize(
     ("machine", "compiler", "paths"), TARGETS, ids=[target[1] for target in TARGETS]
 )
@@ -61,6 +64,30 @@ def test_other_kinds_of_model_under_qemu(host, packed, models, machine, compiler
     for name in ("wake_word", "denoiser", "kws_16x8", "mobilenet_uint8"):
         plugin = packed(models / f"integer/{name}.tflite", "--cc", need(compiler))
         host(machine).check(plugin, *recorded(models / "integer", name))
+
+
+@pytest.mark.parametrize("name", FLOAT_MODELS)
+@pytest.mark.parametrize(
+    ("machine", "compiler"), [("aarch64", AARCH64_GCC), ("riscv64", RISCV_CLANG)]
+)
+def test_float_models_under_qemu(host, build, packed, models, machine, compiler, name):
+    """Their bytes are those of the plain kernels on this machine."""
+    model, inputs = models / f"float/{name}.tflite", recorded(models / "float", name)[0]
+    expected = subprocess.check_output([build / "test/peers/evaluate", model], input=inputs)
+    host(machine).check(packed(model, "--cc", need(compiler)), inputs, expected)
+
+
+@pytest.mark.parametrize(
+    ("machine", "compiler"), [("aarch64", AARCH64_GCC), ("riscv64", RISCV_CLANG)]
+)
+def test_odd_floats_under_qemu(host, qplug, tmp_path, machine, compiler):
+    """The last three samples of this model hold subnormals, infinities, NaN and -0."""
+    seeds = range(KINDS.index(("float32", network)), 1000, len(KINDS))
+    case = next(c for c in map(generate, seeds) if np.isnan(np.frombuffer(c.expected, "f4")).any())
+    model, plugin = tmp_path / "model.tflite", tmp_path / "plugin.so"
+    model.write_bytes(case.model)
+    qplug("pack", model, "-o", plugin, "--cc", need(compiler))
+    host(machine).check(plugin, *(data[len(data) // 2 :] for data in (case.inputs, case.expected)))
 
 
 @pytest.mark.parametrize("form", [(), ("--stages",)], ids=["fused", "staged"])

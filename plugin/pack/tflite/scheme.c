@@ -26,7 +26,8 @@ static enum qp_scheme operator_scheme(const struct qp_tflite *model,
 		return QP_SCHEME_INT16;
 	if (results & constant & TYPE(QP_STORED_UINT8))
 		return QP_SCHEME_LEGACY_UINT8;
-	if (results & TYPE(QP_STORED_FLOAT32) &&
+	/* A detector's quantized anchors are no weights. */
+	if (!stored->custom && results & TYPE(QP_STORED_FLOAT32) &&
 	    (constant & BYTES || (constant | computed) & NARROW))
 		return QP_SCHEME_WEIGHTS_ONLY;
 	return (computed | results) & BYTES ? QP_SCHEME_INT8 : QP_SCHEME_FLOAT;

@@ -1,5 +1,4 @@
 /* SVDF: filters over the features of each sample, and then over their past. */
-#include "plugin/pack/ops/parts/elementwise.h"
 #include "plugin/pack/ops/parts/recurrent.h"
 #include "plugin/pack/ops/parts/weights.h"
 #include "plugin/pack/ops/parts/widen.h"
@@ -144,12 +143,10 @@ static const struct qp_tensor *list_terms(struct qp_op *op, const struct qp_tens
 	               : NULL;
 }
 
-/* The reference's activation takes the larger of a sum and the lower bound, which drops NaN. */
 static bool finish_real(struct qp_op *op, const struct qp_tensor *memory, struct qp_shape shape,
                         int32_t rank)
 {
-	const struct qp_shape scalar = { 0 };
-	const struct qp_tensor *terms = list_terms(op, memory, shape, rank), *sums, *least;
+	const struct qp_tensor *terms = list_terms(op, memory, shape, rank);
 	struct qp_layer add = { .kernel = QP_REDUCE,
 		                .reduce = { .reduced = 1 << QP_LAST_AXIS, QP_FLOAT32, QP_PLUS } };
 	struct qp_bounds bounds;
@@ -159,12 +156,13 @@ static bool finish_real(struct qp_op *op, const struct qp_tensor *memory, struct
 	qp_shape_pad(qp_shape_of(terms), add.reduce.shape);
 	if (!qp_option_byte(op, ACTIVATION))
 		return qp_op_emit(op, add, terms, NULL, op->out[0]);
-	sums = qp_op_emit_step(op, add, terms, QPLUG_FLOAT32, shape);
-	least = qp_op_real_constant(op, scalar,
-	                            qp_duplicate(op->memory, &bounds.min, sizeof(float)));
-	return sums && least &&
-	       qp_op_emit(op, qp_real_combine_layer(QP_LARGER, shape, scalar, bounds), sums, least,
-	                  op->out[0]);
+
+	const struct qp_tensor *sums = qp_op_emit_step(op, add, terms, QPLUG_FLOAT32, shape);
+	const struct qp_real clamp = { qp_tensor_elements(op->out[0]), QP_CLAMP, 0, bounds.min,
+		                       bounds.max };
+
+	return sums && qp_op_emit(op, (struct qp_layer){ .kernel = QP_REAL, .real = clamp }, sums,
+	                          NULL, op->out[0]);
 }
 
 static bool check_types(struct qp_op *op)
