@@ -34,16 +34,14 @@ static void add_header(struct qp_text_table *facts, const struct qplug_library_i
 
 static void add_picture(struct qp_text_table *facts, const struct qplug_picture *picture)
 {
-	static const char *const resizes[] = {
-		[QPLUG_RESIZE_CROP] = "crop",
-		[QPLUG_RESIZE_SQUASH] = "squash",
-		[QPLUG_RESIZE_PAD] = "pad",
-	};
 	const float *mean = picture->mean, *std = picture->std;
 
 	QP_FACT(facts, "pictures", "%" PRIu32 "x%" PRIu32 " %s, resized by %s%s", picture->width,
-	        picture->height, picture->channels == 1 ? "grey" : "RGB", resizes[picture->resize],
-	        picture->channels_first ? ", channels first" : "");
+	        picture->height,
+	        picture->channels == 1 ? "grey"
+	        : picture->bgr         ? "BGR"
+	                               : "RGB",
+	        qp_resize_name(picture->resize), picture->channels_first ? ", channels first" : "");
 	if (!picture->normalized)
 		QP_FACT(facts, "pixel p", "becomes the int8 p - 128, or the uint8 p");
 	else if (picture->channels == 1)

@@ -85,17 +85,17 @@ static enum qplug_status pack(const struct pack_arguments *arguments, FILE *stre
 {
 	struct qp_model_file model = { 0 };
 	struct qp_problems problems = { 0 };
-	struct qp_packed packed = { 0 };
+	struct qp_built_plugin built = { 0 };
 	const enum qplug_status status =
 		qp_model_file_read(arguments->path, &model, &problems)
-			? qp_build_plugin(&model, &arguments->model, NULL, &packed, error)
+			? qp_build_plugin(&model, &arguments->model, NULL, &built, error)
 			: qp_refuse_model(arguments->path, &problems, error);
 
-	for (int i = 0; !status && i < packed.notes.count; i++)
-		qp_note("%s: %s", arguments->path, packed.notes.lines[i]);
+	for (int i = 0; !status && i < built.packed.notes.count; i++)
+		qp_note("%s: %s", arguments->path, built.packed.notes.lines[i]);
 	if (!status && stream)
-		fwrite(packed.data, 1, packed.bytes, stream);
-	qp_packed_release(&packed);
+		fwrite(built.packed.data, 1, built.packed.bytes, stream);
+	qp_packed_release(&built.packed);
 	qp_model_file_release(&model);
 	return status;
 }

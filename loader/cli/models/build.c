@@ -40,15 +40,15 @@ static void show_progress(int done, int total)
 	fprintf(stderr, "\rcompiling: %d of %d files\033[K", done, total);
 }
 
-static enum qplug_status try_plugin(const char *path, const struct qp_packed *packed,
+static enum qplug_status try_plugin(const char *path, struct qp_built_plugin *built,
                                     struct qplug_error *error)
 {
 	struct qplug_description *description = NULL;
 	struct qplug_file *file;
 	struct qplug_error fault;
 	char *name = qp_text("the plugin of %s", path);
-	enum qplug_status status =
-		qplug_file_from_memory(name, packed->data, packed->bytes, &file, &fault);
+	enum qplug_status status = qplug_file_from_memory(name, built->packed.data,
+	                                                  built->packed.bytes, &file, &fault);
 
 	if (!status)
 		status = qplug_file_describe(file, NULL, &description, &fault);
@@ -65,7 +65,8 @@ static enum qplug_status try_plugin(const char *path, const struct qp_packed *pa
 	qplug_description_free(description);
 	qplug_file_close(file);
 	free(name);
-	if (status == QPLUG_ERROR_SYSTEM)
+	built->unchecked = status == QPLUG_ERROR_SYSTEM;
+	if (built->unchecked)
 		qp_note("%s; the plugin is unchecked", fault.message);
 	else if (status)
 		return qp_error(error, status,
@@ -76,7 +77,7 @@ static enum qplug_status try_plugin(const char *path, const struct qp_packed *pa
 
 enum qplug_status qp_build_plugin(const struct qp_model_file *model,
                                   const struct qp_model_options *options, const char *announcement,
-                                  struct qp_packed *packed, struct qplug_error *error)
+                                  struct qp_built_plugin *built, struct qplug_error *error)
 {
 	struct qp_problems problems = { 0 };
 	struct qp_graph *graph = qp_model_file_graph(model, options->packing, &problems);
@@ -93,12 +94,12 @@ enum qplug_status qp_build_plugin(const struct qp_model_file *model,
 	if (pack.progress)
 		fputs("planning", stderr);
 
-	const bool built = qp_pack(graph, &pack, packed, &problems);
+	const bool packed = qp_pack(graph, &pack, &built->packed, &problems);
 
 	if (pack.progress)
 		fputs("\r\033[K", stderr);
 	qp_graph_close(graph);
-	if (!built)
+	if (!packed)
 		return qp_refuse_model(NULL, &problems, error);
-	return pack.skip_compiling ? QPLUG_OK : try_plugin(model->path, packed, error);
+	return pack.skip_compiling ? QPLUG_OK : try_plugin(model->path, built, error);
 }

@@ -4,6 +4,13 @@
 
 #include "loader/cli/models/options.h"
 
+/* Starts as { 0 }. Release `packed`. */
+struct qp_built_plugin {
+	struct qp_packed packed;
+	/* The trial could not be started, and a note has said so. */
+	bool unchecked;
+};
+
 /* Prints all lines but the last, which goes to `error`. Each starts with `path`, unless NULL. */
 enum qplug_status qp_refuse_model(const char *path, struct qp_problems *problems,
                                   struct qplug_error *error);
@@ -17,6 +24,6 @@ struct qp_graph *qp_open_model_file(const char *path, struct qplug_packing packi
  */
 enum qplug_status qp_build_plugin(const struct qp_model_file *model,
                                   const struct qp_model_options *options, const char *announcement,
-                                  struct qp_packed *packed, struct qplug_error *error);
+                                  struct qp_built_plugin *built, struct qplug_error *error);
 
 #endif

@@ -21,24 +21,35 @@ static struct qplug_buffer join_notes(const struct qp_problems *notes)
 	return joined;
 }
 
+/* `cache` may be NULL. */
 static enum qplug_status build(const struct qp_model_file *model, struct qp_model_options options,
-                               const char *folder, struct qplug_file **plugin,
+                               struct qp_cache *cache, struct qplug_file **plugin,
                                struct qplug_buffer *notes, struct qplug_error *error)
 {
-	char *announcement = folder ? qp_text(QP_PACKING_NOTE ", once; it is kept in %s", folder)
-	                            : qp_text(QP_PACKING_NOTE);
-	struct qp_packed packed = { 0 };
+	char *announcement =
+		cache && !cache->problem
+			? qp_text(QP_PACKING_NOTE ", once; it is kept in %s", cache->path)
+			: qp_text(QP_PACKING_NOTE);
+	struct qp_built_plugin built = { 0 };
+	struct qp_sha256 key;
 
 	options.pack.for_this_cpu = true;
 
-	enum qplug_status status = qp_build_plugin(model, &options, announcement, &packed, error);
+	enum qplug_status status = qp_build_plugin(model, &options, announcement, &built, error);
 
 	if (!status)
-		status = qplug_file_from_memory(model->path, packed.data, packed.bytes, plugin,
-		                                error);
+		status = qplug_file_from_memory(model->path, built.packed.data, built.packed.bytes,
+		                                plugin, error);
 	if (!status)
-		*notes = join_notes(&packed.notes);
-	qp_packed_release(&packed);
+		*notes = join_notes(&built.packed.notes);
+	/* The labels or the compiler may have changed meanwhile. */
+	if (!status && cache && !built.unchecked && qp_cache_key(model, &options, &key) &&
+	    strcmp(key.hex, cache->key.hex) == 0)
+		qp_cache_store(cache, *plugin, *notes);
+	if (!status && cache && cache->problem)
+		qp_note("%s: its plugin is not kept, so the next use packs it again (%s)",
+		        model->path, cache->problem);
+	qp_packed_release(&built.packed);
 	free(announcement);
 	return status;
 }
@@ -55,17 +66,8 @@ static enum qplug_status find_or_build(const struct qp_model_file *model,
 	if (!qp_cache_key(model, options, &key))
 		return build(model, *options, NULL, plugin, notes, error);
 	qp_cache_open(&cache, key);
-	if (!qp_cache_find(&cache, model->path, plugin, notes)) {
-		status = build(model, *options, cache.problem ? NULL : cache.path, plugin, notes,
-		               error);
-		/* The labels or the compiler may have changed meanwhile. */
-		if (!status && qp_cache_key(model, options, &key) &&
-		    strcmp(key.hex, cache.key.hex) == 0)
-			qp_cache_store(&cache, *plugin, *notes);
-		if (!status && cache.problem)
-			qp_note("%s: its plugin is not kept, so the next use packs it again (%s)",
-			        model->path, cache.problem);
-	}
+	if (!qp_cache_find(&cache, model->path, plugin, notes))
+		status = build(model, *options, &cache, plugin, notes, error);
 	qp_cache_close(&cache);
 	return status;
 }

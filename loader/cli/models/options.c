@@ -72,14 +72,19 @@ static void append(const struct argp_state *state, const char *text, const char 
 	list[(*count)++] = text;
 }
 
+static bool is_among(const char *(*name_of)(unsigned), const char *text)
+{
+	for (unsigned i = 0; name_of(i); i++)
+		if (strcmp(text, name_of(i)) == 0)
+			return true;
+	return false;
+}
+
 static bool ends_in_kind(const char *text)
 {
 	const char *sign = strrchr(text, '=');
 
-	for (unsigned kind = 0; qp_kind_name(kind); kind++)
-		if (strcmp(sign ? sign + 1 : text, qp_kind_name(kind)) == 0)
-			return true;
-	return false;
+	return is_among(qp_kind_name, sign ? sign + 1 : text);
 }
 
 static void apply(const struct argp_state *state, int key, const char *text,
@@ -120,7 +125,7 @@ static void apply(const struct argp_state *state, int key, const char *text,
 		values->std_count = parse_values(state, "--std", text, 1e-6, values->std);
 		break;
 	case OPTION_RESIZE:
-		if (strcmp(text, "crop") && strcmp(text, "squash") && strcmp(text, "pad"))
+		if (!is_among(qp_resize_name, text))
 			qp_usage_error(state, "--resize takes crop, squash or pad, not '%s'", text);
 		pack->resize = text;
 		break;

@@ -51,7 +51,6 @@ int qp_drawings_open(struct qp_drawings *drawings, const struct qplug_model *mod
 		return qp_fail("%s: cannot create the folder: %s", drawings->folder,
 		               strerror(errno));
 	for (size_t i = 0; i < source->input_count; i++) {
-		qp_protect_input(source->inputs[i]);
 		drawings->holds_input |= holds(drawings->folder, source->inputs[i]);
 		if (!lies_in(drawings->folder, source->inputs[i]))
 			continue;
