@@ -132,7 +132,8 @@ int qp_command_pack(int argc, char **argv)
 
 	FILE *stream = output ? qp_output_stream(output) : NULL;
 
-	if ((arguments.cached ? copy_from_cache : pack)(&arguments, stream, &error)) {
+	if (stream && arguments.cached ? copy_from_cache(&arguments, stream, &error)
+	                               : pack(&arguments, stream, &error)) {
 		qp_output_discard(output);
 		return qp_fail("%s", error.message);
 	}

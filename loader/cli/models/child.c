@@ -51,6 +51,12 @@ static int spawn(const char *path, const struct qp_model_options *options, int p
 	return failure;
 }
 
+static enum qplug_status cannot_start(const char *path, int reason, struct qplug_error *error)
+{
+	return qp_error(error, QPLUG_ERROR_SYSTEM, "%s: cannot start the packer: %s", path,
+	                strerror(reason));
+}
+
 static const char *without_prefix(const char *line)
 {
 	return strncmp(line, PREFIX, strlen(PREFIX)) == 0 ? line + strlen(PREFIX) : line;
@@ -119,27 +125,30 @@ enum qplug_status qp_pack_in_child(const char *path, const struct qp_model_optio
 {
 	const int plugin_fd = memfd_create("qplug", MFD_CLOEXEC);
 	char messages[MAX_MESSAGE_BYTES] = "";
-	int ends[2] = { -1, -1 }, ending = 0;
+	int ends[2], ending = 0;
 	enum qplug_status status;
 	pid_t child = 0;
-	const int failure = plugin_fd < 0 || pipe2(ends, O_CLOEXEC)
-	                            ? errno
-	                            : spawn(path, options, plugin_fd, ends[1], &child);
 
 	*plugin = NULL;
+	if (plugin_fd < 0 || pipe2(ends, O_CLOEXEC)) {
+		status = cannot_start(path, errno, error);
+		goto done;
+	}
+
+	const int failure = spawn(path, options, plugin_fd, ends[1], &child);
+
 	close(ends[1]);
 	if (!failure)
 		gather_messages(child, ends[0], stop_fd, messages);
 	close(ends[0]);
-	if (failure) {
-		status = qp_error(error, QPLUG_ERROR_SYSTEM, "%s: cannot start the packer: %s",
-		                  path, strerror(failure));
-	} else {
+	if (!failure)
 		waitpid(child, &ending, 0);
-		status = conclude(path, ending, messages, error);
-	}
+	status = failure ? cannot_start(path, failure, error)
+	                 : conclude(path, ending, messages, error);
 	if (!status)
 		status = read_plugin(path, plugin_fd, plugin, error);
-	close(plugin_fd);
+done:
+	if (plugin_fd >= 0)
+		close(plugin_fd);
 	return status;
 }

@@ -10,7 +10,8 @@ struct qp_results {
 	bool json;
 	struct qplug_threshold threshold;
 	const struct qplug_source_stats *read; /* must outlive the results */
-	struct qp_result_texts *sides[2];      /* for the version that last answered */
+	uint64_t versions[2];                  /* that last answered on each side */
+	struct qp_answer_texts *sides[2];      /* for those versions */
 	/* For a wake word. These outlast a version, so that no event is lost in a swap. */
 	struct qp_stream_place place;
 	struct qplug_listener listener;
