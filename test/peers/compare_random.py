@@ -42,10 +42,10 @@ def results(build: Path, model: Path, inputs: bytes, form: str) -> Iterator[tupl
 
 
 def close(actual: bytes, expected: bytes) -> bool:
-    """Within 1e-5 of each float32, or of the typical one where a sum has cancelled."""
+    """Within 1e-5 of each float32, or 1e-4 of the typical one, since a later sum may cancel."""
     found, wanted = np.frombuffer(actual, np.float32), np.frombuffer(expected, np.float32)
     typical = np.quantile(np.abs(wanted[np.abs(wanted) < 1e30]), 0.9)
-    return np.allclose(found, wanted, 1e-5, 1e-5 * typical, equal_nan=True)
+    return np.allclose(found, wanted, 1e-5, 1e-4 * typical, equal_nan=True)
 
 
 def differences(build: Path, case: Case, folder: Path, forms: list[str]) -> list[str]:

@@ -23,7 +23,7 @@ TARGETS = [
     ("riscv64", "riscv64-linux-gnu-gcc", {"portable"}),
     ("riscv64", RISCV_CLANG, {"portable", "rvv"}),
 ]
-# The others take minutes under qemu, so they run only when this names them.
+# The others are slow under qemu, so they run only when this names them.
 FLOAT_MODELS = os.environ.get("QPLUG_FLOAT_MODELS", "wake_word_float").split()
 each_target = pytest.mark.parametrize(
     ("machine", "compiler", "paths"), TARGETS, ids=[target[1] for target in TARGETS]

@@ -149,7 +149,7 @@ static inline void qp_report_box(void *const *out, int32_t place, struct qp_corn
 {
 	((struct qp_corners *)out[QP_FOUND_BOXES])[place] = box;
 	qp_store_f32(out[QP_FOUND_CLASSES], place, label);
-	qp_store_f32(out[QP_FOUND_SCORES], place, score);
+	qp_store_real(out[QP_FOUND_SCORES], place, score);
 }
 
 /* Each box competes with the score of its best class. */

@@ -34,12 +34,16 @@ static inline int32_t qp_rounding_shift(int64_t x, int32_t shift)
 	return (int32_t)(x < 0 ? -((half - x) >> shift) : (half + x) >> shift);
 }
 
+static inline int32_t qp_shift_left(int32_t x, int32_t shift)
+{
+	return qp_saturate(x * (INT64_C(1) << shift));
+}
+
 /* Rounds twice. The exponent lies in -31..31. */
 static inline int32_t qp_apply_rescale(int32_t x, struct qp_rescale rescale)
 {
 	if (rescale.exponent > 0)
-		return qp_high_multiply(qp_saturate(x * (INT64_C(1) << rescale.exponent)),
-		                        rescale.multiplier);
+		return qp_high_multiply(qp_shift_left(x, rescale.exponent), rescale.multiplier);
 	return qp_rounding_shift(qp_high_multiply(x, rescale.multiplier), -rescale.exponent);
 }
 
@@ -68,11 +72,6 @@ static inline int32_t qp_leading_zeros(uint32_t x)
 		if (!(x >> (32 - count - step)))
 			count += step;
 	return count + !x;
-}
-
-static inline int32_t qp_shift_left(int32_t x, int32_t shift)
-{
-	return qp_saturate(x * (INT64_C(1) << shift));
 }
 
 /* e^x with 31 fraction bits, for x <= 0 with 26 or 27 of them. */

@@ -46,8 +46,7 @@ static inline void qp_plain_copy(const struct qp_copy *p, const void *input, voi
 		int32_t to = (p->to.offset + qp_box_offset(at, p->to.strides)) * size;
 
 		for (int32_t i = 0; i < p->shape[QP_LAST_AXIS]; i++)
-			for (int32_t byte = 0; byte < size; byte++)
-				out[to + i * to_step + byte] = in[from + i * from_step + byte];
+			qp_move_bytes(&out[to + i * to_step], &in[from + i * from_step], size);
 	} while (qp_box_next(at, p->shape, QP_LAST_AXIS));
 }
 

@@ -2,7 +2,6 @@
 #include "plugin/pack/ops/op.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "plugin/kernels/plain/bytes.h"
 #include "plugin/kernels/plain/fixed_point.h"
@@ -155,12 +154,7 @@ bool qp_op_integers(struct qp_op *op, const struct qp_tensor *tensor, const char
 
 int32_t qp_integer_at(const struct qp_tensor *tensor, int index)
 {
-	int64_t wide;
-
-	if (tensor->type == QPLUG_INT32)
-		return qp_load_i32(tensor->data, index);
-	memcpy(&wide, (const uint8_t *)tensor->data + (size_t)index * sizeof(wide), sizeof(wide));
-	return qp_saturate(wide);
+	return qp_saturate(qp_load(qp_tensor_type(tensor), tensor->data, index));
 }
 
 struct qp_shape qp_shape_from(const struct qp_tensor *sizes)
