@@ -5,23 +5,40 @@
 
 #include "loader/cli/cli.h"
 #include "loader/cli/models/build.h"
+#include "loader/cli/models/open.h"
 
 struct verify_arguments {
 	const char *plugin, *model;
+	struct qp_model_options options;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
 	struct verify_arguments *arguments = state->input;
 
-	if (key == ARGP_KEY_NO_ARGS)
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &arguments->options;
+		return 0;
+	case ARGP_KEY_NO_ARGS:
 		qp_usage_error(state, "the plugin is missing");
-	if (key != ARGP_KEY_ARG)
+	case ARGP_KEY_ARG:
+		if (arguments->model)
+			qp_usage_error(state, "it takes a plugin and a model, and '%s' is a third",
+			               text);
+		*(arguments->plugin ? &arguments->model : &arguments->plugin) = text;
+		return 0;
+	case ARGP_KEY_END:
+		if (qp_is_model(arguments->plugin) && arguments->model)
+			qp_usage_error(state, "%s is a model, and the plugin comes first",
+			               arguments->plugin);
+		if (qp_is_model(arguments->plugin))
+			arguments->model = arguments->plugin;
+		qp_check_model_options(state, &arguments->options, &arguments->plugin, 1);
+		return 0;
+	default:
 		return ARGP_ERR_UNKNOWN;
-	if (arguments->model)
-		qp_usage_error(state, "it takes a plugin and a model, and '%s' is a third", text);
-	*(arguments->plugin ? &arguments->model : &arguments->plugin) = text;
-	return 0;
+	}
 }
 
 static int read_reference(struct qp_reference *reference, const struct verify_arguments *arguments,
@@ -107,12 +124,15 @@ static int verify_path(struct qplug_file *file, const char *isa,
 
 int qp_command_verify(int argc, char **argv)
 {
+	static const struct argp_child children[] = { QP_MODEL_OPTIONS_CHILD, { 0 } };
 	const struct argp argp = {
 		.parser = parse_option,
-		.args_doc = "PLUGIN [MODEL.tflite]",
+		.args_doc = "PLUGIN [MODEL]\nMODEL",
+		.children = children,
 		.doc = QP_HELP("Check a plugin's constant data, and its known answer on every CPU "
 		               "path that this machine can run. Given the model, also compare each "
-		               "path with the plain kernels.",
+		               "path with the plain kernels. Given a model alone, check the plugin "
+		               "that run would use.",
 		               "qplug verify model.so model.tflite"),
 	};
 	struct verify_arguments arguments = { 0 };
@@ -121,7 +141,7 @@ int qp_command_verify(int argc, char **argv)
 	struct qplug_error error;
 
 	qp_parse_arguments(&argp, argc, argv, &arguments);
-	if (qplug_model_open(arguments.plugin, NULL, &model, &error))
+	if (qp_open_model(arguments.plugin, &arguments.options, NULL, &model, &error))
 		return qp_fail("%s", error.message);
 
 	const struct qplug_model_info *info = qplug_model_info(model);

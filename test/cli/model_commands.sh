@@ -37,6 +37,8 @@ expect_report '[.name, .isa]' "[\"row\",\"$best\"]"
 expect_cached qplug call row.tflite infer --in in.bin --out 4:called.bin --out 4096:/dev/null
 expect_same called.bin out.bin
 expect_status 0 qplug verify row.so row.cc
+expect_cached qplug verify row.cc
+expect_match "^$best .*64 samples equal" stdout
 expect_equal "$(qplug inspect row.cc --json)" "$(qplug inspect row.tflite --json)"
 expect_cached qplug ab row.so row.cc in.bin
 expect_match 'identical outputs' stdout

@@ -14,7 +14,7 @@ expect_match '^portable +ok: .*64 samples' stdout
 expect_status 0 qplug verify "$builddir/plugin/models/fashion_staged.so"
 
 expect_usage 'plugin is missing' qplug verify
-expect_error 'fashion_small.tflite' qplug verify "$model"
+expect_usage 'plugin comes first' qplug verify "$model" "$plugin"
 expect_error 'another model' qplug verify "$plugin" "$srcdir/plugin/models/fashion.tflite"
 
 cp "$plugin" damaged.so
