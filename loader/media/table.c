@@ -29,7 +29,7 @@ bool qp_check_unmarked(const uint8_t *head, struct qplug_error *problem)
 
 	if (qp_medium_sound.match(head, &format))
 		return qp_refuse(problem,
-		                 "this is %s data, expected raw samples; for sound, pack the model "
+		                 "this is %s data, expected raw samples; for sound, give the model "
 		                 "with --sound FILE.json or --sound micro-speech",
 		                 format);
 	return !qp_medium_of(head, QP_MATCH_STRONG, &format) ||

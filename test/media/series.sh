@@ -42,7 +42,7 @@ for file in sound.pcm sound.wav; do
 done
 expect_status 0 qplug run clip.so sound.wav --json --hop 4
 expect_equal "$(field .time)" 0.99,1.07,1.15
-expect_error 'sound.wav: .*pack it with --sound' qplug run sensor.so sound.wav
+expect_error 'sound.wav: .*give the model with --sound' qplug run sensor.so sound.wav
 
 { echo time,x,y && seq -f '%g,1,2.5' 101 140; } >log.csv
 expect_status 0 qplug run sensor.so log.csv --json --hop 10

@@ -32,10 +32,11 @@ enum qplug_status qplug_front_end_open(const struct qplug_model_info *info, uint
 
 	*front_end = NULL;
 	if (!sound)
-		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
-		               "%s has no front end for sound; pack it with --sound FILE.json or "
-		               "--sound micro-speech",
-		               info->name);
+		return QP_FAIL(
+			error, QPLUG_ERROR_ARGUMENT, NULL,
+			"%s has no front end for sound; give the model with --sound FILE.json or "
+			"--sound micro-speech",
+			info->name);
 
 	const bool streams = info->state_bytes || sound->wake_word;
 

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #define RANGE_TOLERANCE 0.02
-#define ADVICE "pack it with the --mean and --std used in training"
+#define ADVICE "give the model with the --mean and --std used in training"
 /* A picture with fewer shades than this is lost, whatever the model. */
 #define FEWEST_SHADES 16
 #define YOLO_PAD_SHADE 114
