@@ -13,11 +13,11 @@ _qplug() {
 		words='crop squash pad'
 	elif [[ $previous == --abi ]]; then
 		words='2 6'
-	elif [[ $previous == --output && $command == pack ]]; then
+	elif [[ $previous == --output && $command != run ]]; then
 		words='classes tags boxes values'
 	elif [[ $current == -* ]]; then
 		words=$("$program" ${command:+"$command"} --help 2>/dev/null |
-			sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p')
+			sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p' | sort -u)
 	elif [[ -z $command ]]; then
 		words=$("$program" --help 2>/dev/null | sed -nE 's/^  ([a-z]+)  .*/\1/p')
 	else

@@ -28,6 +28,21 @@ options() {
 }
 
 page=$srcdir/loader/cli/qplug.1
+
+# section HEADING: that part of the page.
+section() {
+	sed -n "/^\.S[SH] $1/,/^\.S[SH]/p" "$page" | sed '$d'
+}
+
+# described COMMAND: the lines that head its options in the page.
+described() {
+	section "\"qplug $1 " >own
+	{
+		cat own
+		! grep -q 'MODEL OPTIONS' own || section 'MODEL OPTIONS'
+	} | sed -n '/^\.TP/{n;s/\\-/-/g;p}'
+}
+
 documented=$(sed -n 's/^\.SS "qplug \([a-z]*\).*/\1/p' "$page" | xargs)
 has_feature PACK ||
 	documented=$(xargs -n1 <<<"$documented" | grep -Evx 'pack|verify' | xargs)
@@ -38,8 +53,7 @@ for command in $documented; do
 	expect_match "^  .*qplug $command " <(sed -n '/^Example/,$p' help)
 	real=$(qplug "$command" --usage | options || true)
 	expect_equal "$(completions "$command" -- | options || true)" "$real"
-	expect_equal "$(sed -n "/^\.SS \"qplug $command /,/^\.S[SH]/{/^\.TP/{n;s/\\\\-/-/g;p}}" "$page" |
-		options || true)" "$real"
+	expect_equal "$(described "$command" | options || true)" "$real"
 done
 
 expect_equal "$(completions be)" bench
