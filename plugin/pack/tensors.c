@@ -36,7 +36,7 @@ static json_t *tensor_json(const struct qp_tflite *model, int index)
 	const struct qp_tensor_details *details = &model->details[index];
 	const uint8_t *data = details->stored_data;
 
-	return json_pack("{s:i, s:o, s:s, s:o, s:o, s:o, s:o, s:i, s:o, s:o}", "index", index,
+	return json_pack("{s:i, s:o, s:s, s:o, s:o, s:o, s:o, s:i, s:o, s:b, s:o}", "index", index,
 	                 "name", text_json(tensor->name), "type",
 	                 qp_stored_type_name(details->stored_type), "shape", shape_json(tensor, 0),
 	                 "open_shape",
@@ -44,8 +44,8 @@ static json_t *tensor_json(const struct qp_tflite *model, int index)
 	                 "scale_bits", integers_json(details->scales, 4), "zero_points",
 	                 integers_json(details->zero_points, 8), "quantized_axis",
 	                 (int)details->quantized_axis, "offset",
-	                 data ? json_integer(data - model->file.bytes) : json_null(), "flaw",
-	                 text_json(details->flaw));
+	                 data ? json_integer(data - model->file.bytes) : json_null(), "sparse",
+	                 tensor->data && !data, "flaw", text_json(details->flaw));
 }
 
 static json_t *ports_json(const struct qp_tflite *model, const struct qp_port *ports, int count)

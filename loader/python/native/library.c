@@ -41,11 +41,13 @@ QP_FUNCTION(file_open)
 
 QP_FUNCTION(file_content)
 {
+	Py_ssize_t most_bytes = PY_SSIZE_T_MAX;
 	struct qplug_file *file;
 
-	if (!PyArg_ParseTuple(arguments, "O&", qp_to_file, &file))
+	if (!PyArg_ParseTuple(arguments, "O&|n", qp_to_file, &file, &most_bytes))
 		return NULL;
-	return PyBytes_FromStringAndSize(qplug_file_bytes(file), qplug_file_size(file));
+	return PyBytes_FromStringAndSize(qplug_file_bytes(file),
+	                                 Py_MIN((Py_ssize_t)qplug_file_size(file), most_bytes));
 }
 
 QP_FUNCTION(file_sha256)

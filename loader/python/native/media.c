@@ -56,20 +56,13 @@ QP_FUNCTION(array_samples)
 	return PyLong_FromUnsignedLongLong(samples);
 }
 
-static void keep_note(void *context, const char *line)
-{
-	struct qplug_error *note = context;
-
-	snprintf(note->message, sizeof note->message, "%s", line);
-}
-
 /* Fills an array of the same shape and the tensor's type. Returns the library's note, or None. */
 QP_FUNCTION(array_convert)
 {
 	struct qplug_tensor tensor = { 0 };
 	struct qplug_array array = { 0 };
 	struct qplug_error error, note = { 0 };
-	const struct qplug_log log = { keep_note, &note };
+	const struct qplug_log log = { qp_keep_line, &note };
 	enum qplug_status status;
 	Py_buffer values, samples;
 	PyObject *result = NULL;

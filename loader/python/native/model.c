@@ -105,13 +105,14 @@ QP_FUNCTION(model_info)
 	const struct qplug_tensor *answer = &info->outputs[qplug_main_output(info)];
 	const struct qplug_tensor *named = answer->detector ? answer : info->outputs;
 
-	return Py_BuildValue("NsNNNNnnI", qp_str(info->name), qplug_model_isa(model),
+	return Py_BuildValue("NsNNNNnNnI", qp_str(info->name), qplug_model_isa(model),
 	                     qp_list(info->input_count, qp_tensor_fields, info->inputs),
 	                     qp_list(info->output_count, qp_tensor_fields, info->outputs),
 	                     qp_list(named->label_count, label, named->labels),
 	                     qp_list(info->output_count, kind, info->outputs),
-	                     (Py_ssize_t)qplug_main_output(info), (Py_ssize_t)info->state_bytes,
-	                     (unsigned)info->warm_up_samples);
+	                     (Py_ssize_t)qplug_main_output(info),
+	                     qp_str(info->sound ? info->sound->wake_word : NULL),
+	                     (Py_ssize_t)info->state_bytes, (unsigned)info->warm_up_samples);
 }
 
 static int to_stream(PyObject *capsule, void *stream)
@@ -169,7 +170,7 @@ QP_FUNCTION(model_run)
 		return NULL;
 	}
 
-	const struct qplug_io io = { inputs.buffers, inputs.count, outputs.buffers, outputs.count };
+	const struct qplug_io io = qp_io(&inputs, &outputs);
 	QP_WITHOUT_GIL(status, stream ? qplug_stream_run(stream, &io, &error)
 	                              : qplug_model_run(model, &io, &error));
 	qp_arrays_release(&inputs);
@@ -231,14 +232,28 @@ QP_FUNCTION(model_top)
 	return result;
 }
 
-static PyObject *decode(const struct qplug_model_info *info, const struct qp_arrays *outputs,
-                        size_t output, Py_ssize_t count, struct qplug_findings findings)
+/* Holds one sample of each of the model's outputs. */
+static bool hold_outputs(struct qp_arrays *outputs, PyObject *arrays,
+                         const struct qplug_model_info *info)
 {
-	bool fits = outputs->count == info->output_count && output < info->output_count;
+	if (!qp_arrays_hold(outputs, arrays, false))
+		return false;
+
+	bool fits = outputs->count == info->output_count;
 
 	for (size_t i = 0; fits && i < outputs->count; i++)
 		fits = outputs->buffers[i].bytes == info->outputs[i].bytes;
 	if (!fits) {
+		qp_arrays_release(outputs);
+		PyErr_BadArgument();
+	}
+	return fits;
+}
+
+static PyObject *decode(const struct qplug_model_info *info, const struct qp_arrays *outputs,
+                        size_t output, Py_ssize_t count, struct qplug_findings findings)
+{
+	if (output >= info->output_count) {
 		PyErr_BadArgument();
 		return NULL;
 	}
@@ -249,12 +264,8 @@ static PyObject *decode(const struct qplug_model_info *info, const struct qp_arr
 	qplug_decode(info, outputs->buffers, output, &findings);
 
 	PyObject *result =
-		Py_BuildValue("NnnN", qp_list(findings.count, qp_score_fields, findings.scores),
-	                      (Py_ssize_t)findings.passed, (Py_ssize_t)findings.tied,
-	                      qp_boxes(info, outputs->buffers,
-	                               (struct qplug_findings){ .threshold = findings.threshold,
-	                                                        .width = findings.width,
-	                                                        .height = findings.height }));
+		Py_BuildValue("Nnn", qp_list(findings.count, qp_score_fields, findings.scores),
+	                      (Py_ssize_t)findings.passed, (Py_ssize_t)findings.tied);
 	PyMem_Free(findings.scores);
 	return result;
 }
@@ -267,14 +278,30 @@ QP_FUNCTION(model_decode)
 	Py_ssize_t output, count;
 	PyObject *arrays;
 
-	if (!PyArg_ParseTuple(arguments, "O&OnnO&(II)", qp_to_model, &model, &arrays, &output,
-	                      &count, qp_to_threshold, &findings.threshold, &findings.width,
-	                      &findings.height) ||
-	    !qp_arrays_hold(&outputs, arrays, false))
+	if (!PyArg_ParseTuple(arguments, "O&OnnO&", qp_to_model, &model, &arrays, &output, &count,
+	                      qp_to_threshold, &findings.threshold) ||
+	    !hold_outputs(&outputs, arrays, qplug_model_info(model)))
 		return NULL;
 
 	PyObject *result =
 		decode(qplug_model_info(model), &outputs, (size_t)output, count, findings);
+	qp_arrays_release(&outputs);
+	return result;
+}
+
+QP_FUNCTION(model_boxes)
+{
+	struct qplug_findings wishes = { 0 };
+	struct qplug_model *model;
+	struct qp_arrays outputs;
+	PyObject *arrays;
+
+	if (!PyArg_ParseTuple(arguments, "O&OO&(II)", qp_to_model, &model, &arrays, qp_to_threshold,
+	                      &wishes.threshold, &wishes.width, &wishes.height) ||
+	    !hold_outputs(&outputs, arrays, qplug_model_info(model)))
+		return NULL;
+
+	PyObject *result = qp_boxes(qplug_model_info(model), outputs.buffers, wishes);
 	qp_arrays_release(&outputs);
 	return result;
 }
@@ -286,6 +313,7 @@ PyMethodDef qp_model_functions[] = {
 	{ "model_prepare", model_prepare, METH_VARARGS, NULL },
 	{ "model_top", model_top, METH_VARARGS, NULL },
 	{ "model_decode", model_decode, METH_VARARGS, NULL },
+	{ "model_boxes", model_boxes, METH_VARARGS, NULL },
 	{ "stream_open", stream_open, METH_VARARGS, NULL },
 	{ "stream_reset", stream_reset, METH_VARARGS, NULL },
 	{ 0 },

@@ -24,6 +24,13 @@ PyObject *qp_none_or_raise(enum qplug_status status, const struct qplug_error *e
 	return status ? qp_raise(error) : Py_NewRef(Py_None);
 }
 
+void qp_keep_line(void *error, const char *line)
+{
+	struct qplug_error *kept = error;
+
+	snprintf(kept->message, sizeof kept->message, "%s", line);
+}
+
 PyObject *qp_list(size_t count, PyObject *(*item)(const void *context, size_t index),
                   const void *context)
 {
@@ -38,6 +45,13 @@ PyObject *qp_list(size_t count, PyObject *(*item)(const void *context, size_t in
 			Py_CLEAR(list);
 	}
 	return list;
+}
+
+void qp_append(PyObject **list, PyObject *item)
+{
+	if (!item || PyList_Append(*list, item))
+		Py_CLEAR(*list);
+	Py_XDECREF(item);
 }
 
 bool qp_arrays_hold(struct qp_arrays *arrays, PyObject *sequence, bool writable)
@@ -71,6 +85,12 @@ void qp_arrays_release(struct qp_arrays *arrays)
 {
 	while (arrays->count)
 		PyBuffer_Release(&arrays->views[--arrays->count]);
+}
+
+struct qplug_io qp_io(const struct qp_arrays *inputs, const struct qp_arrays *outputs)
+{
+	return (struct qplug_io){ inputs->buffers, inputs->count, outputs->buffers,
+		                  outputs->count };
 }
 
 bool qp_pixels_hold(PyObject *array, Py_buffer *view, struct qplug_pixels *pixels)
@@ -132,6 +152,7 @@ PyMODINIT_FUNC PyInit__native(void)
 	if (PyModule_AddObjectRef(module, "Error", error_class) ||
 	    PyModule_AddStringConstant(module, "VERSION", qplug_version()) ||
 	    PyModule_AddIntConstant(module, "BINDING_ALIGNMENT", QPLUG_ABI_BINDING_ALIGNMENT) ||
+	    PyModule_AddFunctions(module, qp_bound_functions) ||
 	    PyModule_AddFunctions(module, qp_library_functions) ||
 	    PyModule_AddFunctions(module, qp_media_functions) ||
 	    PyModule_AddFunctions(module, qp_model_functions) ||

@@ -20,6 +20,7 @@
 /* The start of a function that takes its arguments as a tuple. */
 #define QP_FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *arguments)
 
+extern PyMethodDef qp_bound_functions[];
 extern PyMethodDef qp_library_functions[];
 extern PyMethodDef qp_media_functions[];
 extern PyMethodDef qp_model_functions[];
@@ -31,19 +32,22 @@ extern PyMethodDef qp_tally_functions[];
 PyObject *qp_raise(const struct qplug_error *error);
 /* None, or qp_raise(). */
 PyObject *qp_none_or_raise(enum qplug_status status, const struct qplug_error *error);
+/* For a struct qplug_log: keeps the last line as the message of a struct qplug_error. */
+void qp_keep_line(void *error, const char *line);
 /* Any bytes, or None for NULL. */
 PyObject *qp_str(const char *text);
 
 /* A list of item(context, 0) to item(context, count - 1). */
 PyObject *qp_list(size_t count, PyObject *(*item)(const void *context, size_t index),
                   const void *context);
+/* Takes the item over. If that is NULL or cannot be added, clears the list. */
+void qp_append(PyObject **list, PyObject *item);
 
 /* The fields of qplug.Tensor and of qplug.Score, for qp_list() over an array. */
 PyObject *qp_tensor_fields(const void *tensors, size_t index);
 PyObject *qp_score_fields(const void *scores, size_t index);
 
-/* Those of qplug.Box, for each box in the main output. Set the size and the threshold in `wishes`.
- */
+/* Those of qplug.Box, for each box in the main output. `wishes` has the size and threshold. */
 PyObject *qp_boxes(const struct qplug_model_info *info, const struct qplug_buffer *outputs,
                    struct qplug_findings wishes);
 
@@ -57,6 +61,7 @@ struct qp_arrays {
 /* On failure, raises and holds nothing. */
 bool qp_arrays_hold(struct qp_arrays *arrays, PyObject *sequence, bool writable);
 void qp_arrays_release(struct qp_arrays *arrays);
+struct qplug_io qp_io(const struct qp_arrays *inputs, const struct qp_arrays *outputs);
 /* An array of bytes, height by width by channels. The caller releases the view. */
 bool qp_pixels_hold(PyObject *array, Py_buffer *view, struct qplug_pixels *pixels);
 

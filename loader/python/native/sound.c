@@ -42,12 +42,8 @@ QP_FUNCTION(front_end_open)
 static void add_sample(PyObject **list, const struct qplug_model *model, const void *input,
                        double time)
 {
-	PyObject *sample = Py_BuildValue("y#d", input,
-	                                 (Py_ssize_t)qplug_model_info(model)->inputs->bytes, time);
-
-	if (!sample || PyList_Append(*list, sample))
-		Py_CLEAR(*list);
-	Py_XDECREF(sample);
+	qp_append(list, Py_BuildValue("y#d", input,
+	                              (Py_ssize_t)qplug_model_info(model)->inputs->bytes, time));
 }
 
 /* The model is the one that the front end was opened for. */
@@ -74,18 +70,11 @@ QP_FUNCTION(front_end_feed)
 	return list;
 }
 
-static void keep_line(void *context, const char *line)
-{
-	struct qplug_error *error = context;
-
-	snprintf(error->message, sizeof error->message, "%s", line);
-}
-
 QP_FUNCTION(sound_read)
 {
 	struct qplug_error error, logged = { .status = QPLUG_ERROR_DAMAGED };
 	const char *path;
-	struct qplug_source_options options = { &path, 1, .log = { keep_line, &logged } };
+	struct qplug_source_options options = { &path, 1, .log = { qp_keep_line, &logged } };
 	const struct qplug_batch *batch = NULL;
 	struct qplug_source *source;
 	struct qplug_model *model;
@@ -128,8 +117,7 @@ QP_FUNCTION(listener_open)
 	return PyCapsule_New(listener, LISTENER_CAPSULE, close_listener);
 }
 
-/* Takes the scores of several samples. Gives (index, mean score) for each at which the word fires.
- */
+/* Gives (index, mean score) for each of several samples at which the word fires. */
 QP_FUNCTION(listen_to)
 {
 	struct qplug_listener *listener;
@@ -144,31 +132,12 @@ QP_FUNCTION(listen_to)
 	const size_t bytes = info->outputs->bytes;
 	PyObject *list = PyList_New(0);
 
-	for (size_t i = 0; list && i < view.len / bytes; i++) {
-		if (!qplug_listen(listener, info,
-		                  &(struct qplug_buffer){ (char *)view.buf + i * bytes, bytes }))
-			continue;
-
-		PyObject *event = Py_BuildValue("nd", (Py_ssize_t)i, listener->score);
-
-		if (!event || PyList_Append(list, event))
-			Py_CLEAR(list);
-		Py_XDECREF(event);
-	}
+	for (size_t i = 0; list && i < view.len / bytes; i++)
+		if (qplug_listen(listener, info,
+		                 &(struct qplug_buffer){ (char *)view.buf + i * bytes, bytes }))
+			qp_append(&list, Py_BuildValue("nd", (Py_ssize_t)i, listener->score));
 	PyBuffer_Release(&view);
 	return list;
-}
-
-QP_FUNCTION(model_wake_word)
-{
-	struct qplug_model *model;
-
-	if (!PyArg_ParseTuple(arguments, "O&", qp_to_model, &model))
-		return NULL;
-
-	const struct qplug_sound *sound = qplug_model_info(model)->sound;
-
-	return qp_str(sound ? sound->wake_word : NULL);
 }
 
 PyMethodDef qp_sound_functions[] = {
@@ -177,6 +146,5 @@ PyMethodDef qp_sound_functions[] = {
 	{ "sound_read", sound_read, METH_VARARGS, NULL },
 	{ "listener_open", listener_open, METH_VARARGS, NULL },
 	{ "listen", listen_to, METH_VARARGS, NULL },
-	{ "model_wake_word", model_wake_word, METH_VARARGS, NULL },
 	{ 0 },
 };

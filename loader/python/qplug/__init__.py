@@ -1,4 +1,4 @@
-"""Pack int8 models into plugins, then run, compare and swap them."""
+"""Pack .tflite models into plugins, then run, compare and swap them."""
 
 from ._arrays import Tensor
 from ._command import inspect, pack
@@ -8,6 +8,13 @@ from ._plugin import Box, Findings, Plugin, Score, Stream, open
 from ._slot import Answer, Reply, Slot, SlotStream, Stats
 from ._sound import Event, Features, FrontEnd, Listener, features, listen
 from ._tally import ClassSummary, Estimate, Outcome, OutputSummary, Summary, Tally, TrueBox
+from .interpreter import (
+    Interpreter,
+    OpResolverType,
+    SignatureRunner,
+    UnsupportedError,
+    load_delegate,
+)
 
 __version__ = VERSION
 __all__ = [
@@ -20,13 +27,16 @@ __all__ = [
     "Features",
     "Findings",
     "FrontEnd",
+    "Interpreter",
     "Library",
     "Listener",
+    "OpResolverType",
     "Outcome",
     "OutputSummary",
     "Plugin",
     "Reply",
     "Score",
+    "SignatureRunner",
     "Slot",
     "SlotStream",
     "Stats",
@@ -35,10 +45,12 @@ __all__ = [
     "Tally",
     "Tensor",
     "TrueBox",
+    "UnsupportedError",
     "binding",
     "features",
     "inspect",
     "listen",
+    "load_delegate",
     "open",
     "pack",
 ]

@@ -5,17 +5,23 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import Array, conform, conform_sample, refuse_nan, row_shape, tensor_from
+from ._command import Model, PackOptions, cached_plugin, option_words
 from ._pictures import Picture, Range, is_list_of_pictures, pixels_of
 from ._turns import Turns
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 Source: TypeAlias = "str | os.PathLike[str] | bytes | Plugin"
+
+_ELF_MARK = b"\x7fELF"
 
 
 @dataclass(frozen=True)
@@ -68,23 +74,42 @@ def sealed(source: Source) -> _native._File:
     return _native.file_open(os.fsencode(source), None)
 
 
+def plugin_file(source: Source, isa: str | None, options: PackOptions) -> _native._File:
+    """As sealed(), but a model gives way to its plugin from the cache."""
+    file = sealed(source)
+    path = "" if isinstance(source, bytes | Plugin) else os.fsdecode(source)
+    # The loader explains the damage in a file that is only named as a plugin.
+    if _native.file_content(file, len(_ELF_MARK)) == _ELF_MARK or path.endswith(".so"):
+        if words := option_words(options):
+            raise _native.Error(
+                f"{path or 'the plugin'}: is already packed, and {words[0]} is for a model; give "
+                "the model instead"
+            )
+        return file
+    words = option_words(options, isa=isa)
+    return cached_plugin(path, words) if path else Model(_native.file_content(file)).plugin(words)
+
+
 class Plugin:
     """A loaded model. Any number of threads may run it at once. It pickles by content."""
 
-    def __init__(self, source: Source, isa: str | None = None, threads: int = 1) -> None:
+    def __init__(
+        self,
+        source: Source,
+        isa: str | None = None,
+        threads: int = 1,
+        **options: Unpack[PackOptions],
+    ) -> None:
         self._options = (isa, threads)
-        self._file = sealed(source)
+        self._file = plugin_file(source, isa, options)
         self._model = _native.model_load(self._file, (isa, threads, 0))
         info = _native.model_info(self._model)
-        self.name, self.isa, inputs, outputs, labels, kinds, main, state_bytes, warm_up = info
+        self.name, self.isa, inputs, outputs, labels, kinds = info[:6]
+        self.main_output, self.wake_word, self.state_bytes, self.warm_up_samples = info[6:]
         self.inputs = tuple(map(tensor_from, inputs))
         self.outputs = tuple(map(tensor_from, outputs))
         self.labels = tuple(labels)
         self.kinds = tuple(kinds)
-        self.main_output = main
-        self.wake_word = _native.model_wake_word(self._model)
-        self.state_bytes = state_bytes
-        self.warm_up_samples = warm_up
 
     @property
     def sha256(self) -> str:
@@ -179,9 +204,7 @@ class Plugin:
         if not 0 <= index < len(names):
             raise _native.Error(f"there is no output {output!r}; the model has {names}")
         arrays = conform_sample(self.outputs, outputs)
-        scores, passed, tied, _ = _native.model_decode(
-            self._model, arrays, index, count, threshold, (0, 0)
-        )
+        scores, passed, tied = _native.model_decode(self._model, arrays, index, count, threshold)
         return Findings(self.kinds[index], [Score(*fields) for fields in scores], passed, tied)
 
     def boxes(
@@ -195,10 +218,8 @@ class Plugin:
         if self.kinds[self.main_output] != "boxes":
             raise _native.Error(f"{self.name}: gives no boxes; for FOMO, pack it as boxes")
         arrays = conform_sample(self.outputs, outputs)
-        found = _native.model_decode(
-            self._model, arrays, self.main_output, 0, threshold, picture_size(size)
-        )
-        return [Box(*fields) for fields in found[3]]
+        found = _native.model_boxes(self._model, arrays, threshold, picture_size(size))
+        return [Box(*fields) for fields in found]
 
     def detect(
         self, picture: Picture, *, threshold: float | None = None, range: Range | None = None
@@ -209,16 +230,16 @@ class Plugin:
         return self.boxes(self.run_pixels(pixels), size, threshold=threshold)
 
 
-class Stream:
+class Stream(Turns["_native._Stream"]):
     """One run of samples through a plugin, with its own state. Threads that share it take turns."""
 
     def __init__(self, plugin: Plugin) -> None:
         self.plugin = plugin
-        self._turns = Turns(_native.stream_open(plugin._model))
+        super().__init__(_native.stream_open(plugin._model))
 
     def run(self, *inputs: ArrayLike) -> list[Array]:
         """As Plugin.run(), for the next sample or the next several, in order."""
-        with self._turns as stream:
+        with self._turn as stream:
             return self.plugin._run(stream, *conform(self.plugin.inputs, inputs))
 
     def run_pixels(
@@ -233,20 +254,15 @@ class Stream:
 
     def reset(self) -> None:
         """Goes back to a fresh state."""
-        with self._turns as stream:
+        with self._turn as stream:
             _native.stream_reset(stream)
 
-    def close(self) -> None:
-        """Frees the state now. Dropping the last reference does so too."""
-        self._turns.close()
 
-    def __enter__(self) -> Stream:
-        return self
+def open(
+    source: Source, *, isa: str | None = None, threads: int = 1, **options: Unpack[PackOptions]
+) -> Plugin:
+    """Loads a plugin or a model, from a path or a file's bytes. Its code then runs in this process.
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-
-def open(source: Source, *, isa: str | None = None, threads: int = 1) -> Plugin:
-    """Loads a plugin from a path or from a file's bytes. Its code then runs in this process."""
-    return Plugin(source, isa, threads)
+    A model is packed for this CPU with the options of `qplug pack`, unless the cache has it.
+    """
+    return Plugin(source, isa, threads, **options)

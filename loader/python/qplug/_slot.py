@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import Array, conform_sample, refuse_nan, tensor_from
+from ._command import PackOptions
 from ._pictures import Picture, Range, pixels_of
-from ._plugin import Box, Score, Source, sealed
+from ._plugin import Box, Score, Source, plugin_file
 from ._turns import Turns
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,8 @@ class Slot:
     `any_outputs`, they may differ in their outputs. `timeout_ms` bounds a newcomer's trial.
     A shadow agrees as it would in a Tally with the same `threshold`. With `streams`, which a first
     version with state implies, callers use only stream(), and versions may have state.
+
+    A model may stand wherever a plugin does, with its own options of `qplug pack`.
     """
 
     def __init__(
@@ -89,20 +97,20 @@ class Slot:
         isa: str | None = None,
         threads: int = 1,
         timeout_ms: int | None = None,
+        **options: Unpack[PackOptions],
     ) -> None:
-        options = (isa, threads, timeout_ms or 0)
+        file, loading = plugin_file(source, isa, options), (isa, threads, timeout_ms or 0)
         self._slot, inputs, has_state = _native.slot_open(
-            sealed(source), options, pixels, any_outputs, streams, threshold
+            file, loading, pixels, any_outputs, streams, threshold
         )
         self._streams = streams or has_state
+        self._isa = isa
         self._threshold = threshold
         self._inputs = tuple(map(tensor_from, inputs))
 
     def run(self, *inputs: ArrayLike, key: str | bytes | None = None) -> Reply:
         """Runs one sample. Calls with the same key go to the same side of a split."""
-        arrays = conform_sample(self._inputs, inputs)
-        refuse_nan(self._inputs, arrays)
-        return _reply(_native.slot_run(self._plain(), arrays, key, self._threshold))
+        return _reply(_native.slot_run(self._plain(), self._sample(inputs), key, self._threshold))
 
     def run_pixels(
         self, pixels: Picture, *, key: str | bytes | None = None, range: Range | None = None
@@ -111,6 +119,11 @@ class Slot:
         return _reply(
             _native.slot_run_pixels(self._plain(), pixels_of(pixels, range), key, self._threshold)
         )
+
+    def _sample(self, inputs: Sequence[ArrayLike]) -> list[Array]:
+        arrays = conform_sample(self._inputs, inputs)
+        refuse_nan(self._inputs, arrays)
+        return arrays
 
     def _plain(self) -> _native._Slot:
         if self._streams:
@@ -124,13 +137,15 @@ class Slot:
         """Opens a stream. Streams with the same key are on the same side of a split."""
         return SlotStream(self, key)
 
-    def swap(self, source: Source) -> None:
+    def swap(self, source: Source, **options: Unpack[PackOptions]) -> None:
         """Checks and tries a plugin, then switches to it. On an error nothing changes."""
-        _native.slot_swap(self._slot, sealed(source))
+        _native.slot_swap(self._slot, plugin_file(source, self._isa, options))
 
-    def stage(self, source: Source, percent: float | None = None) -> None:
+    def stage(
+        self, source: Source, percent: float | None = None, **options: Unpack[PackOptions]
+    ) -> None:
         """Likewise adds a candidate, which answers that share of calls, or else runs in shadow."""
-        _native.slot_stage(self._slot, percent, sealed(source))
+        _native.slot_stage(self._slot, percent, plugin_file(source, self._isa, options))
 
     def share(self, percent: float | None) -> None:
         """Changes the candidate's share. None puts it in shadow."""
@@ -152,21 +167,20 @@ class Slot:
         return {role: Stats(*fields) for role, fields in roles.items() if fields}
 
 
-class SlotStream:
+class SlotStream(Turns["_native._SlotStream"]):
     """One run of samples through a slot. After a swap, the old version answers until the new one
     is warm. Threads that share it take turns.
     """
 
     def __init__(self, slot: Slot, key: str | bytes | None = None) -> None:
         self.slot = slot
-        self._turns = Turns(_native.slot_stream_open(slot._slot, key))
+        super().__init__(_native.slot_stream_open(slot._slot, key))
         self._listener = _native.listener_open(slot._threshold)
 
     def run(self, *inputs: ArrayLike) -> Reply:
         """Runs the next sample."""
-        arrays = conform_sample(self.slot._inputs, inputs)
-        refuse_nan(self.slot._inputs, arrays)
-        with self._turns as stream:
+        arrays = self.slot._sample(inputs)
+        with self._turn as stream:
             return _reply(
                 _native.slot_run(stream, arrays, None, self.slot._threshold, self._listener)
             )
@@ -174,21 +188,11 @@ class SlotStream:
     def run_pixels(self, pixels: Picture, *, range: Range | None = None) -> Reply:
         """Runs the next picture, which each version prepares in its own way."""
         array = pixels_of(pixels, range)
-        with self._turns as stream:
+        with self._turn as stream:
             return _reply(_native.slot_run_pixels(stream, array, None, self.slot._threshold))
 
     def reset(self) -> None:
         """Goes back to a fresh state, in the slot's present versions."""
-        with self._turns as stream:
+        with self._turn as stream:
             _native.slot_stream_reset(stream)
             self._listener = _native.listener_open(self.slot._threshold)
-
-    def close(self) -> None:
-        """Frees the state now. Dropping the last reference does so too."""
-        self._turns.close()
-
-    def __enter__(self) -> SlotStream:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()

@@ -122,6 +122,10 @@ def _samples(tensors: Sequence[Tensor], outputs: Sequence[ArrayLike]) -> list[li
     return [[array[i : i + 1] for array in arrays] for i in range(len(arrays[0]))]
 
 
+def _clip(tensors: Sequence[Tensor], outputs: Sequence[ArrayLike]) -> list[list[Array]]:
+    return [conform(tensors, outputs)[0]]
+
+
 def _times(pair: tuple[int, int]) -> tuple[int, int]:
     a, b = map(operator.index, pair)
     if min(a, b) < 0:
@@ -153,12 +157,8 @@ class Tally:
             raise Error("boxes need their picture's size; count them with add_picture()")
         if isinstance(truths, str):
             raise Error("truths is a list, with one class for each sample")
-        samples_a, samples_b = _samples(self._outputs[0], a), _samples(self._outputs[1], b)
-        if rule == "events":
-            samples_a, samples_b = (
-                [conform(self._outputs[0], a)[0]],
-                [conform(self._outputs[1], b)[0]],
-            )
+        split = _clip if rule == "events" else _samples
+        samples_a, samples_b = split(self._outputs[0], a), split(self._outputs[1], b)
         count = len(samples_a)
         truths = [None] * count if truths is None else truths
         classes = [None if truth is None else self._find_class(truth) for truth in truths]
