@@ -28,7 +28,6 @@ def quick_builds_in_empty_folder(build, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("QPLUG_BUILD", str(build))
     monkeypatch.setenv("CFLAGS", "-O0")
-    monkeypatch.delenv("QPLUG_MODELS", raising=False)
 
 
 def shell(script, *arguments):
@@ -58,6 +57,7 @@ def install(tarball, prefix, *options):
 
 
 def test_the_tarball(source, build, tmp_path, monkeypatch):
+    monkeypatch.delenv("QPLUG_MODELS", raising=False)
     shell('make -s -C "$1" dist-gzip distdir=test-dist && mv "$1/test-dist.tar.gz" .', build)
     tarball = tmp_path / "test-dist.tar.gz"
     assert {"setup.py", "pyproject.toml"} < set(re.split("[/\n]", shell('tar -tf "$1"', tarball)))
@@ -101,7 +101,7 @@ def test_the_tarball(source, build, tmp_path, monkeypatch):
     assert "--disable-pictures" in refusal
 
 
-def test_the_git_url_and_the_wheel(source, tmp_path, monkeypatch):
+def test_the_git_url_and_the_wheel(source, build, tmp_path, monkeypatch):
     # A repository of the files as they are now. pip builds a named commit once, and caches it.
     commit = shell(
         'mkdir repository; git -C "$1" ls-files -z | tar -C "$1" --null -cT- | tar -xC repository\n'
@@ -121,9 +121,19 @@ def test_the_git_url_and_the_wheel(source, tmp_path, monkeypatch):
 
     page = (source / "docs/python.md").read_text()
     shell(re.search(r"^```sh\n(.*?)^```", page, re.DOTALL | re.MULTILINE)[1])
+    shell('pip wheel -q --no-deps "$REPOSITORY"')
     shutil.rmtree("repository")
     pack_and_run(tmp_path / "venv/bin/qplug", source)
 
+    script, tools = source / "loader/python/standalone.py", sysconfig.get_path("scripts")
+    shell('PATH="$2:$PATH" python "$1" qplug-*.whl dist', script, tools)
+    (wheel,) = tmp_path.glob("dist/qplug-*-manylinux*.whl")
+
     shell("pip uninstall -qy qplug && test ! -e venv/bin/qplug", source)
-    shell("pip install -q --no-deps --ignore-installed qplug-*.whl")
+    shell("pip install -q --no-deps --ignore-installed dist/qplug-*.whl")
     shell('python -m pytest -q -p no:cacheprovider "$1"', source / "test/python")
+    shell('python -m pytest -q -p no:cacheprovider "$1"', source / "test/peers/against_litert.py")
+
+    if os.geteuid() or not shutil.which("mmdebstrap"):
+        pytest.skip("all passed but the trial in a bare root, which needs root and mmdebstrap")
+    shell('python "$@"', source / "test/peers/bare_root.py", wheel, build / "qplug")
