@@ -1,6 +1,5 @@
 #include <string.h>
 
-#include "plugin/pack/ops/lower.h"
 #include "plugin/pack/support/model_bytes.h"
 
 bool qp_model_file_read(const char *path, struct qp_model_file *file, struct qp_problems *problems)
@@ -13,23 +12,6 @@ bool qp_model_file_read(const char *path, struct qp_model_file *file, struct qp_
 	                  (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name);
 	file->data = qp_read_model(path, &file->bytes, &file->memory, problems);
 	return file->data != NULL;
-}
-
-struct qp_graph *qp_model_file_graph(const struct qp_model_file *file, struct qplug_packing packing,
-                                     struct qp_problems *problems)
-{
-	struct qp_arena memory = { 0 };
-	struct qp_tflite *model =
-		qp_tflite_read(file->data, file->bytes, packing, &memory, problems);
-	struct qp_graph *graph = qp_allocate(&memory, 1, sizeof(*graph));
-
-	graph->memory = memory;
-	if (model)
-		model->path = file->path;
-	if (model && qp_lower(model, graph, problems))
-		return graph;
-	qp_graph_close(graph);
-	return NULL;
 }
 
 void qp_model_file_release(struct qp_model_file *file)

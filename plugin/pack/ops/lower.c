@@ -173,11 +173,21 @@ struct qp_graph *qp_graph_open(const char *path, struct qplug_packing packing,
 	return adopt(model, memory, problems);
 }
 
-struct qp_graph *qp_graph_read(const void *bytes, size_t size, struct qp_problems *problems)
+struct qp_graph *qp_model_file_graph(const struct qp_model_file *file, struct qplug_packing packing,
+                                     struct qp_problems *problems)
 {
 	struct qp_arena memory = { 0 };
-	const struct qp_tflite *model =
-		qp_tflite_read(bytes, size, (struct qplug_packing){ 0 }, &memory, problems);
+	struct qp_tflite *model =
+		qp_tflite_read(file->data, file->bytes, packing, &memory, problems);
 
+	if (model)
+		model->path = file->path;
 	return adopt(model, memory, problems);
+}
+
+struct qp_graph *qp_graph_read(const void *bytes, size_t size, struct qp_problems *problems)
+{
+	const struct qp_model_file file = { .data = bytes, .bytes = size };
+
+	return qp_model_file_graph(&file, (struct qplug_packing){ 0 }, problems);
 }

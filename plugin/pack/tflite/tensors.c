@@ -85,6 +85,7 @@ static const char *read_shape(const struct qp_reader *r, struct qp_table table,
 	if (shape.count > QP_MAX_RANK)
 		return qp_format(r->memory, "has rank %zu, and the limit is %d", shape.count,
 		                 QP_MAX_RANK);
+	details->shape_signature = signature;
 	details->open_rank = !shape.count && !qp_table_integer(table, TENSOR_HAS_RANK, 1, 0);
 	for (size_t axis = 0; axis < shape.count; axis++) {
 		sizes[axis] = qp_vector_integer(shape, axis, 4);

@@ -34,6 +34,8 @@ struct qp_tensor_details {
 	bool open_rank;
 	/* A bit for each axis whose size the converter left open. */
 	uint32_t open_axes;
+	/* As the file has it, or empty. */
+	struct qp_vector shape_signature;
 	/* Where a constant that is not sparse lies in the file, or NULL. */
 	const uint8_t *stored_data;
 	struct qp_vector scales, zero_points;

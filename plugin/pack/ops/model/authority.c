@@ -68,7 +68,8 @@ static const struct {
 
 static bool micro_has(const struct qp_op *op)
 {
-	for (size_t i = 0; i < sizeof(micro_types) / sizeof(*micro_types); i++)
+	for (size_t i = 0;
+	     op->in[0] && op->out_count && i < sizeof(micro_types) / sizeof(*micro_types); i++)
 		if (strcmp(micro_types[i].name, op->name) == 0)
 			return micro_types[i].inputs >> op->in[0]->type &
 			       micro_types[i].results >> op->out[0]->type & 1;
