@@ -229,6 +229,20 @@ static const struct qp_key qp_stage_keys[] = {
 	{ 0 },
 };
 
+static const struct qp_key qp_model_tensor_keys[] = {
+	QP_TENSOR_KEYS,
+	{ "index", QP_KEY_INTEGER, QP_ONE(qplug_model_tensor, index),
+	  .most = QPLUG_MAX_MODEL_TENSORS - 1 },
+	{ "operator", QP_KEY_INTEGER, QP_ONE(qplug_model_tensor, operator_index), .most = INT32_MAX,
+	  .optional = true, .absent = -1 },
+	{ "kind", QP_KEY_TEXT, QP_ONE(qplug_model_tensor, kind) },
+	{ "reads", QP_KEY_INTEGER, QP_LIST(qplug_model_tensor, reads, read_count),
+	  .most = QPLUG_MAX_MODEL_TENSORS - 1, .optional = true },
+	{ "storage", QP_KEY_INTEGER, QP_ONE(qplug_model_tensor, storage),
+	  .most = QPLUG_MAX_MODEL_TENSORS - 1, .optional = true, .absent = -1 },
+	{ 0 },
+};
+
 static const struct qp_key qp_known_answer_keys[] = {
 	{ "seed", QP_KEY_INTEGER, QP_ONE(qp_known_answer, seed), .most = UINT32_MAX },
 	{ "samples", QP_KEY_INTEGER, QP_ONE(qp_known_answer, samples), .most = UINT16_MAX,
@@ -271,6 +285,10 @@ static const struct qp_key qp_manifest_keys[] = {
 	  .keys = qp_step_keys, .optional = true },
 	{ "stages", QP_KEY_OBJECT, QP_LIST(qp_manifest, info.stages, info.stage_count),
 	  .keys = qp_stage_keys, .optional = true },
+	{ "tensors", QP_KEY_OBJECT, QP_LIST(qp_manifest, info.tensors, info.tensor_count),
+	  .keys = qp_model_tensor_keys, .optional = true },
+	{ "other_arithmetic", QP_KEY_TEXT, QP_ONE(qp_manifest, info.other_arithmetic),
+	  .optional = true },
 	{ "constants_sha256", QP_KEY_SHA256, QP_ONE(qp_manifest, constants_sha256) },
 	{ "known_answer", QP_KEY_OBJECT, QP_ONE(qp_manifest, known_answer),
 	  .keys = qp_known_answer_keys },

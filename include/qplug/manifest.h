@@ -65,6 +65,23 @@ struct qplug_stage_tensor {
 	uint32_t binding;
 	size_t offset;
 	int32_t index; /* in the source model; -1 if it has no such tensor */
+	/* The model has it as uint8: each of its values there is the int8 here plus 128. */
+	bool is_uint8;
+	uint64_t reserved[2];
+};
+
+#define QPLUG_MAX_MODEL_TENSORS 65536
+
+/* A tensor of the source model that is no constant: an input, or an operator's result. */
+struct qplug_model_tensor {
+	struct qplug_tensor tensor; /* in the model's own type */
+	int32_t index;
+	int32_t operator_index; /* -1 for an input */
+	const char *kind;       /* the operator's name */
+	/* The indices of the operator's operands, in order, without the constants. */
+	size_t read_count;
+	const int32_t *reads;
+	int32_t storage; /* for a reshape, the tensor whose bytes it has; else -1 */
 	uint64_t reserved[2];
 };
 
@@ -114,6 +131,14 @@ struct qplug_model_info {
 	uint32_t warm_up_samples;
 	struct qplug_packing packing;
 	const struct qplug_sound *sound; /* or NULL */
+	/* Of a staged plugin that lists them: the inputs, then results in running order. */
+	size_t tensor_count;
+	const struct qplug_model_tensor *tensors;
+	/* Likewise: the other arithmetic's name, if it gives any layer another multiplier. */
+	const char *other_arithmetic;
+	/* In no manifest. If set, a picture gives the real values that it would have in this input.
+	 */
+	const struct qplug_tensor *twin_input;
 };
 
 QPLUG_END

@@ -46,7 +46,8 @@ enum qplug_status qplug_model_run(struct qplug_model *model, const struct qplug_
 
 /*
  * Told of each step or stage as it ends. data[i] holds a stage's tensors[i], at any alignment,
- * until the observer returns; for a step data is NULL. Returning false ends the run, with QPLUG_OK.
+ * until the observer returns; for a step data is NULL. Later stages read what the observer leaves
+ * there. Returning false ends the run, with QPLUG_OK.
  */
 typedef bool (*qplug_observer)(void *context, size_t index, uint64_t nanoseconds,
                                const void *const *data);

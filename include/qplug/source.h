@@ -56,6 +56,8 @@ struct qplug_source_stats {
 	uint64_t dropped; /* bad inputs */
 	bool has_gap;     /* a sample came after a bad input, so its place does not identify it */
 	uint64_t broken;  /* those of the bad inputs that had already given samples */
+	/* Whether pictures gave that model the real values that they gave the other. */
+	bool borrowed[QPLUG_SOURCE_MAX_MODELS];
 };
 
 /* Never empty. Lent until the next read. */
@@ -67,7 +69,11 @@ struct qplug_batch {
 	const struct qplug_source_stats *stats; /* the source's, for as long as it is open */
 };
 
-/* The models must outlive the source. A model's tensors never depend on which other is present. */
+/*
+ * The models must outlive the source. A model's tensors do not depend on which other is present,
+ * with one exception. A float or int16 input that states no preparation for pictures takes the real
+ * values that the other model is given, if their inputs have one shape.
+ */
 enum qplug_status qplug_source_open(const struct qplug_source_options *options,
                                     struct qplug_model *const *models, size_t model_count,
                                     struct qplug_source **source, struct qplug_error *error);

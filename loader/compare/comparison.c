@@ -2,6 +2,7 @@
 
 #include "loader/source/source.h"
 
+#include <internal/manifest_writer.h>
 #include <internal/output_kind.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,6 +49,42 @@ static void survey_outputs(struct qplug_comparison *comparison)
 	}
 }
 
+/* The caller frees it. NULL for lack of memory. */
+static char *manifest_with_picture(const struct qplug_model_info *info)
+{
+	json_t *manifest = json_loads(info->manifest, 0, NULL);
+	json_t *stated = json_object_get(manifest, "format");
+	int format = (int)json_integer_value(stated);
+	char *text = NULL;
+
+	json_object_del(manifest, "no_picture");
+	if (!json_object_set_new(manifest, "picture",
+	                         qp_keys_write(qp_picture_keys, info->picture, &format)) &&
+	    !json_integer_set(stated, format))
+		text = json_dumps(manifest, JSON_COMPACT);
+	json_decref(manifest);
+	return text;
+}
+
+/* A tally reads manifests, and places boxes by their pictures, so it must see a borrowed one. */
+static enum qplug_status open_tally(struct qplug_comparison *comparison, struct qplug_error *error)
+{
+	const struct qplug_tally_options rules = { .threshold = comparison->options.threshold,
+		                                   .clips = comparison->options.clips };
+	char *text = comparison->twin.info.picture ? manifest_with_picture(&comparison->twin.info)
+	                                           : NULL;
+	enum qplug_status status;
+
+	if (comparison->twin.info.picture && !text)
+		return QP_NO_MEMORY(error, NULL);
+	comparison->twin.info.manifest = text;
+	status = qplug_tally_open_with(comparison->infos[0], comparison->infos[1], &rules,
+	                               &comparison->tally, error);
+	comparison->twin.info.manifest = NULL;
+	free(text);
+	return status;
+}
+
 enum qplug_status qplug_comparison_open(struct qplug_model *const models[2],
                                         const struct qplug_comparison_options *options,
                                         struct qplug_comparison **comparison,
@@ -62,14 +99,11 @@ enum qplug_status qplug_comparison_open(struct qplug_model *const models[2],
 		return QP_NO_MEMORY(error, NULL);
 	if (options)
 		opened->options = *options;
-
-	const struct qplug_tally_options rules = { .threshold = opened->options.threshold,
-		                                   .clips = opened->options.clips };
-
 	for (int side = 0; side < 2; side++) {
 		struct qplug_file *file = qplug_model_file(models[side]);
 
 		opened->models[side] = models[side];
+		opened->infos[side] = qp_twin_borrow(models, side, &opened->twin);
 		opened->paths[side] = strdup(qplug_file_name(file));
 		memcpy(opened->ids[side], qplug_file_sha256(file), sizeof opened->ids[side] - 1);
 		opened->file_bytes[side] = qplug_file_size(file);
@@ -77,8 +111,7 @@ enum qplug_status qplug_comparison_open(struct qplug_model *const models[2],
 	}
 	if (!opened->paths[0] || !opened->paths[1])
 		status = QP_NO_MEMORY(error, NULL);
-	else if (qplug_tally_open_with(qplug_model_info(models[0]), qplug_model_info(models[1]),
-	                               &rules, &opened->tally, &refusal))
+	else if (open_tally(opened, &refusal))
 		status = QP_FAIL(error, refusal.status, NULL, "%s and %s: %s", opened->paths[0],
 		                 opened->paths[1], refusal.message);
 	if (status) {
@@ -148,18 +181,20 @@ static bool shrink(const struct qplug_pixels *pixels, bool of_boxes, struct qplu
 }
 
 /* False for lack of memory, like the next. */
-static bool make_thumbnail(const struct qp_observation *observation, bool of_boxes,
-                           struct qplug_pixels *small)
+static bool make_thumbnail(const struct qplug_comparison *comparison,
+                           const struct qp_observation *observation, struct qplug_pixels *small)
 {
+	const bool of_boxes = comparison->of_boxes;
 	struct qplug_pixels seen;
 
 	if (observation->pixels)
 		return shrink(observation->pixels, of_boxes, small);
-	if (!observation->model->picture)
+	if (!comparison->infos[0]->picture)
 		return true;
 
-	bool made = !qplug_pixels_from_input(observation->model, observation->input, &seen, NULL) &&
-	            shrink(&seen, of_boxes, small);
+	bool made =
+		!qplug_pixels_from_input(comparison->infos[0], observation->input, &seen, NULL) &&
+		shrink(&seen, of_boxes, small);
 
 	qplug_pixels_free(&seen);
 	return made;
@@ -232,7 +267,7 @@ struct qp_scene *qp_scene_of(const struct qplug_comparison *comparison,
 		                    pair->height ? pair->height : first->height,
 		                    .labelled = pair->labelled,
 		                    { a, b, truths } };
-	scene->view = qplug_picture_view(observation->pixels ? NULL : observation->model->picture,
+	scene->view = qplug_picture_view(observation->pixels ? NULL : comparison->infos[0]->picture,
 	                                 scene->width, scene->height);
 	memcpy(scene->objects, found, (a + b) * sizeof *found);
 	if (truths)
@@ -295,7 +330,7 @@ static bool consider(struct qplug_comparison *comparison, enum qp_gallery galler
 		if (!list_findings(comparison, &observation->pair, side, &example->findings[side]))
 			return false;
 	return !comparison->options.thumbnails ||
-	       make_thumbnail(observation, comparison->of_boxes, &example->thumbnail);
+	       make_thumbnail(comparison, observation, &example->thumbnail);
 }
 
 static enum qp_gallery gallery_for(const struct qplug_outcome *outcome)

@@ -4,6 +4,7 @@
 
 #include "loader/compare/confusions.h"
 #include "loader/source/buffers.h"
+#include "loader/source/twin.h"
 
 #include <qplug/comparison.h>
 
@@ -65,6 +66,8 @@ struct qplug_comparison {
 
 	/* Used only while samples are added. */
 	struct qplug_model *models[2];
+	const struct qplug_model_info *infos[2]; /* with any picture that one borrows */
+	struct qp_twin twin;
 	struct qp_buffers outputs[2];
 };
 

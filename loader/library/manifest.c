@@ -132,8 +132,10 @@ static void check_picture(struct qp_key_reader *reader, const struct qplug_model
 	              "the size of the only input");
 	qp_key_expect(reader,
 	              qplug_type_bytes(input->type) == 1 ||
-	                      (qplug_type_is_float(input->type) && picture->normalized),
-	              "picture", "for an input of 8 bits, or of floats with `mean` and `std`");
+	                      ((input->type == QPLUG_FLOAT32 || input->type == QPLUG_INT16) &&
+	                       picture->normalized),
+	              "picture",
+	              "for an input of 8 bits, or of floats or int16 with `mean` and `std`");
 }
 
 static void check_sound(struct qp_key_reader *reader, const struct qplug_model_info *info)
@@ -177,6 +179,44 @@ static void check_stage(struct qp_key_reader *reader, const struct qplug_model_i
 	}
 }
 
+/* Without `tensors`, a legacy model shows in a conversion at a port that is no operator of its. */
+static bool converts_legacy_ports(const struct qplug_model_info *info)
+{
+	const struct qplug_stage *first = info->stages, *end = first + info->stage_count;
+
+	for (const struct qplug_stage *stage = first; stage < end; stage++) {
+		if (strcmp(stage->kind, "QUANTIZE") != 0 || stage->tensor_count == 0)
+			continue;
+		if ((stage + 1 < end && stage->operator_index > stage[1].operator_index) ||
+		    (stage->tensors->index < 0 && stage->tensors->tensor.type == QPLUG_UINT8 &&
+		     stage->tensors->binding < info->input_count + info->output_count))
+			return true;
+	}
+	return false;
+}
+
+/* Legacy uint8 runs as int8. */
+static void mark_uint8(const struct qplug_model_info *info)
+{
+	uint8_t is_uint8[QPLUG_MAX_MODEL_TENSORS / 8];
+
+	memset(is_uint8, !info->tensors && converts_legacy_ports(info) ? 0xff : 0, sizeof is_uint8);
+	for (size_t i = 0; i < info->tensor_count; i++)
+		if (info->tensors[i].tensor.type == QPLUG_UINT8)
+			is_uint8[info->tensors[i].index / 8] |= 1U << info->tensors[i].index % 8;
+	for (size_t i = 0; i < info->stage_count; i++) {
+		for (size_t j = 0; j < info->stages[i].tensor_count; j++) {
+			struct qplug_stage_tensor *written =
+				(struct qplug_stage_tensor *)&info->stages[i].tensors[j];
+			const uint32_t index = (uint32_t)written->index;
+
+			written->is_uint8 = written->tensor.type == QPLUG_INT8 &&
+			                    index < QPLUG_MAX_MODEL_TENSORS &&
+			                    is_uint8[index / 8] >> index % 8 & 1;
+		}
+	}
+}
+
 static void check_model(struct qp_key_reader *reader, struct qplug_model_info *info)
 {
 	check_tensors(reader, "inputs", info->inputs, info->input_count);
@@ -201,6 +241,10 @@ static void check_model(struct qp_key_reader *reader, struct qplug_model_info *i
 		info->no_picture = "it takes tensors, not pictures";
 	for (size_t i = 0; i < info->stage_count; i++)
 		check_stage(reader, info, &info->stages[i]);
+	for (size_t i = 0; i < info->tensor_count; i++)
+		measure(reader, &info->tensors[i].tensor);
+	if (info->staged)
+		mark_uint8(info);
 }
 
 enum qplug_status qp_manifest_parse(struct qp_parsed_manifest *manifest, const char *name,

@@ -117,7 +117,20 @@ static void tabulate(void *table, const struct qplug_model_info *info, size_t ch
 		input.scale = input.type == QPLUG_FLOAT32 ? 0 : 1;
 		input.zero_point = input.type == QPLUG_INT8 ? INT8_MIN : 0;
 	}
+	if (info->twin_input) {
+		qplug_tensor_quantize(info->twin_input, real, LEVELS, table);
+		for (int level = 0; level < LEVELS; level++)
+			real[level] = (float)qplug_tensor_value(info->twin_input, table, level);
+	}
 	qplug_tensor_quantize(&input, real, LEVELS, table);
+}
+
+/* Inlined for each size of element, so that the copy is one move. */
+static inline void look_up(uint8_t *out, size_t out_step, const uint8_t *in, size_t in_step,
+                           size_t count, const uint8_t *table, size_t bytes)
+{
+	for (size_t i = 0; i < count; i++)
+		memcpy(out + i * out_step, table + in[i * in_step] * bytes, bytes);
 }
 
 /* A grey picture feeds all of a colour model's channels. */
@@ -136,13 +149,12 @@ static void write_values(uint8_t *input, const struct qplug_model_info *info, co
 		uint8_t *out = input + c * (picture->channels_first ? bytes * count : bytes);
 
 		tabulate(table, info, c);
-		if (bytes == 1) {
-			for (size_t i = 0; i < count; i++)
-				out[i * step] = table[in[i * pixel_bytes]];
-		} else {
-			for (size_t i = 0; i < count; i++)
-				memcpy(out + i * step, table + in[i * pixel_bytes] * bytes, bytes);
-		}
+		if (bytes == 1)
+			look_up(out, step, in, pixel_bytes, count, table, 1);
+		else if (bytes == sizeof(float))
+			look_up(out, step, in, pixel_bytes, count, table, sizeof(float));
+		else
+			look_up(out, step, in, pixel_bytes, count, table, bytes);
 	}
 }
 

@@ -1,7 +1,6 @@
 /* One page that needs no other file and runs no script. Users' text goes through qp_put_text(). */
 #include "loader/report/report.h"
 
-#include <internal/text.h>
 #include <inttypes.h>
 #include <math.h>
 #include <nettle/base64.h>
@@ -12,79 +11,9 @@ enum {
 	SCENES_SHOWN = 24
 };
 
-/* clang-format off */
-static const char head[] =
-"<!DOCTYPE html>\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
-"<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
-"<meta http-equiv='Content-Security-Policy'\n"
-"  content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
-"<style>\n"
-":root { --ink: #1c2128; --dim: #5c6570; --line: #dde1e6; --back: #f6f7f9; --card: #fff;\n"
-"  --a: #1f6fd0; --b: #bf5600; --good: #1a7f37; --bad: #c62828; color-scheme: light dark }\n"
-"@media (prefers-color-scheme: dark) {\n"
-"  :root { --ink: #e6e9ed; --dim: #9aa4af; --line: #343b44; --back: #14171c;\n"
-"    --card: #1d2229; --a: #6cb0ff; --b: #ffa657; --good: #56d364; --bad: #ff7b72 } }\n"
-"body { font: 15px/1.45 system-ui, sans-serif; color: var(--ink); background: var(--back);\n"
-"  max-width: 1080px; margin: 32px auto; padding: 0 16px; overflow-wrap: anywhere }\n"
-"h1 { font-size: 28px; line-height: 1.2; margin: 0 0 6px }\n"
-"h2 { font-size: 17px; margin: 0 }\n"
-"p { margin: 4px 0 }\n"
-"section { background: var(--card); border: 1px solid var(--line); border-radius: 8px;\n"
-"  padding: 16px }\n"
-"body > section, .row { margin-top: 16px }\n"
-".row { display: grid; gap: 16px;\n"
-"  grid-template-columns: repeat(auto-fit, minmax(min(300px, 100%), 1fr)) }\n"
-".a { color: var(--a) } .b { color: var(--b) } .dim, th, small { color: var(--dim) }\n"
-".right { color: var(--good) } .right::after { content: ' \\2713' }\n"
-".wrong { color: var(--bad) } .wrong::after { content: ' \\2717' }\n"
-".big { font-size: 26px; font-weight: 600 }\n"
-".warning { border-left: 4px solid var(--bad); padding: 8px 12px; margin-top: 12px }\n"
-"svg { width: 100%; max-width: 560px; margin-top: 8px; font-size: 12px; color: var(--dim) }\n"
-"text, circle { fill: currentColor; text-anchor: middle }\n"
-".grid { stroke: var(--line) }\n"
-"g { font-weight: 600 }\n"
-"g path, polyline { stroke: currentColor; stroke-width: 2; fill: none }\n"
-".scroll { overflow: auto; max-height: 640px }\n"
-"table { border-collapse: collapse; width: 100%; min-width: 720px }\n"
-"th, td { padding: 5px 10px; text-align: right; border-bottom: 1px solid var(--line) }\n"
-"th { font-weight: 500; white-space: nowrap; position: sticky; top: 0;\n"
-"  background: var(--card) }\n"
-"th::first-letter { text-transform: uppercase }\n"
-"tr > :first-child { text-align: left; padding-left: 0 }\n"
-".bars { width: 24% }\n"
-".narrow { min-width: 0 } .narrow tr > :nth-child(2) { text-align: left }\n"
-".loss { color: var(--bad) } .gain { color: var(--good) }\n"
-"td div { height: 5px; margin: 2px 0; background: currentColor }\n"
-".gallery { display: grid; gap: 14px; margin-top: 12px; font-size: 13px;\n"
-"  grid-template-columns: repeat(auto-fill, minmax(240px, 1fr)) }\n"
-"figure { display: flex; gap: 10px; margin: 0; align-items: flex-start }\n"
-".scenes { grid-template-columns: repeat(auto-fill, minmax(min(480px, 100%), 1fr)) }\n"
-".scenes figure { display: grid; grid-template-columns: 1fr 1fr; gap: 2px 8px }\n"
-".scenes small { grid-column: span 2 }\n"
-".scenes svg { display: block; margin: 0 0 2px; max-height: 360px; background: #555 }\n"
-".scenes rect { fill: none; stroke: currentColor; stroke-width: 2;\n"
-"  vector-effect: non-scaling-stroke }\n"
-".scenes text { text-anchor: start; stroke: #000; stroke-width: .25em; paint-order: stroke }\n"
-".truth { color: #fff; stroke-dasharray: 4 3 } .shared { color: #8cf } .alone { color: #fd3 }\n"
-".hit { color: #4e6 } .stray { color: #f66 }\n"
-"img { border-radius: 4px }\n"
-"small { display: block; font-size: 11px }\n"
-"</style>\n";
-/* clang-format on */
-
 void qp_put_bare_text(struct qp_ab_report *report, const char *text)
 {
-	FILE *page = report->out;
-	char *printable = qp_text_mend(text, QP_MEND_PRINTABLE);
-
-	report->lacked_memory |= !printable;
-	for (const char *c = printable; c && *c; c++) {
-		if (strchr("<>&\"'", *c))
-			fprintf(page, "&#%d;", *c);
-		else
-			fputc(*c, page);
-	}
-	free(printable);
+	report->lacked_memory |= !qp_write_escaped(report->out, text);
 }
 
 void qp_put_text(struct qp_ab_report *report, const char *text)
@@ -120,6 +49,9 @@ static void put_headline(struct qp_ab_report *report)
 		fprintf(page, "<p>B's %s less A's, with its 95%% interval: <b>%s</b>.</p>\n",
 		        qp_compared_measure(report),
 		        qp_say_change(summary->accuracy_difference).text);
+	for (int side = 0; side < 2; side++)
+		if (report->borrowed[side])
+			fprintf(page, "<p>%s</p>\n", qp_say_borrowing(side).text);
 	put_warning(report, qp_say_doubt(summary, 0));
 	put_warning(report, qp_say_doubt(summary, 1));
 	put_warning(report, qp_say_lacking_clips(summary));
@@ -394,7 +326,7 @@ static void put_gallery(struct qp_ab_report *report, enum qp_gallery gallery)
 
 void qp_write_html(struct qp_ab_report *report)
 {
-	fputs(head, report->out);
+	fputs(qp_page_head, report->out);
 	put_headline(report);
 	put_rules(report);
 	put_cards(report);

@@ -1,57 +1,18 @@
-/* A value that lacks memory for any of its parts becomes NULL as a whole. */
 #include "loader/report/report.h"
 #include "loader/source/source.h"
 
 #include <internal/text.h>
 #include <math.h>
 
-/* JSON has no NaN or infinity. */
-static json_t *number(double value)
-{
-	return isfinite(value) ? json_real(value) : json_null();
-}
-
-static json_t *count(uint64_t value)
-{
-	return json_integer((json_int_t)value);
-}
-
 static json_t *estimate(struct qplug_estimate e)
 {
-	return json_pack("{so so so}", "value", number(e.value), "low", number(e.low), "high",
-	                 number(e.high));
-}
-
-static void set(json_t **object, const char *key, json_t *value)
-{
-	if (json_object_set_new(*object, key, value)) {
-		json_decref(*object);
-		*object = NULL;
-	}
+	return json_pack("{so so so}", "value", qp_json_number(e.value), "low",
+	                 qp_json_number(e.low), "high", qp_json_number(e.high));
 }
 
 static void set_for_side(json_t **object, int side, const char *key, json_t *value)
 {
-	set(object, qp_say("%c_%s", 'a' + side, key).text, value);
-}
-
-static void append(json_t **list, json_t *value)
-{
-	if (json_array_append_new(*list, value)) {
-		json_decref(*list);
-		*list = NULL;
-	}
-}
-
-/* Releases the value. A failure that the stream does not know of is a lack of memory. */
-static bool write_line(FILE *out, json_t *value)
-{
-	bool written = value && (json_dumpf(value, out, 0) == 0 || ferror(out));
-
-	if (written)
-		fputc('\n', out);
-	json_decref(value);
-	return written;
+	qp_json_set(object, qp_say("%c_%s", 'a' + side, key).text, value);
 }
 
 static json_t *class_json(const struct qplug_tally *tally, size_t index)
@@ -59,7 +20,7 @@ static json_t *class_json(const struct qplug_tally *tally, size_t index)
 	struct qplug_tally_class class;
 
 	qplug_tally_class(tally, index, &class);
-	return json_pack("{so ss?}", "index", count(index), "label", class.label);
+	return json_pack("{so ss?}", "index", qp_json_count(index), "label", class.label);
 }
 
 static json_t *differing_json(const struct qplug_tally *tally, uint64_t differing)
@@ -69,7 +30,7 @@ static json_t *differing_json(const struct qplug_tally *tally, uint64_t differin
 
 	for (size_t i = 0; qplug_tally_output(tally, i, &output); i++)
 		if (differing >> i & 1)
-			append(&list, json_string(output.names[0]));
+			qp_json_append(&list, json_string(output.names[0]));
 	return list;
 }
 
@@ -86,14 +47,14 @@ static json_t *lone_objects_json(const struct qplug_tally *tally, const struct q
 
 		json_t *row = class_json(tally, object->index);
 
-		set(&row, "score", number(object->score));
+		qp_json_set(&row, "score", qp_json_number(object->score));
 		if (object->time > 0)
-			set(&row, "time", number(object->time));
+			qp_json_set(&row, "time", qp_json_number(object->time));
 		else
-			set(&row, "box",
-			    json_pack("[ffff]", object->box.x, object->box.y, object->box.width,
-			              object->box.height));
-		append(&list, row);
+			qp_json_set(&row, "box",
+			            json_pack("[ffff]", object->box.x, object->box.y,
+			                      object->box.width, object->box.height));
+		qp_json_append(&list, row);
 	}
 	return list;
 }
@@ -107,20 +68,20 @@ bool qp_write_disagreement(FILE *out, const struct qplug_comparison *comparison,
 
 	free(name);
 	for (unsigned side = 0; (comparison->of_boxes || comparison->of_clips) && side < 2; side++)
-		set(&line, side ? "only_b" : "only_a",
-		    lone_objects_json(comparison->tally, &observation->pair, side));
+		qp_json_set(&line, side ? "only_b" : "only_a",
+		            lone_objects_json(comparison->tally, &observation->pair, side));
 	if (observation->pair.labelled && !comparison->of_boxes)
-		set(&line, "truth", class_json(comparison->tally, observation->pair.truth));
+		qp_json_set(&line, "truth", class_json(comparison->tally, observation->pair.truth));
 	for (int side = 0; side < 2 && outcome->classes[side] != QPLUG_NO_CLASS; side++) {
 		json_t *answer = class_json(comparison->tally, outcome->classes[side]);
 
 		if (outcome->tied[side])
-			set(&answer, "tied", json_true());
-		set(&line, side ? "b" : "a", answer);
+			qp_json_set(&answer, "tied", json_true());
+		qp_json_set(&line, side ? "b" : "a", answer);
 	}
-	set(&line, "outputs", differing_json(comparison->tally, outcome->differing));
-	set(&line, "difference", number(outcome->difference));
-	return write_line(out, line);
+	qp_json_set(&line, "outputs", differing_json(comparison->tally, outcome->differing));
+	qp_json_set(&line, "difference", qp_json_number(outcome->difference));
+	return qp_write_json_line(out, line);
 }
 
 static json_t *classes_json(const struct qplug_tally *tally)
@@ -133,16 +94,17 @@ static json_t *classes_json(const struct qplug_tally *tally)
 		struct qplug_precision of[2];
 		const bool of_boxes = qplug_tally_precision(tally, i, of);
 
-		set(&row, "samples", count(class.samples));
+		qp_json_set(&row, "samples", qp_json_count(class.samples));
 		for (int side = 0; side < 2; side++) {
-			set_for_side(&row, side, "precision", number(class.precision[side]));
-			set_for_side(&row, side, "recall", number(class.recall[side]));
+			set_for_side(&row, side, "precision",
+			             qp_json_number(class.precision[side]));
+			set_for_side(&row, side, "recall", qp_json_number(class.recall[side]));
 			if (of_boxes) {
-				set_for_side(&row, side, "ap", number(of[side].ap));
-				set_for_side(&row, side, "ap50", number(of[side].ap50));
+				set_for_side(&row, side, "ap", qp_json_number(of[side].ap));
+				set_for_side(&row, side, "ap50", qp_json_number(of[side].ap50));
 			}
 		}
-		append(&list, row);
+		qp_json_append(&list, row);
 	}
 	return list;
 }
@@ -152,10 +114,11 @@ static json_t *differences_json(const struct qp_examples *examples)
 	json_t *list = json_array();
 
 	for (size_t i = 0; i < examples->count && i < 10; i++)
-		append(&list,
-		       json_pack("{so so}", "input",
-		                 qp_text_json(examples->list[i].name, QP_MEND_ESCAPE), "difference",
-		                 number(examples->list[i].outcome.difference)));
+		qp_json_append(&list,
+		               json_pack("{so so}", "input",
+		                         qp_text_json(examples->list[i].name, QP_MEND_ESCAPE),
+		                         "difference",
+		                         qp_json_number(examples->list[i].outcome.difference)));
 	return list;
 }
 
@@ -166,28 +129,29 @@ static json_t *confusions_json(const struct qplug_comparison *comparison)
 
 	for (const struct qp_confusion *confusion = commonest.list;
 	     confusion < commonest.list + commonest.count; confusion++)
-		append(&list, json_pack("{so so so so}", "truth",
-		                        class_json(comparison->tally, confusion->truth), "answer",
-		                        class_json(comparison->tally, confusion->answer), "a_count",
-		                        count(confusion->counts[0]), "b_count",
-		                        count(confusion->counts[1])));
+		qp_json_append(&list,
+		               json_pack("{so so so so}", "truth",
+		                         class_json(comparison->tally, confusion->truth), "answer",
+		                         class_json(comparison->tally, confusion->answer),
+		                         "a_count", qp_json_count(confusion->counts[0]), "b_count",
+		                         qp_json_count(confusion->counts[1])));
 	return list;
 }
 
 static void set_rule(json_t **object, const struct qplug_tally_output *output)
 {
-	set(object, "rule", json_string(qplug_kind_traits(output->kind)->name));
-	set(object, "threshold", number(output->threshold));
-	set(object, "b_threshold", number(output->b_threshold));
-	set(object, "rms_error", number(output->rms_error));
-	set(object, "cosine_similarity", number(output->cosine_similarity));
+	qp_json_set(object, "rule", json_string(qplug_kind_traits(output->kind)->name));
+	qp_json_set(object, "threshold", qp_json_number(output->threshold));
+	qp_json_set(object, "b_threshold", qp_json_number(output->b_threshold));
+	qp_json_set(object, "rms_error", qp_json_number(output->rms_error));
+	qp_json_set(object, "cosine_similarity", qp_json_number(output->cosine_similarity));
 	for (int side = 0; side < 2; side++) {
-		set_for_side(object, side, "ties", count(output->ties[side]));
+		set_for_side(object, side, "ties", qp_json_count(output->ties[side]));
 		set_for_side(object, side, "from_logits", json_boolean(output->from_logits[side]));
 		if (output->kind == QPLUG_KIND_BOXES || output->kind == QPLUG_KIND_EVENTS) {
 			set_for_side(object, side, qplug_kind_traits(output->kind)->name,
-			             count(output->found[side]));
-			set_for_side(object, side, "alone", count(output->alone[side]));
+			             qp_json_count(output->found[side]));
+			set_for_side(object, side, "alone", qp_json_count(output->alone[side]));
 		}
 	}
 }
@@ -198,12 +162,12 @@ static json_t *outputs_json(const struct qplug_tally *tally)
 	struct qplug_tally_output output;
 
 	for (size_t i = 0; qplug_tally_output(tally, i, &output); i++) {
-		json_t *row =
-			json_pack("{ss ss so}", "a_name", output.names[0], "b_name",
-		                  output.names[1], "disagreements", count(output.disagreements));
+		json_t *row = json_pack("{ss ss so}", "a_name", output.names[0], "b_name",
+		                        output.names[1], "disagreements",
+		                        qp_json_count(output.disagreements));
 
 		set_rule(&row, &output);
-		append(&list, row);
+		qp_json_append(&list, row);
 	}
 	return list;
 }
@@ -211,16 +175,16 @@ static json_t *outputs_json(const struct qplug_tally *tally)
 static void set_accuracy(json_t **line, const struct qplug_tally_summary *summary)
 {
 	for (int side = 0; side < 2; side++) {
-		set_for_side(line, side, "correct", count(summary->correct[side]));
+		set_for_side(line, side, "correct", qp_json_count(summary->correct[side]));
 		set_for_side(line, side, "accuracy", estimate(summary->accuracy[side]));
 		set_for_side(line, side, "at_chance", json_boolean(summary->at_chance[side]));
 		set_for_side(line, side, "shift", json_integer(summary->shift[side]));
 		set_for_side(line, side, "top5_accuracy", estimate(summary->top5_accuracy[side]));
 	}
-	set(line, "accuracy_difference", estimate(summary->accuracy_difference));
-	set(line, "only_a", count(summary->only[0]));
-	set(line, "only_b", count(summary->only[1]));
-	set(line, "p_value", number(summary->p_value));
+	qp_json_set(line, "accuracy_difference", estimate(summary->accuracy_difference));
+	qp_json_set(line, "only_a", qp_json_count(summary->only[0]));
+	qp_json_set(line, "only_b", qp_json_count(summary->only[1]));
+	qp_json_set(line, "p_value", qp_json_number(summary->p_value));
 }
 
 static void set_precision(json_t **line, const struct qplug_tally_summary *summary)
@@ -229,7 +193,7 @@ static void set_precision(json_t **line, const struct qplug_tally_summary *summa
 		set_for_side(line, side, "map", estimate(summary->map[side]));
 		set_for_side(line, side, "ap50", estimate(summary->ap50[side]));
 	}
-	set(line, "map_difference", estimate(summary->accuracy_difference));
+	qp_json_set(line, "map_difference", estimate(summary->accuracy_difference));
 }
 
 static void set_hearing(json_t **line, const struct qplug_tally_summary *summary,
@@ -238,23 +202,26 @@ static void set_hearing(json_t **line, const struct qplug_tally_summary *summary
 	json_t *list = json_array();
 	struct qplug_cutoff at;
 
-	set(line, "clips", count(summary->wake.clips));
-	set(line, "hours", number(summary->wake.hours));
+	qp_json_set(line, "clips", qp_json_count(summary->wake.clips));
+	qp_json_set(line, "hours", qp_json_number(summary->wake.hours));
 	for (int side = 0; side < 2; side++) {
 		set_for_side(line, side, "misses", estimate(summary->wake.misses[side]));
 		set_for_side(line, side, "false_accepts",
 		             estimate(summary->wake.false_accepts[side]));
-		set_for_side(line, side, "false_alone", count(summary->wake.false_alone[side]));
-		set(line, side ? "only_b" : "only_a", count(summary->only[side]));
+		set_for_side(line, side, "false_alone",
+		             qp_json_count(summary->wake.false_alone[side]));
+		qp_json_set(line, side ? "only_b" : "only_a", qp_json_count(summary->only[side]));
 	}
-	set(line, "p_value", number(summary->p_value));
-	set(line, "false_p_value", number(summary->wake.false_p_value));
+	qp_json_set(line, "p_value", qp_json_number(summary->p_value));
+	qp_json_set(line, "false_p_value", qp_json_number(summary->wake.false_p_value));
 	for (size_t i = 0; qplug_tally_cutoff(tally, i, &at); i++)
-		append(&list, json_pack("{sf so so so so}", "cutoff", at.cutoff, "a_misses",
-		                        number(at.misses[0]), "b_misses", number(at.misses[1]),
-		                        "a_false_accepts", number(at.false_accepts[0]),
-		                        "b_false_accepts", number(at.false_accepts[1])));
-	set(line, "cutoffs", list);
+		qp_json_append(&list,
+		               json_pack("{sf so so so so}", "cutoff", at.cutoff, "a_misses",
+		                         qp_json_number(at.misses[0]), "b_misses",
+		                         qp_json_number(at.misses[1]), "a_false_accepts",
+		                         qp_json_number(at.false_accepts[0]), "b_false_accepts",
+		                         qp_json_number(at.false_accepts[1])));
+	qp_json_set(line, "cutoffs", list);
 }
 
 static json_t *comparison_json(const struct qp_ab_report *report)
@@ -262,36 +229,38 @@ static json_t *comparison_json(const struct qp_ab_report *report)
 	const struct qplug_tally_summary *summary = &report->summary;
 	json_t *line = json_object();
 
-	set(&line, "samples", count(summary->samples));
-	set(&line, "disagreements", count(summary->disagreements));
-	set(&line, "dropped", count(report->dropped));
-	set(&line, "identical", count(summary->identical));
-	set(&line, "agreement", estimate(summary->agreement));
+	qp_json_set(&line, "samples", qp_json_count(summary->samples));
+	qp_json_set(&line, "disagreements", qp_json_count(summary->disagreements));
+	qp_json_set(&line, "dropped", qp_json_count(report->dropped));
+	qp_json_set(&line, "identical", qp_json_count(summary->identical));
+	qp_json_set(&line, "agreement", estimate(summary->agreement));
 	set_rule(&line, &report->main_output);
-	set(&line, "outputs", outputs_json(report->comparison->tally));
+	qp_json_set(&line, "outputs", outputs_json(report->comparison->tally));
 	if (summary->labelled) {
-		set(&line, "labelled", count(summary->labelled));
+		qp_json_set(&line, "labelled", qp_json_count(summary->labelled));
 		if (report->comparison->of_clips)
 			set_hearing(&line, summary, report->comparison->tally);
 		else
 			(report->comparison->of_boxes ? set_precision : set_accuracy)(&line,
 			                                                              summary);
-		set(&line, "verdict", json_string(qplug_verdict_name(summary->verdict)));
+		qp_json_set(&line, "verdict", json_string(qplug_verdict_name(summary->verdict)));
 	}
 	for (int side = 0; side < 2; side++) {
 		set_for_side(&line, side, "plugin", json_string(report->comparison->ids[side]));
-		set_for_side(&line, side, "bytes", count(report->comparison->file_bytes[side]));
+		set_for_side(&line, side, "borrowed_picture", json_boolean(report->borrowed[side]));
+		set_for_side(&line, side, "bytes",
+		             qp_json_count(report->comparison->file_bytes[side]));
 		set_for_side(&line, side, "scratch_bytes",
-		             count(report->comparison->scratch_bytes[side]));
-		set_for_side(&line, side, "p50_ns", number(summary->p50_ns[side]));
-		set_for_side(&line, side, "p99_ns", number(summary->p99_ns[side]));
+		             qp_json_count(report->comparison->scratch_bytes[side]));
+		set_for_side(&line, side, "p50_ns", qp_json_number(summary->p50_ns[side]));
+		set_for_side(&line, side, "p99_ns", qp_json_number(summary->p99_ns[side]));
 	}
-	set(&line, "latency_ratio", estimate(summary->latency_ratio));
-	set(&line, "largest_differences",
-	    differences_json(&report->comparison->galleries[QP_DIFFERENCES]));
+	qp_json_set(&line, "latency_ratio", estimate(summary->latency_ratio));
+	qp_json_set(&line, "largest_differences",
+	            differences_json(&report->comparison->galleries[QP_DIFFERENCES]));
 	if (summary->labelled) {
-		set(&line, "classes", classes_json(report->comparison->tally));
-		set(&line, "confusions", confusions_json(report->comparison));
+		qp_json_set(&line, "classes", classes_json(report->comparison->tally));
+		qp_json_set(&line, "confusions", confusions_json(report->comparison));
 	}
 	return line;
 }
@@ -301,19 +270,21 @@ static json_t *stream_json(const struct qp_ab_report *report)
 	const struct qp_stream_report *stream = report->stream;
 	json_t *line = json_object();
 
-	set(&line, "samples", count(stream->samples));
-	set(&line, "disagreements", count(stream->disagreements));
+	qp_json_set(&line, "samples", qp_json_count(stream->samples));
+	qp_json_set(&line, "disagreements", qp_json_count(stream->disagreements));
 	for (int side = 0; side < 2; side++) {
 		const struct qplug_version_stats *version = &stream->versions[side];
 
-		set_for_side(&line, side, "answered", count(stream->answered[side]));
+		set_for_side(&line, side, "answered", qp_json_count(stream->answered[side]));
 		set_for_side(&line, side, "version",
 		             json_pack("{ss# so so so so}", "plugin", version->sha256, 12, "calls",
-		                       count(version->calls), "errors", count(version->errors),
-		                       "p50_ns", count(version->p50_ns), "p99_ns",
-		                       count(version->p99_ns)));
+		                       qp_json_count(version->calls), "errors",
+		                       qp_json_count(version->errors), "p50_ns",
+		                       qp_json_count(version->p50_ns), "p99_ns",
+		                       qp_json_count(version->p99_ns)));
 	}
-	set(&line, "comparison", report->summary.samples ? comparison_json(report) : json_null());
+	qp_json_set(&line, "comparison",
+	            report->summary.samples ? comparison_json(report) : json_null());
 	return line;
 }
 
@@ -321,5 +292,5 @@ void qp_write_json(struct qp_ab_report *report)
 {
 	json_t *line = report->stream ? stream_json(report) : comparison_json(report);
 
-	report->lacked_memory = !write_line(report->out, line);
+	report->lacked_memory = !qp_write_json_line(report->out, line);
 }

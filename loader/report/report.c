@@ -1,7 +1,5 @@
 #include "loader/report/report.h"
 
-#include <locale.h>
-
 enum qplug_status qp_report_write(struct qp_ab_report *report, enum qplug_report_format format,
                                   struct qplug_error *error)
 {
@@ -26,17 +24,12 @@ enum qplug_status qp_report_write(struct qp_ab_report *report, enum qplug_report
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
 		               "not written, since no sample was compared");
 
-	/* A host's decimal commas would break the page's plots. */
-	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+	locale_t before = qp_enter_plain_locale();
 
-	if (!plain)
+	if (!before)
 		return QP_NO_MEMORY(error, NULL);
-
-	locale_t before = uselocale(plain);
-
 	writers[format](report);
-	uselocale(before);
-	freelocale(plain);
+	qp_leave_plain_locale(before);
 	return report->lacked_memory ? QP_NO_MEMORY(error, NULL) : QPLUG_OK;
 }
 
@@ -49,5 +42,7 @@ enum qplug_status qplug_comparison_report(const struct qplug_comparison *compari
 		                       .dropped = source ? qplug_source_stats(source)->dropped : 0,
 		                       .out = stream };
 
+	for (int side = 0; source && side < 2; side++)
+		report.borrowed[side] = qplug_source_stats(source)->borrowed[side];
 	return qp_report_write(&report, format, error);
 }

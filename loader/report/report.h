@@ -4,12 +4,14 @@
 
 #include "loader/compare/comparison.h"
 #include "loader/media/problem.h"
+#include "loader/report/writing.h"
 
 struct qp_ab_report {
 	const struct qplug_comparison *comparison; /* NULL if a stream had none */
 	struct qplug_tally_summary summary;
 	struct qplug_tally_output main_output;
 	uint64_t dropped;
+	bool borrowed[2];                      /* as in a source's stats */
 	const struct qp_stream_report *stream; /* NULL for recorded data */
 	FILE *out;
 	bool lacked_memory;
@@ -52,6 +54,8 @@ struct qp_phrase qp_say_percent(double share);
 struct qp_phrase qp_say_interval(struct qplug_estimate share);
 struct qp_phrase qp_say_time(double nanoseconds);
 struct qp_phrase qp_say_samples(const struct qp_ab_report *report);
+/* That this side took the other's values for pictures. */
+struct qp_phrase qp_say_borrowing(int side);
 struct qp_phrase qp_say_verdict(const struct qplug_tally_summary *summary);
 struct qp_phrase qp_say_evidence(const struct qp_ab_report *report);
 /* B's accuracy less A's: "-1.2 points (-3.0 to +0.5)". */

@@ -1,6 +1,5 @@
 #include "loader/report/report.h"
 
-#include <internal/text.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -12,11 +11,8 @@ enum {
 
 static void print_text(struct qp_ab_report *report, const char *before, const char *text)
 {
-	char *printable = qp_text_mend(text, QP_MEND_PRINTABLE);
-
-	fprintf(report->out, "%s%s", before, printable ? printable : "");
-	report->lacked_memory |= !printable;
-	free(printable);
+	fputs(before, report->out);
+	report->lacked_memory |= !qp_write_printable(report->out, text);
 }
 
 static void print_class_name(struct qp_ab_report *report, const char *before, size_t class)
@@ -183,6 +179,9 @@ static void print_comparison(struct qp_ab_report *report)
 		        qp_say_bytes(comparison->scratch_bytes[side]).text);
 	}
 	print_phrase(report, "", qp_say_samples(report));
+	for (int side = 0; side < 2; side++)
+		if (report->borrowed[side])
+			print_phrase(report, "", qp_say_borrowing(side));
 	print_rules(report);
 	if (summary->labelled && !comparison->of_clips)
 		print_classes(report);

@@ -63,6 +63,13 @@ struct qp_phrase qp_say_samples(const struct qp_ab_report *report)
 	return phrase;
 }
 
+struct qp_phrase qp_say_borrowing(int side)
+{
+	return qp_say("%c states no preparation for pictures, so it took the real values that %c "
+	              "was given.",
+	              'A' + side, 'B' - side);
+}
+
 struct qp_phrase qp_say_verdict(const struct qplug_tally_summary *summary)
 {
 	if (summary->verdict)

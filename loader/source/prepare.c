@@ -127,7 +127,9 @@ bool qp_source_prepare(struct qplug_source *source, struct qplug_model *const *v
 
 	batch->count = 0;
 	for (size_t m = 0; m < source->reading.model_count; m++) {
-		source->versions[m] = qplug_model_info(versions[m]);
+		source->versions[m] = versions[m] == source->models[m]
+		                              ? source->reading.models[m]
+		                              : qplug_model_info(versions[m]);
 
 		const char *misfit =
 			source->medium->misfit(source->versions[m], source->reading.models[m]);
@@ -142,6 +144,9 @@ bool qp_source_prepare(struct qplug_source *source, struct qplug_model *const *v
 		for (size_t i = 0; i < source->versions[m]->input_count; i++)
 			source->inputs[m].list[i].bytes =
 				batch->count * source->versions[m]->inputs[i].bytes;
+	for (size_t m = 0; batch->count && batch->samples->width && m < source->reading.model_count;
+	     m++)
+		source->stats.borrowed[m] |= source->versions[m]->twin_input != NULL;
 	source->stats.samples += batch->count;
 	return batch->count > 0;
 }

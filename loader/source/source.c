@@ -5,6 +5,13 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+static const struct qplug_model_info *info_of(struct qplug_model *const *models, size_t model_count,
+                                              size_t m, struct qp_twin *room)
+{
+	return model_count == 2 ? qp_twin_borrow(models, (int)m, room)
+	                        : qplug_model_info(models[m]);
+}
+
 static enum qplug_status check_frames(const struct qplug_source_options *options,
                                       struct qplug_model *const *models, size_t model_count,
                                       struct qplug_error *error)
@@ -19,16 +26,16 @@ static enum qplug_status check_frames(const struct qplug_source_options *options
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
 		               "frames have 1 or 3 channels, and a size within a picture's limits");
 	for (size_t m = 0; m < model_count; m++)
-		if (!qplug_model_info(models[m])->picture)
+		if (!info_of(models, model_count, m, &(struct qp_twin){ 0 })->picture)
 			return QP_FAIL(error, QPLUG_ERROR_ARGUMENT,
 			               qplug_file_name(qplug_model_file(models[m])), "%s",
 			               qplug_model_info(models[m])->no_picture);
 	return QPLUG_OK;
 }
 
-static void add_model(struct qplug_source *source, struct qplug_model *model)
+static void add_model(struct qplug_source *source, struct qplug_model *model,
+                      const struct qplug_model_info *info)
 {
-	const struct qplug_model_info *info = qplug_model_info(model);
 	const size_t m = source->reading.model_count++;
 
 	source->models[m] = model;
@@ -66,7 +73,7 @@ enum qplug_status qp_source_open(const struct qplug_source_options *options,
 	source->batch.samples = source->samples;
 	source->batch.stats = &source->stats;
 	for (size_t m = 0; m < model_count; m++)
-		add_model(source, models[m]);
+		add_model(source, models[m], info_of(models, model_count, m, &source->twin));
 	source->files.options = &source->options;
 	source->files.model = source->reading.models[0];
 	source->files.raw_sample_bytes = qp_raw_sample_bytes(&source->reading);

@@ -8,6 +8,7 @@
 #include "loader/base/threads.h"
 #include "loader/source/buffers.h"
 #include "loader/source/files.h"
+#include "loader/source/twin.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,6 +20,7 @@ enum {
 struct qplug_source {
 	struct qplug_source_options options;
 	struct qplug_model *models[QPLUG_SOURCE_MAX_MODELS];
+	struct qp_twin twin;
 	struct qplug_source_stats stats;
 	struct qplug_error failure; /* ends the source */
 	bool ended;

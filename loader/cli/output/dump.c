@@ -65,8 +65,12 @@ static bool open_files(struct qp_dump *dump, const char *folder)
 
 		for (size_t t = 0; t < stage->tensor_count; t++) {
 			char *path = name_file(folder, stage, s, t);
-			struct qp_tensor_file *file =
-				qp_tensor_file_open(path, &stage->tensors[t].tensor, 1, NULL);
+			struct qplug_tensor tensor = stage->tensors[t].tensor;
+
+			if (stage->tensors[t].is_uint8)
+				tensor.type = QPLUG_UINT8;
+
+			struct qp_tensor_file *file = qp_tensor_file_open(path, &tensor, 1, NULL);
 
 			free(path);
 			if (!file)
@@ -100,6 +104,22 @@ struct qp_dump *qp_dump_open(const char *folder, struct qplug_model *model)
 	return NULL;
 }
 
+static int write_tensor(struct qp_tensor_file *file, const struct qplug_stage_tensor *written,
+                        const uint8_t *data)
+{
+	const size_t bytes = written->tensor.bytes;
+	uint8_t *shifted = written->is_uint8 ? qp_allocated(malloc(bytes + 1)) : NULL;
+
+	for (size_t i = 0; shifted && i < bytes; i++)
+		shifted[i] = data[i] ^ 0x80;
+
+	const int status = qp_tensor_file_write(
+		file, &(struct qplug_buffer){ shifted ? shifted : (void *)data, bytes }, 1);
+
+	free(shifted);
+	return status;
+}
+
 bool qp_dump_stage(void *context, size_t index, uint64_t nanoseconds, const void *const *data)
 {
 	struct qp_dump *dump = *(struct qp_dump **)context;
@@ -108,12 +128,9 @@ bool qp_dump_stage(void *context, size_t index, uint64_t nanoseconds, const void
 	(void)nanoseconds;
 	if (index == 0)
 		dump->next_file = 0;
-	for (size_t t = 0; !dump->status && t < stage->tensor_count; t++) {
-		const struct qplug_buffer tensor = { (void *)data[t],
-			                             stage->tensors[t].tensor.bytes };
-
-		dump->status = qp_tensor_file_write(dump->files[dump->next_file++], &tensor, 1);
-	}
+	for (size_t t = 0; !dump->status && t < stage->tensor_count; t++)
+		dump->status =
+			write_tensor(dump->files[dump->next_file++], &stage->tensors[t], data[t]);
 	return !dump->status;
 }
 

@@ -8,6 +8,7 @@
 #include "plugin/pack/manifest/picture.h"
 #include "plugin/pack/manifest/sound.h"
 #include "plugin/pack/program/describe.h"
+#include "plugin/pack/staged/tensors.h"
 
 #define KNOWN_ANSWER_SEED 1
 /* For a model with state. */
@@ -47,6 +48,14 @@ bool qp_manifest_begin(struct qp_manifest *manifest, const struct qp_graph *grap
 		.output_count = graph->output_count,
 		.packing = graph->packing,
 	};
+
+	if (options->staged)
+		qp_staged_list_tensors(graph, &manifest->info, memory);
+	if (options->staged && graph->arithmetic_matters)
+		manifest->info.other_arithmetic =
+			strcmp(graph->packing.arithmetic, QP_OLDER_ARITHMETIC)
+				? QP_OLDER_ARITHMETIC
+				: QP_NEWER_ARITHMETIC;
 
 	const bool described = qp_outputs_describe(&manifest->info, outputs, &source);
 

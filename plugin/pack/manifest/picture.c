@@ -23,7 +23,7 @@ bool qp_picture_geometry(const struct qp_graph *graph, struct qplug_picture *pic
 	const struct qp_tensor *input = &graph->tensors[graph->inputs[0].tensor];
 
 	if (!(input->type == QPLUG_INT8 || input->type == QPLUG_UINT8 ||
-	      input->type == QPLUG_FLOAT32) ||
+	      input->type == QPLUG_INT16 || input->type == QPLUG_FLOAT32) ||
 	    (input->rank != 3 && (input->rank != 4 || input->shape[0] != 1)))
 		return false;
 
@@ -50,6 +50,9 @@ static struct real_range find_range(const struct qp_graph *graph)
 	const struct qp_tensor *input = &graph->tensors[graph->inputs[0].tensor];
 	int tensor = input->storage;
 
+	if (input->type == QPLUG_INT16)
+		return (struct real_range){ (double)input->scale * INT16_MIN,
+			                    (double)input->scale * INT16_MAX };
 	if (input->type != QPLUG_FLOAT32)
 		return span(input->scale,
 		            (input->type == QPLUG_INT8 ? INT8_MIN : 0) - input->zero_point);
@@ -143,11 +146,19 @@ static struct qp_normalization filling(struct real_range range)
 	return (struct qp_normalization){ { (float)(0 - range.low * std) }, { (float)std }, 1, 1 };
 }
 
+/* An int16 input that reaches 255 takes 0..255. One that reaches 1 may take 0..1 or -1..1. */
+static bool holds_pixels(const struct qp_tensor *input)
+{
+	return input->type == QPLUG_INT16 &&
+	       fabs((double)input->scale * INT16_MAX / UINT8_MAX - 1) <= RANGE_TOLERANCE;
+}
+
 /* Says how pixels become values, or returns why that is not known. */
 static const char *choose_values(struct qplug_picture *picture,
                                  const struct qp_manifest_source *source)
 {
 	const struct qp_graph *graph = source->graph;
+	const struct qp_tensor *input = &graph->tensors[graph->inputs[0].tensor];
 	const struct qp_embedded *embedded = source->embedded;
 	const struct qp_normalization *stored = &embedded->normalization;
 	const struct real_range range = find_range(graph);
@@ -159,8 +170,14 @@ static const char *choose_values(struct qplug_picture *picture,
 		note_clipping(stored, range, source->notes);
 		return NULL;
 	}
-	if (range.low == range.high)
-		return "nothing in the model says how pixels become values; " ADVICE;
+	if (holds_pixels(input)) {
+		set_normalization(picture, &(struct qp_normalization){ { 0 }, { 1 }, 1, 1 });
+		return NULL;
+	}
+	if (range.low == range.high || input->type == QPLUG_INT16)
+		return "nothing in the model says how pixels become values; " ADVICE
+		       ", such as --mean 0 --std 255 for 0..1, or --mean 127.5 --std 127.5 for "
+		       "-1..1";
 
 	const struct qp_normalization values = filling(range);
 
@@ -170,7 +187,7 @@ static const char *choose_values(struct qplug_picture *picture,
 		                 "values; " ADVICE
 		                 " (--mean %.4g --std %.4g would fill that range)",
 		                 range.low, range.high, values.mean[0], values.std[0]);
-	if (graph->tensors[graph->inputs[0].tensor].type == QPLUG_FLOAT32)
+	if (input->type == QPLUG_FLOAT32)
 		set_normalization(picture, &values);
 	return NULL;
 }

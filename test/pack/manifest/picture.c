@@ -85,6 +85,8 @@ Test(picture, only_the_usual_ranges_are_assumed)
 	expect_picture(ranged(QPLUG_INT8, 1.03F / 255, -128), none, "range, 0..1.03, does not say");
 	expect_picture(ranged(QPLUG_INT8, 1, 0), none, "--mean 128 --std 1 would fill");
 	expect_picture(ranged(QPLUG_FLOAT32, 0.02F, -20), none, "range, -2.16..2.94, does not say");
+	expect_picture(ranged(QPLUG_INT16, 255.F / 32767, 0), none, "\"mean\":[0.0],\"std\":[1.0]");
+	expect_picture(ranged(QPLUG_INT16, 1.F / 32767, 0), none, "nothing in the model says");
 }
 
 Test(picture, a_model_with_spatial_outputs_sees_the_whole_picture)
