@@ -38,7 +38,7 @@ enum qplug_front_end_kind {
 	QPLUG_FRONT_END_SIGNAL, /* the operators of micro_speech's preprocessor */
 };
 
-/* How sound becomes the model's only input, which is int8 and holds whole frames of features. */
+/* How sound becomes the model's only input: whole frames of features, as int8 or float32. */
 struct qplug_sound {
 	enum qplug_front_end_kind front_end;
 	uint32_t step_ms; /* from one frame to the next */

@@ -142,10 +142,12 @@ static void check_sound(struct qp_key_reader *reader, const struct qplug_model_i
 {
 	const struct qplug_sound *sound = info->sound;
 
-	qp_key_expect(reader,
-	              info->input_count == 1 && info->inputs->type == QPLUG_INT8 &&
-	                      info->inputs->elements % QPLUG_SOUND_CHANNELS == 0,
-	              "sound", "for one int8 input of whole frames");
+	qp_key_expect(
+		reader,
+		info->input_count == 1 &&
+			(info->inputs->type == QPLUG_INT8 || info->inputs->type == QPLUG_FLOAT32) &&
+			info->inputs->elements % QPLUG_SOUND_CHANNELS == 0,
+		"sound", "for one int8 or float32 input of whole frames");
 	qp_key_expect(reader,
 	              !sound->wake_word || (sound->window > 0 && sound->cutoff >= 0 &&
 	                                    sound->cutoff <= 1 && info->outputs->elements == 1),
