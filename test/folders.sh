@@ -26,7 +26,7 @@ in_order() {
 }
 
 in_order plugin/pack support graph tflite ops passes program fused staged manifest toolchain
-in_order loader base elf library model picture answer slot media source compare report host cli
+in_order loader base elf library model picture answer slot media source compare report host diff cli
 forbid "pack.h stands alone" plugin/ plugin/pack/pack.h
 forbid "only pack.h is included from outside" 'plugin/pack/.*/' loader include test/peers
 forbid "kernels know nothing of the packer" plugin/pack/ plugin/kernels

@@ -11,5 +11,6 @@ int qp_command_call(int argc, char **argv);
 int qp_command_verify(int argc, char **argv);
 int qp_command_bench(int argc, char **argv);
 int qp_command_ab(int argc, char **argv);
+int qp_command_diff(int argc, char **argv);
 
 #endif

@@ -31,6 +31,8 @@ static const struct subcommand commands[] = {
 
 	{ "ab", qp_command_ab, "Compare two plugins, on recorded data or on a live stream" },
 
+	{ "diff", qp_command_diff, "Compare a model's layers with its twin's, or with a board's" },
+
 	{ 0 },
 };
 /* clang-format on */

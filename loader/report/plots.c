@@ -189,3 +189,64 @@ void qp_plot_latency(FILE *page, const struct qplug_tally *tally)
 	}
 	fputs("</svg>\n", page);
 }
+
+static double y_of_decibels(struct plot_axis axis, double value)
+{
+	return y_of(fmin(fmax((value - axis.low) / (axis.high - axis.low), 0), 1));
+}
+
+static struct plot_axis draw_decibels(FILE *page, const struct qp_layer_point *points, size_t count)
+{
+	struct plot_axis data = { 0, 10 };
+
+	for (size_t i = 0; i < 2 * count; i++) {
+		const double value = i % 2 ? points[i / 2].alone : points[i / 2].snr;
+
+		if (isfinite(value))
+			data = (struct plot_axis){ fmin(data.low, value), fmax(data.high, value) };
+	}
+
+	const double step = round_step(data), first = floor(data.low / step);
+	const int steps = (int)(floor(data.high / step) + 1 - first);
+	const struct plot_axis axis = { first * step, (first + steps) * step };
+
+	for (int i = 0; i <= steps; i++) {
+		const double value = (first + i) * step, y = y_of_decibels(axis, value);
+
+		fprintf(page,
+		        "<path class='grid' d='M%d %.1fH%d'/><text x='20' y='%.1f'>%g dB</text>\n",
+		        LEFT, y, RIGHT, y + 4, value);
+	}
+	return axis;
+}
+
+void qp_plot_layers(FILE *page, const struct qp_layer_point *points, size_t count)
+{
+	struct plot_axis data = { 0, 1 };
+
+	for (size_t i = 0; i < count; i++)
+		data.high = fmax(data.high, points[i].operator_index);
+
+	const struct plot_axis x = begin_plot(page, "Signal to noise by operator", data,
+	                                      fmax(round_step(data), 1), say_number);
+	const struct plot_axis y = draw_decibels(page, points, count);
+
+	fputs("<g class='a'><polyline points='", page);
+	for (size_t i = 0; i < count; i++)
+		if (!isnan(points[i].snr))
+			fprintf(page, "%.1f,%.1f ", x_of(x, points[i].operator_index),
+			        y_of_decibels(y, points[i].snr));
+	fputs("'/></g>\n", page);
+	for (const struct qp_layer_point *point = points; point < points + count; point++)
+		if (!isnan(point->alone))
+			fprintf(page,
+			        "<circle class='%s' cx='%.1f' cy='%.1f' r='%g'><title>Operator "
+			        "%d</title></circle>\n",
+			        point->marked ? "loss" : "b", x_of(x, point->operator_index),
+			        y_of_decibels(y, point->alone),
+			        point->marked ? 4.5
+			        : count > 100 ? 1.5
+			                      : 2.5,
+			        point->operator_index);
+	fputs("</svg>\n", page);
+}

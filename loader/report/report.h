@@ -42,6 +42,15 @@ void qp_plot_cutoffs(FILE *page, const struct qplug_tally *tally,
                      const struct qplug_wake_summary *wake);
 void qp_plot_precision(FILE *page, const struct qplug_tally *tally);
 
+/* In decibels, which may be infinite or NaN. */
+struct qp_layer_point {
+	int32_t operator_index;
+	double snr, alone;
+	bool marked;
+};
+
+void qp_plot_layers(FILE *page, const struct qp_layer_point *points, size_t count);
+
 /* The words that text and page share (words.c). A phrase holds none of users' text. */
 struct qp_phrase {
 	char text[320];

@@ -44,6 +44,8 @@ const char qp_page_head[] =
 "tr > :first-child { text-align: left; padding-left: 0 }\n"
 ".bars { width: 24% }\n"
 ".narrow { min-width: 0 } .narrow tr > :nth-child(2) { text-align: left }\n"
+".layers td { white-space: nowrap }\n"
+".layers tr > :nth-child(3), .layers tr > :last-child { text-align: left }\n"
 ".loss { color: var(--bad) } .gain { color: var(--good) }\n"
 "td div { height: 5px; margin: 2px 0; background: currentColor }\n"
 ".gallery { display: grid; gap: 14px; margin-top: 12px; font-size: 13px;\n"

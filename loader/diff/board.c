@@ -1,0 +1,332 @@
+/* Reads a folder of a board's tensors, and holds each against the model's. */
+#include "loader/diff/board.h"
+
+#include "loader/diff/words.h"
+#include "loader/media/suffix.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <math.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+/* The number at the end of a name, before any suffixes; or -1. */
+static int64_t index_in(const char *name)
+{
+	const char *end = name + strlen(name), *start;
+
+	/* --dump numbers a stage's tensors that the model does not have. */
+	if (*name == '.' ||
+	    (fnmatch("[0-9][0-9][0-9]*_op[0-9][0-9]*_*_whole_[0-9]*.npy", name, 0) == 0))
+		return -1;
+	for (const char *dot;
+	     (dot = memrchr(name, '.', (size_t)(end - name))) && isalpha((unsigned char)dot[1]);)
+		end = dot;
+	for (start = end; start > name && isdigit((unsigned char)start[-1]);)
+		start--;
+	return start < end && end - start < 10 ? strtol(start, NULL, 10) : -1;
+}
+
+static enum qplug_status fail_for(const struct qplug_board *board, size_t n,
+                                  const struct qplug_error *problem, struct qplug_error *error)
+{
+	const struct qp_node *node = &board->nodes->list[n];
+
+	return QP_FAIL(error, problem->status, board->tensors[n].file.path,
+	               "for tensor %d (%s): %s", node->index, qp_say_form(&node->tensor).text,
+	               problem->message);
+}
+
+static enum qplug_status claim_file(struct qplug_board *board, const char *folder, const char *name,
+                                    struct qplug_error *error)
+{
+	const int64_t index = index_in(name);
+
+	if (index < 0 || index >= QPLUG_MAX_MODEL_TENSORS)
+		return QPLUG_OK;
+
+	const size_t n = board->nodes->by_index[index];
+	char *path = qp_arena_array(&board->memory, strlen(folder) + strlen(name) + 2, 1);
+	struct stat status;
+
+	if (!path)
+		return QP_NO_MEMORY(error, NULL);
+	sprintf(path, "%s%s%s", folder, qp_has_suffix(folder, "/") ? "" : "/", name);
+	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		return QPLUG_OK;
+	if (n == QP_NO_NODE || !qp_node_is_visible(&board->nodes->list[n]) ||
+	    !board->nodes->list[n].tensor.bytes) {
+		board->skipped_count += !board->skipped[index];
+		board->skipped[index] = true;
+		return QPLUG_OK;
+	}
+	if (board->tensors[n].file.path)
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
+		               "%s and %s both name tensor %" PRId64 "; keep one of them",
+		               board->tensors[n].file.path, path, index);
+	board->tensors[n].file =
+		(struct qp_dump_file){ path, .tensor = &board->nodes->list[n].tensor };
+	board->file_count++;
+	return QPLUG_OK;
+}
+
+static enum qplug_status list_files(struct qplug_board *board, const char *folder,
+                                    struct qplug_error *error)
+{
+	struct dirent **entries;
+	const int count = scandir(folder, &entries, NULL, versionsort);
+	enum qplug_status status = QPLUG_OK;
+
+	if (count < 0)
+		return QP_FAIL(error, QPLUG_ERROR_SYSTEM, folder, "cannot read the folder: %m");
+	for (int i = 0; i < count; i++) {
+		if (!status)
+			status = claim_file(board, folder, entries[i]->d_name, error);
+		free(entries[i]);
+	}
+	free((void *)entries);
+	if (status || board->file_count)
+		return status;
+	return QP_FAIL(
+		error, QPLUG_ERROR_ARGUMENT, folder,
+		"no file's name ends in the index of a tensor that %s computes, as %d.bin would",
+		board->nodes->name, MAX(board->nodes->list[board->nodes->count - 1].index, 0));
+}
+
+/* One firmware prints all files, so a base that the others agree on settles an ambiguous one. */
+static enum qplug_status open_files(struct qplug_board *board, struct qplug_error *error)
+{
+	bool shown[QP_BASE_HEX + 1] = { false };
+	enum qp_base likely = QP_BASE_UNKNOWN;
+	struct qplug_error problem;
+
+	for (int again = 0; again < 2; again++) {
+		for (size_t n = 0; n < board->nodes->count; n++) {
+			struct qp_dump_file *file = &board->tensors[n].file;
+
+			if (!file->path || (again && !file->printed.ambiguous))
+				continue;
+			free(file->values);
+			file->values = NULL;
+			if (!qp_dump_file_open(file, likely, &problem) &&
+			    (again || !file->printed.ambiguous))
+				return fail_for(board, n, &problem, error);
+			shown[file->printed.base] = true;
+		}
+		if (shown[QP_BASE_HEX] != shown[QP_BASE_DECIMAL])
+			likely = shown[QP_BASE_HEX] ? QP_BASE_HEX : QP_BASE_DECIMAL;
+	}
+	return QPLUG_OK;
+}
+
+static enum qplug_status read_folder(struct qplug_board *board, const char *folder,
+                                     struct qplug_error *error)
+{
+	size_t largest = 0;
+
+	for (size_t n = 0; n < board->nodes->count; n++)
+		if (qp_node_is_visible(&board->nodes->list[n]))
+			largest = MAX(largest, board->nodes->list[n].tensor.bytes);
+	board->values = qp_arena_array(&board->memory, largest, 1);
+	board->tensors =
+		qp_arena_array(&board->memory, board->nodes->count, sizeof *board->tensors);
+	board->skipped = qp_arena_array(&board->memory, QPLUG_MAX_MODEL_TENSORS, sizeof(bool));
+
+	locale_t before =
+		board->values && board->tensors && board->skipped ? qp_enter_plain_locale() : NULL;
+
+	if (!before)
+		return QP_NO_MEMORY(error, NULL);
+
+	enum qplug_status status = list_files(board, folder, error);
+
+	if (!status)
+		status = open_files(board, error);
+	qp_leave_plain_locale(before);
+	return status;
+}
+
+static bool is_same_graph(const struct qp_nodes *a, const struct qp_nodes *b)
+{
+	bool same = a->count == b->count && !qplug_inputs_match("", a->info, "", b->info, NULL);
+
+	for (size_t n = 0; same && n < a->count; n++)
+		same = a->list[n].tensor.bytes == b->list[n].tensor.bytes &&
+		       qp_node_is_visible(&a->list[n]) == qp_node_is_visible(&b->list[n]);
+	return same;
+}
+
+enum qplug_status qplug_board_open(struct qplug_model *model, const char *folder,
+                                   const struct qplug_board_options *options,
+                                   struct qplug_board **board, struct qplug_error *error)
+{
+	struct qplug_model *const models[2] = { model, options ? options->other : NULL };
+	struct qplug_board *opened = calloc(1, sizeof *opened);
+	enum qplug_status status = QPLUG_OK;
+
+	*board = NULL;
+	if (!opened)
+		return QP_NO_MEMORY(error, NULL);
+	opened->carries_state =
+		qplug_model_info(model)->state_bytes && !(options && options->independent);
+	for (int i = 0; !status && i < 2 && models[i]; i++) {
+		opened->arithmetic_count++;
+		status = qp_nodes_make(&opened->nodes[i], models[i], &opened->memory, error);
+		if (!status)
+			status = qp_run_open(&opened->runs[i], &opened->nodes[i], error);
+	}
+	if (!status && models[1] && !is_same_graph(&opened->nodes[0], &opened->nodes[1]))
+		status = QP_FAIL(error, QPLUG_ERROR_INCOMPATIBLE, opened->nodes[1].name,
+		                 "is not the same model with the other arithmetic");
+	if (!status)
+		status = read_folder(opened, folder, error);
+	if (status)
+		qplug_board_close(opened);
+	else
+		*board = opened;
+	return status;
+}
+
+void qplug_board_close(struct qplug_board *board)
+{
+	if (!board)
+		return;
+	for (size_t n = 0; board->tensors && n < board->nodes->count; n++)
+		free(board->tensors[n].file.values);
+	qp_run_close(&board->runs[QP_OWN]);
+	qp_run_close(&board->runs[QP_OTHER]);
+	qp_arena_free(&board->memory);
+	free(board);
+}
+
+/* Floats are the same if they print alike. */
+static bool are_same_floats(double expected, double found, struct qp_precision_of_print precision)
+{
+	if (expected == found || (isnan(expected) && isnan(found)))
+		return true;
+	if (!precision.digits || !isfinite(found))
+		return false;
+
+	const double rounding =
+		fmax(precision.half_unit,
+	             0.5 * pow(10, floor(log10(fabs(found))) + 1 - precision.digits));
+
+	/* The printed number was rounded once more, to a float. */
+	return fabs(expected - found) <= rounding + fmin(rounding, fabs(found) * 0x1p-24);
+}
+
+static void compare(const struct qp_dump_file *file, const void *expected, const void *found,
+                    uint64_t sample, struct qp_tensor_outcome *outcome)
+{
+	struct qplug_tensor raw = *file->tensor;
+	const bool is_float = qplug_type_is_float(raw.type);
+
+	raw.scale = 0;
+	outcome->compared += raw.elements;
+	if (memcmp(expected, found, raw.bytes) == 0)
+		return;
+	for (size_t i = 0; i < raw.elements; i++) {
+		const struct qp_mismatch at = { sample, i, qplug_tensor_value(&raw, expected, i),
+			                        qplug_tensor_value(&raw, found, i) };
+		const double distance = fabs(at.found - at.expected);
+
+		if (is_float ? are_same_floats(at.expected, at.found, file->printed.precision)
+		             : qplug_integer_load(raw.type, expected, i) ==
+		                       qplug_integer_load(raw.type, found, i))
+			continue;
+		if (!outcome->differing++)
+			outcome->first = outcome->largest = at;
+		if (isnan(distance) ||
+		    distance > fabs(outcome->largest.found - outcome->largest.expected))
+			outcome->largest = at;
+		outcome->by_128 += raw.bytes == raw.elements && distance == 128;
+	}
+}
+
+static void refuse_count(const struct qplug_board *board, size_t n, const char *inputs,
+                         struct qplug_error *error)
+{
+	const uint64_t samples = board->tensors[n].file.samples;
+	struct qplug_error problem;
+
+	qp_refuse(&problem,
+	          "it holds %s of that size, but the inputs have %s; give the inputs that the "
+	          "board ran%s",
+	          qp_say_count(samples, "sample").text, inputs,
+	          samples > board->samples ? ", and check the file's type and index" : "");
+	fail_for(board, n, &problem, error);
+}
+
+static void visit(void *context, size_t n, void *data)
+{
+	struct qplug_board *board = context;
+	const struct qp_dump_file *file = &board->tensors[n].file;
+	struct qp_tensor_outcome *outcome = &board->tensors[n].outcomes[board->running];
+	const bool only_last = qp_holds_last_sample(board, file);
+	struct qplug_error problem;
+
+	if (!file->path || board->failure.status)
+		return;
+	if (only_last)
+		*outcome = (struct qp_tensor_outcome){ 0 };
+	if (!only_last && board->samples >= file->samples)
+		refuse_count(board, n, "more", &board->failure);
+	else if (qp_dump_file_read(file, only_last ? 0 : board->samples, board->values, &problem))
+		compare(file, data, board->values, board->samples, outcome);
+	else
+		fail_for(board, n, &problem, &board->failure);
+}
+
+enum qplug_status qplug_board_add(struct qplug_board *board, const struct qplug_batch *batch,
+                                  struct qplug_error *error)
+{
+	for (size_t i = 0; !board->failure.status && i < batch->count; i++, board->samples++) {
+		const bool fresh = !board->carries_state ||
+		                   qp_starts_stream(&board->place, &batch->samples[i]);
+
+		for (board->running = QP_OWN; (int)board->running < board->arithmetic_count;
+		     board->running++) {
+			qp_run_load(&board->runs[board->running], batch->inputs[0], i);
+			qp_run_trace(&board->runs[board->running], fresh, visit, board,
+			             &board->failure);
+		}
+	}
+	return board->failure.status ? qp_pass_on(&board->failure, NULL, error) : QPLUG_OK;
+}
+
+enum qplug_status qp_board_check_samples(const struct qplug_board *board, struct qplug_error *error)
+{
+	struct qplug_error failure = board->failure;
+
+	if (!board->samples)
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
+		               "there are no samples to compare");
+	for (size_t n = 0; !failure.status && n < board->nodes->count; n++)
+		if (board->tensors[n].file.samples > board->samples)
+			refuse_count(board, n, qp_say("%" PRIu64, board->samples).text, &failure);
+	return failure.status ? qp_pass_on(&failure, NULL, error) : QPLUG_OK;
+}
+
+/* State carries a late operator's fault to the early ones of later samples. */
+size_t qp_first_difference(const struct qplug_board *board, enum qp_arithmetic arithmetic)
+{
+	size_t first = QP_NO_NODE;
+	uint64_t earliest = UINT64_MAX;
+
+	for (size_t n = 0; n < board->nodes->count; n++) {
+		const struct qp_tensor_outcome *outcome = &board->tensors[n].outcomes[arithmetic];
+		const uint64_t when = board->carries_state ? outcome->first.sample : 0;
+
+		if (outcome->differing && when < earliest) {
+			first = n;
+			earliest = when;
+		}
+	}
+	return first;
+}
+
+bool qplug_board_differs(const struct qplug_board *board)
+{
+	return qp_first_difference(board, QP_OWN) != QP_NO_NODE;
+}

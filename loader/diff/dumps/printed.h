@@ -1,0 +1,40 @@
+/* A tensor's values, as firmware prints them. */
+#ifndef QP_DIFF_DUMPS_PRINTED_H
+#define QP_DIFF_DUMPS_PRINTED_H
+
+#include "loader/media/problem.h"
+
+enum qp_base {
+	QP_BASE_UNKNOWN,
+	QP_BASE_DECIMAL = 10,
+	QP_BASE_HEX = 16,
+};
+
+/* How much of a printed float was rounded away. Zeroed if nothing was. */
+struct qp_precision_of_print {
+	double half_unit; /* of the finest decimal place in the file */
+	int digits;       /* the most significant ones that any number has */
+};
+
+struct qp_printed {
+	enum qp_base base; /* what the numbers show by themselves, with no 0x */
+	bool ambiguous;    /* It failed only for want of a base. */
+	struct qp_precision_of_print precision;
+	size_t skipped_line; /* the first that was taken for a title, or 0 */
+};
+
+/*
+ * Writes the values in the tensor's type, however many there are. Spoils the text. `likely` settles
+ * numbers that could be in either base. Needs the C locale.
+ */
+bool qp_printed_read(char *text, const struct qplug_tensor *tensor, enum qp_base likely,
+                     FILE *values, struct qp_printed *printed, struct qplug_error *problem);
+
+/* Whether an element holds this, as signed or as unsigned. Devices print either. */
+static inline bool qp_fits_element(int64_t value, size_t bytes)
+{
+	return bytes == sizeof value ||
+	       (value >= -(1LL << (8 * bytes - 1)) && value < 1LL << 8 * bytes);
+}
+
+#endif
