@@ -3,9 +3,10 @@
 #include <qplug/qplug.h>
 #include <string.h>
 
+#include "test/kernels/packed.h"
 #include "test/kernels/random_graph.h"
 
-#define SEEDS 3000
+#define SEEDS 6000
 /* Larger tensors would only make the test slow. */
 #define MAX_WORK 3e5
 #define MAX_DILATION 3
@@ -33,6 +34,8 @@ static const struct kernel_list lists[] = {
 	KERNELS(QP_OFFSET_CONV, QP_OFFSET_DEPTHWISE, QP_OFFSET_TRANSPOSE_CONV,
 	        QP_UNSIGNED_AVERAGE_POOL, QP_RESIZE_REAL, QP_CAST, QP_RAMP, QP_LSTM_CELL,
 	        QP_MATMUL),
+	KERNELS(QP_REAL_CONV, QP_REAL_DEPTHWISE, QP_REAL_AVERAGE_POOL, QP_REAL_MAX_POOL, QP_REDUCE,
+	        QP_COMBINE, QP_REAL, QP_REAL_SOFTMAX),
 };
 
 /* Notes its kernels in `seen`, if it is small and at least `wanted` of them are new. */
@@ -56,10 +59,18 @@ static bool is_wanted(const struct qp_graph *graph, int wanted, bool *seen)
 	return true;
 }
 
+static struct qp_graph *chain_alone(uint64_t state)
+{
+	struct qp_graph *graph = empty_graph();
+
+	add_random_chain(graph, &state);
+	return graph;
+}
+
 static void add_stateful_chain(struct qp_graph *graph, uint64_t seed)
 {
 	for (bool seen[QP_KERNEL_COUNT] = { false }; !graph->warm_up_samples; seed++) {
-		struct qp_graph *chain = random_graph(&(uint64_t){ seed });
+		struct qp_graph *chain = chain_alone(seed);
 
 		if (chain->warm_up_samples && is_wanted(chain, 0, seen))
 			add_random_chain(graph, &(uint64_t){ seed });
@@ -79,7 +90,7 @@ static struct qp_graph *graph_of_kernels(const struct kernel_list *list, uint64_
 	for (uint64_t seed = first_seed;
 	     seed < first_seed + SEEDS && graph->input_count < MAX_CHAINS - 1; seed++) {
 		const uint64_t state = seed * 0x9e3779b97f4a7c15U;
-		struct qp_graph *chain = random_graph(&(uint64_t){ state });
+		struct qp_graph *chain = chain_alone(state);
 
 		/* A plugin has few bindings, so chains that bring several kernels go first. */
 		if (is_wanted(chain, 3 - (int)((seed - first_seed) * 3 / SEEDS), seen))
@@ -117,7 +128,7 @@ static void expect_exact_on(struct qplug_file *file, const char *isa, struct qp_
 	          "%s", error.message);
 	point_at(qplug_model_info(model)->outputs, io.output_count, actual, outputs);
 	for (uint64_t sample = 0, state = 1; sample < STREAMED_SAMPLES; sample++)
-		random_bytes(&state, in + sample * in_bytes, in_bytes);
+		random_inputs(&state, graph, in + sample * in_bytes);
 	qp_graph_evaluate_stream(graph, STREAMED_SAMPLES, in, expected);
 	for (size_t sample = 0; sample < STREAMED_SAMPLES; sample++, expected += bytes) {
 		point_at(qplug_model_info(model)->inputs, io.input_count, in + sample * in_bytes,
@@ -130,32 +141,6 @@ static void expect_exact_on(struct qplug_file *file, const char *isa, struct qp_
 	}
 	qplug_stream_close(stream);
 	qplug_model_close(model);
-}
-
-static struct qplug_model *pack_and_load(struct qp_graph *graph, bool staged, const char *isas)
-{
-	const struct qp_pack_options options = { .name = "seeded",
-		                                 .compiler = "cc",
-		                                 .abi = 6,
-		                                 .staged = staged,
-		                                 .jobs = 2,
-		                                 .isas = isas };
-	struct qp_problems problems = { 0 };
-	struct qp_packed packed = { 0 };
-	struct qplug_file *file;
-	struct qplug_model *model;
-	struct qplug_error error;
-
-	graph->file = (const uint8_t *)"";
-	graph->file_bytes = 1;
-	if (!qp_pack(graph, &options, &packed, &problems))
-		cr_assert_fail("%s", problems.lines[0]);
-	cr_assert(!qplug_file_from_memory("seeded.so", packed.data, packed.bytes, &file, &error) &&
-	                  !qplug_model_load(file, NULL, &model, &error),
-	          "%s", error.message);
-	qplug_file_close(file);
-	qp_packed_release(&packed);
-	return model;
 }
 
 static void expect_exact(bool staged, const struct kernel_list *list, uint64_t first_seed)
@@ -219,6 +204,7 @@ Test(compiled, the_fused_form_equals_the_plain_kernels)
 {
 	expect_exact(false, &lists[0], 1);
 	expect_exact(false, &lists[1], 1);
+	expect_exact(false, &lists[2], 1);
 }
 
 Test(compiled, the_staged_form_equals_the_plain_kernels)

@@ -247,7 +247,7 @@ bool tuned_kernels_differ(struct qp_graph *model, uint64_t *state)
 	bool differ = false;
 
 	for (size_t i = 0; i < samples; i++)
-		random_bytes(state, inputs + i * input_bytes, input_bytes);
+		random_inputs(state, model, inputs + i * input_bytes);
 	qp_graph_evaluate_stream(model, samples, inputs, expected);
 	for (enum qplug_isa isa = QPLUG_ISA_PORTABLE; isa <= QP_PATH_COUNT; isa++) {
 		struct machine machine = { .isa = isa };

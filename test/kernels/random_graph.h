@@ -2,16 +2,10 @@
 #ifndef TEST_RANDOM_GRAPH_H
 #define TEST_RANDOM_GRAPH_H
 
-#include "plugin/pack/graph/graph.h"
-
-/* Uniform in low..high. */
-int32_t random_between(uint64_t *state, int32_t low, int32_t high);
-
-/* Noise, or runs of the two extremes. */
-void random_bytes(uint64_t *state, int8_t *bytes, size_t count);
+#include "test/kernels/graphs/builder.h"
 
 /* How many seeds `make check` compares. */
-#define DEFAULT_GRAPHS 900
+#define DEFAULT_GRAPHS 1300
 #define MAX_CHAINS 15
 /* Enough for any window of state here to start its buffer over. */
 #define STREAMED_SAMPLES 12
@@ -19,7 +13,10 @@ void random_bytes(uint64_t *state, int8_t *bytes, size_t count);
 /* With room for MAX_CHAINS inputs and as many outputs. Close it with qp_graph_close(). */
 struct qp_graph *empty_graph(void);
 
-/* Adds an input, a few layers and an output. */
+/* One sample of all the inputs. */
+void random_inputs(uint64_t *state, const struct qp_graph *graph, int8_t *sample);
+
+/* Adds an input, a few layers and an output. Three in ten are of float32. */
 void add_random_chain(struct qp_graph *graph, uint64_t *state);
 
 /* A model with so many weights that CPU paths share them. It starts with one such layer. */

@@ -29,6 +29,11 @@
 #include "plugin/kernels/tuned/map.h"
 #include "plugin/kernels/tuned/matmul.h"
 #include "plugin/kernels/tuned/pool.h"
+#include "plugin/kernels/tuned/real/conv.h"
+#include "plugin/kernels/tuned/real/depthwise.h"
+#include "plugin/kernels/tuned/real/map.h"
+#include "plugin/kernels/tuned/real/pool.h"
+#include "plugin/kernels/tuned/real/softmax.h"
 #include "plugin/kernels/tuned/reduce.h"
 #include "plugin/kernels/tuned/resize.h"
 #include "plugin/kernels/tuned/slide.h"
@@ -43,7 +48,9 @@
 	ENTRY(qp_tuned_border) ENTRY(qp_tuned_conv) ENTRY(qp_tuned_depthwise) ENTRY(qp_tuned_lstm) \
 	ENTRY(qp_tuned_map) ENTRY(qp_tuned_matmul) ENTRY(qp_tuned_pool) ENTRY(qp_tuned_reduce) \
 	ENTRY(qp_tuned_resize) ENTRY(qp_tuned_slide) ENTRY(qp_tuned_softmax) \
-	ENTRY(qp_tuned_transpose) ENTRY(qp_tuned_wide) ENTRY(qp_tuned_winograd)
+	ENTRY(qp_tuned_transpose) ENTRY(qp_tuned_wide) ENTRY(qp_tuned_winograd) \
+	ENTRY(qp_tuned_real_conv) ENTRY(qp_tuned_real_depthwise) ENTRY(qp_tuned_real_map) \
+	ENTRY(qp_tuned_real_pool) ENTRY(qp_tuned_real_softmax)
 /* clang-format on */
 
 #define DEFINE_BODY(function)                                                                      \

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-GRAPHS = 900
+GRAPHS = 1100
 PLANNER = ["support/memory.c", "graph/*.c", "passes/*.c", "program/scratch.c", "fused/**/*.c"]
 NEED_LIBRARIES = {"compiled.c", "corners.c", "fused.c"}
 TARGETS = {
@@ -30,7 +30,7 @@ def test_tuned_kernels_equal_plain_ones(machine, source, tmp_path):
         subprocess.run([*compiler, *flags, *arguments], cwd=source, check=True)
 
     files = [source / "plugin/kernels/runtime/cpu.c"]
-    files += source.glob("test/kernels/*.c")
+    files += source.glob("test/kernels/**/*.c")
     files += [path for pattern in PLANNER for path in source.glob(f"plugin/pack/{pattern}")]
     files = [path for path in files if path.name not in NEED_LIBRARIES]
     for path in paths:

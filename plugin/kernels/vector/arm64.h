@@ -40,6 +40,8 @@ QP_INLINE vec vec_load_word(const uint8_t *from)
 	return x;
 }
 
+#define vec_sqrt(x) ((vec_f32)vsqrtq_f32((float32x4_t)(x)))
+
 #define vec_min_bytes vec_min_bytes
 QP_INLINE vec vec_min_bytes(vec a, vec b)
 {

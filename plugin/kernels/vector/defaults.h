@@ -268,6 +268,37 @@ QP_INLINE vec vec_truncate(vec_f32 x)
  * vec_truncate() must then give INT32_MIN for a NaN and for all that a word cannot hold.
  */
 
+/* The float at `from` in every word. */
+#ifndef vec_load_real
+#define vec_load_real(from) ((vec_f32)vec_load_word(from))
+#endif
+
+/* Both give b if the two are equal, or if either is NaN. A path may also have vec_sqrt(). */
+#ifndef vec_larger
+QP_INLINE vec_f32 vec_larger(vec_f32 a, vec_f32 b)
+{
+	return vec_choose(a > b, a, b);
+}
+
+QP_INLINE vec_f32 vec_smaller(vec_f32 a, vec_f32 b)
+{
+	return vec_choose(a < b, a, b);
+}
+#endif
+
+/* The low or the high half of the floats as doubles, and two such halves rounded to floats. */
+#ifndef vec_to_doubles
+QP_INLINE vec_f64 vec_to_doubles(vec_f32 x, bool high)
+{
+	return (vec_f64){ x[2 * high], x[2 * high + 1] };
+}
+
+QP_INLINE vec_f32 vec_from_doubles(vec_f64 low, vec_f64 high)
+{
+	return (vec_f32){ (float)low[0], (float)low[1], (float)high[0], (float)high[1] };
+}
+#endif
+
 /* a * b + c in floats, rounded once, on a path whose traits say that it has floats. */
 #ifndef vec_fma
 #define vec_fma vec_unavailable

@@ -39,6 +39,7 @@ typedef uint16_t vec_u16 __attribute__((vector_size(VEC_BYTES)));
 typedef int8_t vec_i8 __attribute__((vector_size(VEC_BYTES)));
 typedef uint8_t vec_u8 __attribute__((vector_size(VEC_BYTES)));
 typedef float vec_f32 __attribute__((vector_size(VEC_BYTES)));
+typedef double vec_f64 __attribute__((vector_size(VEC_BYTES)));
 typedef int16_t vec_halves __attribute__((vector_size(VEC_BYTES / 2)));
 typedef int8_t vec_half_i8 __attribute__((vector_size(VEC_BYTES / 2)));
 typedef int32_t vec_lane __attribute__((vector_size(VEC_LANE_BYTES)));
@@ -87,6 +88,12 @@ QP_INLINE vec vec_splat_byte(int32_t byte)
 	return (vec)((vec_u8){ 0 } + (uint8_t)byte);
 }
 
+/* Taking off +0 leaves every float as it is, and adding it would not. */
+QP_INLINE vec_f32 vec_real(float x)
+{
+	return x - (vec_f32){ 0 };
+}
+
 /* Wraps, as accumulators do. */
 QP_INLINE vec vec_add(vec a, vec b)
 {
@@ -97,6 +104,11 @@ QP_INLINE vec vec_add(vec a, vec b)
 QP_INLINE vec vec_select(vec mask, vec yes, vec no)
 {
 	return (yes & mask) | (no & ~mask);
+}
+
+QP_INLINE vec_f32 vec_choose(vec mask, vec_f32 yes, vec_f32 no)
+{
+	return (vec_f32)vec_select(mask, (vec)yes, (vec)no);
 }
 
 #endif

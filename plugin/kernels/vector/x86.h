@@ -91,6 +91,20 @@ QP_INLINE vec vec_fma(vec a, vec b, vec c)
 	return (vec)VEC_INTRINSIC(fmadd_ps)((vec_f32)a, (vec_f32)b, (vec_f32)c);
 }
 
+#define vec_larger(a, b) ((vec_f32)VEC_INTRINSIC(max_ps)(a, b))
+#define vec_smaller(a, b) ((vec_f32)VEC_INTRINSIC(min_ps)(a, b))
+#define vec_sqrt(x) ((vec_f32)VEC_INTRINSIC(sqrt_ps)(x))
+
+/* Loaded as a float, it can be an operand of a multiply. */
+#define vec_load_real vec_load_real
+QP_INLINE vec_f32 vec_load_real(const uint8_t *from)
+{
+	float x;
+
+	__builtin_memcpy(&x, from, sizeof(x));
+	return VEC_INTRINSIC(set1_ps)(x);
+}
+
 #ifdef VEC_DOT_INSTRUCTION
 #define VEC_WEIGHT_BYTES VEC_BYTES
 

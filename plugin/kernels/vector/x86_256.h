@@ -13,6 +13,10 @@
 
 #define vec_any_zero(x) (_mm256_movemask_epi8((__m256i)((x) == 0)) != 0)
 
+#define vec_to_doubles(x, high)                                                                    \
+	_mm256_cvtps_pd((high) ? _mm256_extractf128_ps(x, 1) : _mm256_castps256_ps128(x))
+#define vec_from_doubles(low, high) _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low))
+
 #define vec_low_halves vec_low_halves
 QP_INLINE vec vec_low_halves(vec a, vec b)
 {

@@ -33,6 +33,29 @@ static void find_tuned_tensors(struct layout_builder *b, const struct qp_step *s
 				b->placements[step->tensors[role]].tuned_only = false;
 }
 
+/* Copies keep the bits of a NaN. No layer that computes with floats does, or depends on them. */
+static void find_shown_tensors(struct layout_builder *b)
+{
+	const struct qp_graph *graph = b->graph;
+
+	for (int i = 0; i < graph->tensor_count; i++)
+		b->placements[i].shows_nan =
+			b->placements[i].binding >= 0 || graph->tensors[i].is_state;
+	for (int i = graph->layer_count - 1; i >= 0; i--) {
+		const struct qp_layer *layer = &graph->layers[i];
+		const enum qp_kernel_id kernel = layer->kernel;
+		const bool computes = qp_is_real_convolution(layer) || qp_is_real_pool(layer) ||
+		                      kernel == QP_COMBINE || kernel == QP_REAL ||
+		                      kernel == QP_REDUCE || kernel == QP_RESIZE_REAL ||
+		                      kernel == QP_REAL_SOFTMAX;
+
+		for (int j = 0; j < layer->input_count; j++)
+			b->placements[layer->inputs[j]].shows_nan |=
+				kernel == QP_COPY ? b->placements[layer->outputs[0]].shows_nan
+						  : !computes;
+	}
+}
+
 /* The first padding reader of a tensor chooses its rows and border, if all its users allow them. */
 static void choose_borders(struct qp_placement *placements, const struct qp_step *steps, int count)
 {
@@ -129,7 +152,11 @@ static void provide_padding(struct layout_builder *b, struct qp_step *step,
 	const struct qp_placement *input = &b->placements[step->tensors[QP_FIRST]];
 	const int32_t pixel = pixel_bytes(step, &padding.window);
 	const bool pads = qp_window_pads(&padding.window);
+	/* Kernels for floats neither read past their input nor want it encoded. */
+	const bool reads_in_place = !pads && qp_step_tensor(step, QP_FIRST)->type == QPLUG_FLOAT32;
 
+	if (reads_in_place)
+		return;
 	if (!input->tuned_only || (pads && !can_share_border(*input, padding, pixel)))
 		read_through_copy(b, step, padding, copier);
 	if (pads)
@@ -241,6 +268,7 @@ struct qp_layout qp_lay_out(struct qp_graph *graph, const struct qp_step *steps,
 
 	const bool *needless = qp_find_parts(graph, b.placements, steps, count);
 
+	find_shown_tensors(&b);
 	for (int i = 0; i < count; i++) {
 		struct qp_step step = steps[i];
 

@@ -1,17 +1,25 @@
 #include "plugin/pack/fused/loops.h"
 
+#include <string.h>
+
 #include "plugin/pack/passes/window.h"
 
 struct qp_window qp_layer_window(const struct qp_layer *layer)
 {
-	const int32_t *mean = layer->mean.shape + 3;
+	struct qp_lanes lanes;
 
-	if (layer->kernel == QP_MEAN)
-		return (struct qp_window){ mean[0],
-			                   { 1, mean[1], mean[2] },
-			                   { 1, 1, mean[2] },
+	if (layer->kernel == QP_MEAN || layer->kernel == QP_REDUCE) {
+		if (layer->kernel == QP_MEAN)
+			lanes = (struct qp_lanes){ layer->mean.shape[3], layer->mean.shape[4],
+				                   layer->mean.shape[5] };
+		else
+			qp_reduction_lanes(layer->reduce.shape, layer->reduce.reduced, &lanes);
+		return (struct qp_window){ lanes.outer,
+			                   { 1, lanes.depth, lanes.inner },
+			                   { 1, 1, lanes.inner },
 			                   { 1, 1, 1, 0 },
-			                   { mean[1], 1, 1, 0 } };
+			                   { lanes.depth, 1, 1, 0 } };
+	}
 	if (layer->kernel == QP_RESIZE_NEAREST || layer->kernel == QP_RESIZE_BILINEAR)
 		return (struct qp_window){ .batch = layer->resizing.batch,
 			                   layer->resizing.in,
@@ -75,14 +83,34 @@ struct qp_window_loops qp_plan_window_loops(const struct qp_step *step, struct q
 	};
 }
 
+_Static_assert(sizeof(struct qp_real_tap) == sizeof(struct qp_resize_tap),
+               "one table holds either");
+
+struct qp_blob qp_resize_taps(struct qp_step *step)
+{
+	const struct qp_layer *layer = step->layer;
+	const struct qp_extent out = qp_layer_window(layer).out;
+	const bool floats = layer->kernel == QP_RESIZE_REAL;
+	const size_t rows = out.height, count = rows + out.width;
+	struct qp_resize_tap *taps = qp_allocate(&step->memory, count, sizeof(*taps));
+
+	memcpy(taps, floats ? (const void *)layer->real_resizing.rows : layer->resizing.rows,
+	       rows * sizeof(*taps));
+	memcpy(taps + rows,
+	       floats ? (const void *)layer->real_resizing.columns : layer->resizing.columns,
+	       (count - rows) * sizeof(*taps));
+	return (struct qp_blob){ (uint8_t *)taps, count * sizeof(*taps) };
+}
+
 bool qp_window_allows_gaps(const struct qp_step *step, enum qp_role role, int32_t row_bytes)
 {
 	const struct qp_window window = qp_layer_window(step->layer);
 	const struct qp_extent extent = role == QP_RESULT ? window.out : window.in;
+	const bool dense = step->layer->kernel == QP_REAL_CONV ||
+	                   (step->layer->kernel == QP_CONV &&
+	                    qp_layer_has_type(step->graph, step->layer, QPLUG_INT8));
 
-	if (step->layer->kernel == QP_CONV &&
-	    qp_layer_has_type(step->graph, step->layer, QPLUG_INT8) &&
-	    row_bytes == extent.channels &&
+	if (dense && row_bytes == pixel_bytes(step, role, extent) &&
 	    (role == QP_RESULT || (window.x.kernel == 1 && !qp_window_pads(&window))))
 		return true;
 	return window.batch == 1 && extent.width * pixel_bytes(step, role, extent) == row_bytes;

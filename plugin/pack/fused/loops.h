@@ -15,7 +15,10 @@ struct qp_window_loops {
 /* Also sets the call's input offset. */
 struct qp_window_loops qp_plan_window_loops(const struct qp_step *step, struct qp_call *call);
 
-/* Gaps may follow the rows of a single picture, or the pixels of an int8 convolution. */
+/* The taps of a resize: those of each row, and then those of each column. */
+struct qp_blob qp_resize_taps(struct qp_step *step);
+
+/* Gaps may follow the rows of a single picture, or the pixels of a dense convolution. */
 bool qp_window_allows_gaps(const struct qp_step *step, enum qp_role role, int32_t row_bytes);
 
 #endif

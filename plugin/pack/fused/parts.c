@@ -40,7 +40,8 @@ static void propose(struct part_finder *f, const struct qp_step *step, enum qp_r
 	            qp_step_tensor(step, QP_RESULT)->bytes)
 		return;
 	placement->whole = &f->placements[whole];
-	placement->offset = (joins ? step->layer->copy.to : step->layer->copy.from).offset;
+	placement->offset = (size_t)(joins ? step->layer->copy.to : step->layer->copy.from).offset *
+	                    step->layer->copy.element_bytes;
 	if (runs.count > 1) {
 		placement->row_bytes = runs.bytes;
 		placement->pitch = joins ? runs.to_pitch : runs.from_pitch;
@@ -81,13 +82,11 @@ const bool *qp_find_parts(struct qp_graph *graph, struct qp_placement *placement
 		                                         sizeof(*f.tensors)) };
 	bool *needless = qp_allocate(&graph->memory, count, sizeof(*needless));
 
-	for (const struct qp_step *step = steps; step < steps + count; step++) {
-		size_t bytes = step->layer->kernel == QP_COPY ? step->layer->copy.element_bytes : 0;
-
-		for (int axis = 0; bytes && axis < QP_MAX_RANK; axis++)
-			bytes *= step->layer->copy.shape[axis];
-		f.tensors[step->tensors[QP_RESULT]].copied_bytes += bytes;
-	}
+	for (const struct qp_step *step = steps; step < steps + count; step++)
+		if (step->layer->kernel == QP_COPY)
+			f.tensors[step->tensors[QP_RESULT]].copied_bytes +=
+				(size_t)qp_copied_elements(&step->layer->copy) *
+				step->layer->copy.element_bytes;
 	for (int i = 0; i < 2 * count; i++)
 		propose(&f, &steps[i % count], i < count ? QP_FIRST : QP_RESULT);
 	for (int i = 0; i < count; i++)

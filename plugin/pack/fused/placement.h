@@ -21,6 +21,9 @@ struct qp_placement {
 	bool tuned_only;
 	/* Whether it is in the CPU path's own encoding of int8, rather than the model's. */
 	bool encoded;
+	/* Whether its bytes may reach a binding or the state, where any NaN must be the usual one.
+	 */
+	bool shows_nan;
 	/*
 	 * Only if it has a border or gaps: its rows are `pitch` apart, with whole rows of
 	 * `border_value` above and below, and at least `left` and `right` bytes of it at their
@@ -35,6 +38,14 @@ struct qp_placement {
 static inline int32_t qp_placement_pitch(const struct qp_placement *placement, int32_t row_bytes)
 {
 	return placement->row_bytes == row_bytes ? placement->pitch : row_bytes;
+}
+
+/* A distance in the dense tensor, as one where the tensor lives. */
+static inline int32_t qp_placement_distance(const struct qp_placement *placement, int32_t bytes)
+{
+	if (!placement->row_bytes)
+		return bytes;
+	return bytes / placement->row_bytes * placement->pitch + bytes % placement->row_bytes;
 }
 
 /* The bytes of border before the first element. */

@@ -17,6 +17,16 @@ static int match_everywhere(const struct qp_plan *plan, const struct qp_strategy
 	return taken;
 }
 
+static int count_writers(const struct qp_step *step, int tensor)
+{
+	int count = 0;
+
+	for (int i = 0; i < step->layer_count - 1; i++)
+		for (int j = 0; j < step->layer[i].output_count; j++)
+			count += step->layer[i].outputs[j] == tensor;
+	return count;
+}
+
 /* Whether nothing outside the step needs what its layers pass to each other. */
 static bool hides_intermediates(const struct qp_step *step, const struct qp_use *uses)
 {
@@ -27,7 +37,7 @@ static bool hides_intermediates(const struct qp_step *step, const struct qp_use 
 			const struct qp_use *use = &uses[layer->outputs[i]];
 
 			if (use->binding >= 0 || use->reader > last - step->graph->layers ||
-			    use->writer_count > 1)
+			    use->writer_count > count_writers(step, layer->outputs[i]))
 				return false;
 		}
 		if (qp_layer_writes_state(step->graph, layer))

@@ -93,7 +93,7 @@ struct qp_strategy {
 	bool (*allows_gaps)(const struct qp_step *step, enum qp_role role, int32_t row_bytes);
 	/* The enum qp_extension that its kernel uses; all if NULL. Only speed depends on it. */
 	unsigned (*extensions)(const struct qp_call *call);
-	/* It needs its first input in scratch, encoded if int8, and with this border. */
+	/* It needs its first input with this border and, if of integers, encoded in scratch. */
 	struct qp_padding (*padding)(const struct qp_step *step);
 	/* What it needs in the role QP_WORK, for all threads. The step is not yet laid out. */
 	int32_t (*work_bytes)(const struct qp_step *step, const struct qp_traits *traits);

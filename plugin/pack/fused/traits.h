@@ -28,6 +28,8 @@ struct qp_traits {
 	int unrolled_dots;
 	/* Cycles: for a vec_dot_halves(), and for an addition or a shuffle. */
 	double halves_cycles, operation_cycles;
+	/* All its vector registers, for tiles of floats. */
+	int real_registers;
 };
 
 const struct qp_traits *qp_traits_of(enum qplug_isa isa);

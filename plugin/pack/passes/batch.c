@@ -31,7 +31,7 @@ static bool batch_layer(const struct qp_graph *graph, struct qp_layer *layer, in
 {
 	const int32_t stride = sample_stride(graph, layer->inputs[0]);
 
-	if (qp_is_binary(layer)) {
+	if (qp_is_binary(layer) || layer->kernel == QP_COMBINE) {
 		layer->binary.a.strides[0] = stride;
 		layer->binary.b.strides[0] = sample_stride(graph, layer->inputs[1]);
 		return batch_box(layer->binary.shape, samples);
@@ -43,6 +43,7 @@ static bool batch_layer(const struct qp_graph *graph, struct qp_layer *layer, in
 		return batch_box(layer->copy.shape, samples);
 	case QP_CONV:
 	case QP_FULLY_CONNECTED:
+	case QP_REAL_CONV:
 		layer->conv.window.batch *= samples;
 		return stride && !qp_window_pads(&layer->conv.window);
 	case QP_LOOKUP:
@@ -58,6 +59,15 @@ static bool batch_layer(const struct qp_graph *graph, struct qp_layer *layer, in
 	case QP_SOFTMAX:
 		layer->softmax.rows *= samples;
 		return stride;
+	case QP_REAL:
+		layer->real.count *= samples;
+		return stride;
+	case QP_REAL_SOFTMAX:
+		layer->real_rows.rows *= samples;
+		return stride;
+	case QP_REDUCE:
+		layer->reduce.reduced &= ~1U;
+		return batch_box(layer->reduce.shape, samples) && stride;
 	case QP_ARG_MAX:
 		layer->arg_max.lanes.outer *= samples;
 		return stride;

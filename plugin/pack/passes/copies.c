@@ -4,22 +4,23 @@
 
 #include "plugin/pack/graph/edit.h"
 #include "plugin/pack/passes/passes.h"
+#include "plugin/pack/passes/window.h"
 
 bool qp_layer_runs(const struct qp_graph *graph, const struct qp_layer *layer, struct qp_runs *runs)
 {
 	const struct qp_copy *copy = &layer->copy;
 	const struct qp_tensor *in = &graph->tensors[layer->inputs[0]];
 	const struct qp_tensor *out = &graph->tensors[layer->outputs[0]];
-	struct qp_runs r = { .count = 1, .bytes = 1 };
+	struct qp_runs r = { .count = 1, .bytes = copy->element_bytes };
 
-	if (layer->kernel != QP_COPY || copy->element_bytes != 1 || in->type != out->type ||
-	    in->is_state || out->is_state)
+	if (layer->kernel != QP_COPY || in->type != out->type || in->is_state || out->is_state)
 		return false;
 	for (int axis = QP_LAST_AXIS; axis >= 0; axis--) {
-		const int32_t from = copy->from.strides[axis], to = copy->to.strides[axis];
-
 		if (copy->shape[axis] == 1)
 			continue;
+		const int32_t from = copy->from.strides[axis] * copy->element_bytes;
+		const int32_t to = copy->to.strides[axis] * copy->element_bytes;
+
 		if (r.count == 1 && from == r.bytes && to == r.bytes) {
 			r.bytes *= copy->shape[axis];
 			continue;
@@ -40,6 +41,56 @@ bool qp_layer_runs(const struct qp_graph *graph, const struct qp_layer *layer, s
 	return r.from_pitch >= r.bytes && r.to_pitch >= r.bytes;
 }
 
+int32_t qp_copied_elements(const struct qp_copy *copy)
+{
+	int32_t count = 1;
+
+	for (int axis = 0; axis < QP_MAX_RANK; axis++)
+		count *= copy->shape[axis];
+	return count;
+}
+
+bool qp_layer_fills(const struct qp_graph *graph, const struct qp_layer *layer)
+{
+	static const struct qp_view still;
+
+	return layer->kernel == QP_COPY && !memcmp(&layer->copy.from, &still, sizeof(still)) &&
+	       qp_is_uniform(&graph->tensors[layer->inputs[0]]);
+}
+
+bool qp_layers_pad(const struct qp_graph *graph, const struct qp_layer *layers, int count,
+                   struct qp_pad *pad)
+{
+	const struct qp_layer *last = &layers[count - 1];
+	const struct qp_tensor *out = &graph->tensors[last->outputs[0]];
+	const struct qp_copy *copy = &last->copy;
+	int32_t shape[QP_MAX_RANK] = { 1, 1, 1, 1, 1, 1 };
+
+	if (count < 2 || last->kernel != QP_COPY || copy->from.offset ||
+	    qp_copied_elements(copy) != qp_tensor_elements(&graph->tensors[last->inputs[0]]) ||
+	    !qp_is_dense(copy->shape, copy->from.strides))
+		return false;
+	int64_t written = qp_copied_elements(copy);
+
+	for (const struct qp_layer *fill = layers; fill < last; fill++) {
+		if (fill->outputs[0] != last->outputs[0] || !qp_layer_fills(graph, fill) ||
+		    *(const uint8_t *)graph->tensors[fill->inputs[0]].data)
+			return false;
+		written += qp_copied_elements(&fill->copy);
+	}
+	memcpy(shape + QP_MAX_RANK - out->rank, out->shape, out->rank * sizeof(*shape));
+	*pad = (struct qp_pad){ .value = 0 };
+	for (int32_t axis = QP_LAST_AXIS, stride = 1; axis >= 0; stride *= shape[axis--]) {
+		pad->shape[axis] = copy->shape[axis];
+		pad->before[axis] = copy->to.offset / stride % shape[axis];
+		pad->after[axis] = shape[axis] - pad->before[axis] - pad->shape[axis];
+		if (pad->after[axis] < 0 ||
+		    (copy->shape[axis] > 1 && copy->to.strides[axis] != stride))
+			return false;
+	}
+	return written == qp_tensor_elements(out);
+}
+
 /* A copy of a whole slice reads what the slice was cut from. */
 static void skip_slice(const struct qp_graph *graph, struct qp_layer *layer,
                        const struct qp_layer *slice)
@@ -50,10 +101,11 @@ static void skip_slice(const struct qp_graph *graph, struct qp_layer *layer,
 	    !mine.reads_all || !cut.writes_all || mine.bytes != cut.bytes)
 		return;
 	for (int axis = 0; axis < QP_MAX_RANK; axis++) {
+		const int32_t bytes = layer->copy.element_bytes, run = cut.bytes / bytes;
 		int32_t *stride = &layer->copy.from.strides[axis];
 
-		if (layer->copy.shape[axis] > 1 && *stride >= cut.bytes)
-			*stride = *stride / cut.bytes * cut.from_pitch;
+		if (layer->copy.shape[axis] > 1 && *stride >= run)
+			*stride = *stride / run * (cut.from_pitch / bytes);
 	}
 	layer->copy.from.offset = slice->copy.from.offset;
 	layer->inputs[0] = slice->inputs[0];

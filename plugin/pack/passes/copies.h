@@ -11,8 +11,21 @@ struct qp_runs {
 	bool reads_all, writes_all;
 };
 
-/* False unless the layer is such a copy, of single bytes, and touches no state. */
+/* False unless the layer is such a copy, and touches no state. */
 bool qp_layer_runs(const struct qp_graph *graph, const struct qp_layer *layer,
                    struct qp_runs *runs);
+
+/* Whether the layer fills a box with one constant, all of whose bytes are the same. */
+bool qp_layer_fills(const struct qp_graph *graph, const struct qp_layer *layer);
+
+/*
+ * Whether these layers are a PAD as it is lowered for elements wider than a byte: fills of zeros,
+ * and then a copy of the whole input. If so, `pad` describes it.
+ */
+bool qp_layers_pad(const struct qp_graph *graph, const struct qp_layer *layers, int count,
+                   struct qp_pad *pad);
+
+/* How many elements a copy moves. */
+int32_t qp_copied_elements(const struct qp_copy *copy);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * Exact changes to a graph that leave less work, or work that suits the tuned kernels. They leave
- * alone any layer that does not compute in int8.
+ * alone any layer that does not compute in int8 or float32.
  */
 #ifndef QP_PASSES_PASSES_H
 #define QP_PASSES_PASSES_H
@@ -12,12 +12,13 @@ void qp_slide_windows(struct qp_graph *graph);
 /* How far the layer slides a window, or 0 if it is any other layer. */
 int32_t qp_slide_bytes(const struct qp_graph *graph, const struct qp_layer *layer);
 
-/* Folds padding into convolutions, and chains of tables into one. */
+/* Folds padding into convolutions, chains of tables into one, and bounds into float layers. */
 void qp_fold_layers(struct qp_graph *graph);
 
 /*
  * Leaves two kinds of convolution: QP_CONV, and QP_DEPTHWISE with a multiplier of 1. Padding
- * becomes copies, and every mean is over the last axis but one.
+ * becomes copies, and every mean is over the last axis but one. Of float32 it leaves the twins
+ * of those two.
  */
 void qp_simplify_layers(struct qp_graph *graph);
 

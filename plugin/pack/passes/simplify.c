@@ -52,15 +52,11 @@ static void append_mean(struct qp_graph *graph, struct qp_layer layer)
 {
 	const struct qp_mean mean = layer.mean;
 	const struct qp_view from = qp_dense_box(mean.shape);
-	int32_t outer = 1, summed = 1, inner = 1, shape[QP_MAX_RANK], strides[QP_MAX_RANK];
-	bool in_order = true;
+	struct qp_lanes lanes;
+	const bool in_order = qp_reduction_lanes(mean.shape, mean.reduced, &lanes);
+	const int32_t summed = lanes.depth;
+	int32_t outer = lanes.outer, inner = lanes.inner, shape[QP_MAX_RANK], strides[QP_MAX_RANK];
 
-	for (int axis = 0; axis < QP_MAX_RANK; axis++) {
-		const bool reduced = mean.reduced >> axis & 1;
-
-		in_order &= !reduced || inner == 1 || mean.shape[axis] == 1;
-		*(reduced ? &summed : summed > 1 ? &inner : &outer) *= mean.shape[axis];
-	}
 	if (!in_order || (summed > 1 && outer > 1 && inner < MIN_MEAN_RUN &&
 	                  !qp_mean_is_narrow(summed, inner))) {
 		for (int i = 0, next = 0; i < 2 * QP_MAX_RANK; i++) {
@@ -94,28 +90,45 @@ static void repeat_constant(struct qp_graph *graph, struct qp_layer *layer, int 
 {
 	struct qp_operand *operand = side ? &layer->binary.b : &layer->binary.a;
 	const void *values = graph->tensors[layer->inputs[side]].data;
-	struct qp_copy copy = { .element_bytes = 1 };
+	const enum qplug_type type = graph->tensors[layer->inputs[side]].type;
+	const int32_t bytes = (int32_t)qplug_type_bytes(type), full_run = FULL_RUN / bytes;
+	struct qp_copy copy = { .element_bytes = bytes };
 	int32_t count = 1;
 
 	if (!values || !operand->strides[QP_LAST_AXIS] ||
-	    layer->binary.shape[QP_LAST_AXIS] >= FULL_RUN)
+	    layer->binary.shape[QP_LAST_AXIS] >= full_run)
 		return;
 	for (int axis = QP_LAST_AXIS; axis >= 0; count *= copy.shape[axis--]) {
-		const bool varies = operand->strides[axis] || count < FULL_RUN;
+		const bool varies = operand->strides[axis] || count < full_run;
 
 		copy.shape[axis] = varies ? layer->binary.shape[axis] : 1;
 		copy.from.strides[axis] = operand->strides[axis];
 		copy.to.strides[axis] = varies ? count : 0;
 	}
-	if (count > MAX_REPEATED_BYTES)
+	if (count > MAX_REPEATED_BYTES / bytes)
 		return;
-	void *repeated = qp_allocate(&graph->memory, count, 1);
+	void *repeated = qp_allocate(&graph->memory, count, bytes);
 
 	qp_plain_copy(&copy, values, repeated);
 	memcpy(operand->strides, copy.to.strides, sizeof(operand->strides));
 	layer->inputs[side] =
-		qp_graph_add_tensor(graph, QPLUG_INT8, 1, (struct qp_extent){ 1, 1, count });
+		qp_graph_add_tensor(graph, type, 1, (struct qp_extent){ 1, 1, count });
 	graph->tensors[layer->inputs[side]].data = repeated;
+}
+
+static void append_real(struct qp_graph *graph, struct qp_layer *layer)
+{
+	if (qp_is_real_pool(layer))
+		qp_lay_flat(&layer->real_pool.window);
+	for (int side = 0; side < 2 && layer->kernel == QP_COMBINE; side++)
+		repeat_constant(graph, layer, side);
+
+	if (qp_is_real_convolution(layer))
+		qp_append_convolution(graph, *layer);
+	else if (layer->kernel == QP_REAL_TRANSPOSE_CONV)
+		qp_append_real_transposed(graph, layer);
+	else
+		qp_graph_append(graph, layer);
 }
 
 void qp_simplify_layers(struct qp_graph *graph)
@@ -124,6 +137,10 @@ void qp_simplify_layers(struct qp_graph *graph)
 	struct qp_layer *layers = qp_graph_take_layers(graph, &count);
 
 	for (struct qp_layer *layer = layers; layer < layers + count; layer++) {
+		if (qp_layer_has_type(graph, layer, QPLUG_FLOAT32)) {
+			append_real(graph, layer);
+			continue;
+		}
 		if (!qp_layer_has_type(graph, layer, QPLUG_INT8)) {
 			qp_graph_append(graph, layer);
 			continue;

@@ -6,7 +6,9 @@
 #include <string.h>
 
 #include "plugin/pack/graph/edit.h"
+#include "plugin/pack/passes/copies.h"
 #include "plugin/pack/passes/passes.h"
+#include "plugin/pack/passes/window.h"
 
 /* Elements that follow on, as layer `reader` finds them. */
 struct run {
@@ -18,15 +20,11 @@ struct run {
 static int32_t run_length(const struct qp_layer *layer)
 {
 	const struct qp_copy *p = &layer->copy;
-	int32_t count = 1;
 
-	if (layer->kernel != QP_COPY)
-		return 0;
-	for (int axis = QP_LAST_AXIS; axis >= 0; count *= p->shape[axis--])
-		if (p->shape[axis] > 1 &&
-		    (p->from.strides[axis] != count || p->to.strides[axis] != count))
-			return 0;
-	return count;
+	return layer->kernel == QP_COPY && qp_is_dense(p->shape, p->from.strides) &&
+	                       qp_is_dense(p->shape, p->to.strides)
+	               ? qp_copied_elements(p)
+	               : 0;
 }
 
 /* Follows what a layer copies back through the copies before it. */

@@ -1,10 +1,12 @@
-/* A transposed convolution as an ordinary one with more channels, and a copy. */
+/* A transposed convolution as ordinary ones, and copies that interleave their results. */
 #include <string.h>
 
 #include "plugin/pack/graph/edit.h"
 #include "plugin/pack/passes/convolution.h"
 #include "plugin/pack/passes/window.h"
 #include "plugin/pack/support/model_limits.h"
+
+#define MAX_REAL_STRIDE 4
 
 /*
  * Along one axis, a transposed convolution is `stride` ordinary ones whose outputs alternate.
@@ -110,4 +112,82 @@ void qp_append_transposed(struct qp_graph *graph, const struct qp_layer *layer)
 	split_into_phases(graph, layer, &phases.conv);
 	qp_append_convolution(graph, phases);
 	interleave_phases(graph, layer, &phases);
+}
+
+/* The outputs along one axis that lie `phase` past a multiple of the stride. */
+struct phase {
+	struct qp_axis axis;
+	/* Its first tap is this one of the transposed kernel, and the others go back from there. */
+	int32_t first_tap, count;
+};
+
+static struct phase one_phase(struct qp_axis axis, int32_t size, int32_t phase)
+{
+	const int32_t least = (phase + axis.pad) % axis.stride;
+	const int32_t last = (axis.kernel - 1 - least) / axis.stride;
+
+	return (struct phase){ { last + 1, 1, 1, last - (phase + axis.pad) / axis.stride },
+		               least + last * axis.stride,
+		               (size - 1 - phase) / axis.stride + 1 };
+}
+
+static void append_real_phase(struct qp_graph *graph, const struct qp_layer *layer, int32_t top,
+                              int32_t left)
+{
+	const struct qp_window *w = &layer->real_conv.window;
+	const struct phase y = one_phase(w->y, w->out.height, top);
+	const struct phase x = one_phase(w->x, w->out.width, left);
+	const int32_t depth = w->in.channels, channels = w->out.channels;
+	const int32_t taps = y.axis.kernel * x.axis.kernel;
+	float *weights =
+		qp_allocate(&graph->memory, (size_t)channels * taps * depth, sizeof(float));
+	struct qp_layer conv = *layer;
+
+	for (int32_t i = 0; i < channels * taps; i++) {
+		const int32_t ky = y.first_tap - i % taps / x.axis.kernel * w->y.stride;
+		const int32_t kx = x.first_tap - i % x.axis.kernel * w->x.stride;
+
+		memcpy(weights + i * depth,
+		       layer->real_conv.weights +
+		               qp_weight_index(layer, i / taps, ky * w->x.kernel + kx, 0),
+		       depth * sizeof(*weights));
+	}
+	conv.kernel = QP_REAL_CONV;
+	conv.real_conv.weights = weights;
+	conv.real_conv.window = (struct qp_window){
+		w->batch, w->in, { y.count, x.count, channels }, y.axis, x.axis
+	};
+	conv.outputs[0] =
+		qp_graph_add_tensor(graph, QPLUG_FLOAT32, w->batch, conv.real_conv.window.out);
+	qp_append_convolution(graph, conv);
+
+	struct qp_layer copy =
+		qp_graph_copy(graph, layer, conv.outputs[0], layer->outputs[0],
+	                      (const int32_t[]){ 1, 1, w->batch, y.count, x.count, channels });
+
+	copy.copy.to = qp_dense_box(
+		(const int32_t[]){ 1, 1, w->batch, w->out.height, w->out.width, channels });
+	copy.copy.to.offset = (top * w->out.width + left) * channels;
+	copy.copy.to.strides[3] *= w->y.stride;
+	copy.copy.to.strides[4] *= w->x.stride;
+	qp_graph_append(graph, &copy);
+}
+
+static bool has_few_phases(struct qp_axis axis, int32_t size)
+{
+	return axis.stride <= MAX_REAL_STRIDE && axis.stride <= axis.kernel && axis.stride <= size;
+}
+
+/* A weight of zero would not hide a NaN, so each phase is a layer that has only its own taps. */
+void qp_append_real_transposed(struct qp_graph *graph, const struct qp_layer *layer)
+{
+	const struct qp_window *w = &layer->real_conv.window;
+
+	if (!has_few_phases(w->y, w->out.height) || !has_few_phases(w->x, w->out.width)) {
+		qp_graph_append(graph, layer);
+		return;
+	}
+	for (int32_t top = 0; top < w->y.stride; top++)
+		for (int32_t left = 0; left < w->x.stride; left++)
+			append_real_phase(graph, layer, top, left);
 }

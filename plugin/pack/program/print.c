@@ -20,10 +20,12 @@ static void print_integers(FILE *file, const int32_t *values, size_t count, bool
 	fputs(grouped ? " }" : "", file);
 }
 
-/* An activation's bound may be infinite, for which C has no literal. */
+/* A bound may be infinite, and a model's own number even NaN. C has no literal for those. */
 static void print_float(FILE *file, float value)
 {
-	if (isinf(value))
+	if (isnan(value))
+		fputs("__builtin_nanf(\"\")", file);
+	else if (isinf(value))
 		fputs(value < 0 ? "-__builtin_inff()" : "__builtin_inff()", file);
 	else
 		fprintf(file, "%af", (double)value);

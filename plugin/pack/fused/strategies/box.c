@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "plugin/pack/passes/copies.h"
+
 static struct qp_box box_of_elements(const struct qp_step *step)
 {
 	const struct qp_layer *layer = step->layer;
@@ -28,10 +30,32 @@ static struct qp_box box_of_elements(const struct qp_step *step)
 	return box;
 }
 
-bool qp_copies_runs(const struct qp_copy *copy)
+/* Whether the bytes of a copy's last axis follow on in the result, and in the input or repeat. */
+static bool has_runs(const struct qp_graph *graph, const struct qp_layer *layer)
 {
+	const struct qp_copy *copy = &layer->copy;
+
 	return copy->element_bytes == 1 ||
-	       (copy->from.strides[QP_LAST_AXIS] == 1 && copy->to.strides[QP_LAST_AXIS] == 1);
+	       (copy->to.strides[QP_LAST_AXIS] == 1 &&
+	        (copy->from.strides[QP_LAST_AXIS] == 1 || qp_layer_fills(graph, layer)));
+}
+
+bool qp_copies_bytes(const struct qp_graph *graph, const struct qp_layer *layer)
+{
+	return has_runs(graph, layer) || layer->copy.shape[0] == 1;
+}
+
+/* Drops the first axis, and adds a last one that holds a single element. */
+static void add_element_axis(struct qp_box *box)
+{
+	memmove(box->shape, box->shape + 1, QP_LAST_AXIS * sizeof(*box->shape));
+	box->shape[QP_LAST_AXIS] = 1;
+	for (enum qp_role role = QP_FIRST; role <= QP_RESULT; role += QP_RESULT) {
+		int32_t *strides = box->views[role].strides;
+
+		memmove(strides, strides + 1, QP_LAST_AXIS * sizeof(*strides));
+		strides[QP_LAST_AXIS] = 1;
+	}
 }
 
 struct qp_box qp_step_box(const struct qp_step *step)
@@ -39,6 +63,8 @@ struct qp_box qp_step_box(const struct qp_step *step)
 	const bool copies = step->layer->kernel == QP_COPY;
 	struct qp_box box = box_of_elements(step);
 
+	if (copies && !has_runs(step->graph, step->layer))
+		add_element_axis(&box);
 	for (enum qp_role role = 0; role < QP_ROLE_COUNT; role++) {
 		if (step->tensors[role] == QP_NO_TENSOR)
 			continue;

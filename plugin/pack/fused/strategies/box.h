@@ -15,6 +15,6 @@ struct qp_box qp_step_box(const struct qp_step *step);
 bool qp_box_allows_gaps(const struct qp_step *step, enum qp_role role, int32_t row_bytes);
 
 /* Whether a copy's box can be taken as one of bytes. */
-bool qp_copies_runs(const struct qp_copy *copy);
+bool qp_copies_bytes(const struct qp_graph *graph, const struct qp_layer *layer);
 
 #endif

@@ -10,14 +10,10 @@ struct map_axis {
 	int32_t count, strides[QP_ROLE_COUNT];
 };
 
-/* A distance in the dense tensor, as one where the tensor lives. */
 static int32_t distance(const struct qp_step *step, enum qp_role role, int32_t bytes)
 {
-	const struct qp_placement *placement = step->placements[role];
-
-	if (!placement || !placement->row_bytes)
-		return bytes;
-	return bytes / placement->row_bytes * placement->pitch + bytes % placement->row_bytes;
+	return step->placements[role] ? qp_placement_distance(step->placements[role], bytes)
+	                              : bytes;
 }
 
 static bool follows_on(const struct map_axis *outer, const struct map_axis *inner)
@@ -291,7 +287,7 @@ static int match(const struct qp_graph *graph, const struct qp_layer *layers, in
 	(void)traits;
 	switch (layers->kernel) {
 	case QP_COPY:
-		return qp_copies_runs(&layers->copy);
+		return qp_copies_bytes(graph, layers);
 	case QP_LOOKUP:
 		return qplug_type_bytes(graph->tensors[layers->outputs[0]].type) == 1;
 	case QP_SOFTMAX:
@@ -348,13 +344,11 @@ static int match_gate(const struct qp_graph *graph, const struct qp_layer *layer
 	if (count < 2 || layers[0].kernel != QP_LOOKUP || !is_binary(graph, &layers[1]))
 		return 0;
 	const struct qp_binary *binary = &layers[1].binary;
-	const struct qp_view dense = qp_dense_box(binary->shape);
 	const int side = layers[1].inputs[1] == layers[0].outputs[0];
 
-	for (int axis = 0; axis < QP_MAX_RANK; axis++)
-		if (binary->shape[axis] > 1 && (binary->a.strides[axis] != dense.strides[axis] ||
-		                                binary->b.strides[axis] != dense.strides[axis]))
-			return 0;
+	if (!qp_is_dense(binary->shape, binary->a.strides) ||
+	    !qp_is_dense(binary->shape, binary->b.strides))
+		return 0;
 	return layers[1].inputs[side] == layers[0].outputs[0] &&
 	                       layers[1].inputs[!side] == layers[0].inputs[0]
 	               ? 2

@@ -1,12 +1,7 @@
 /* Resizing, other than by whole factors. */
-#include <string.h>
-
 #include "plugin/kernels/tuned/resize.h"
 #include "plugin/pack/fused/loops.h"
 #include "plugin/pack/fused/scales.h"
-
-_Static_assert(sizeof(struct qp_real_tap) == sizeof(struct qp_resize_tap),
-               "one table holds either");
 
 static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp_call *call)
 {
@@ -14,15 +9,8 @@ static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp
 	const struct qp_window w = qp_layer_window(layer);
 	const bool floats = layer->kernel == QP_RESIZE_REAL;
 	const struct qp_window_loops outer = qp_plan_window_loops(step, call);
-	const size_t rows = w.out.height, count = rows + w.out.width;
-	struct qp_resize_tap *samples = qp_allocate(&step->memory, count, sizeof(*samples));
 
-	memcpy(samples, floats ? (const void *)layer->real_resizing.rows : layer->resizing.rows,
-	       rows * sizeof(*samples));
-	memcpy(samples + rows,
-	       floats ? (const void *)layer->real_resizing.columns : layer->resizing.columns,
-	       (count - rows) * sizeof(*samples));
-	call->weights = (struct qp_blob){ (uint8_t *)samples, count * sizeof(*samples) };
+	call->weights = qp_resize_taps(step);
 	call->shares = w.out.height;
 	*(struct qp_tuned_resize *)call->parameters = (struct qp_tuned_resize){
 		.images = outer.images,

@@ -15,6 +15,11 @@ extern const struct qp_strategy qp_softmax_strategy;
 extern const struct qp_strategy qp_transpose_strategy;
 extern const struct qp_strategy qp_map_strategy;
 extern const struct qp_strategy qp_gate_strategy;
+extern const struct qp_strategy qp_real_conv_strategy;
+extern const struct qp_strategy qp_real_depthwise_strategy;
+extern const struct qp_strategy qp_real_pool_strategy;
+extern const struct qp_strategy qp_real_map_strategy;
+extern const struct qp_strategy qp_real_softmax_strategy;
 
 static int match_any(const struct qp_graph *graph, const struct qp_layer *layers, int count,
                      const struct qp_traits *traits)
@@ -52,6 +57,11 @@ const struct qp_strategy *const qp_strategies[] = {
 	&qp_transpose_strategy,
 	&qp_map_strategy,
 	&qp_gate_strategy,
+	&qp_real_conv_strategy,
+	&qp_real_depthwise_strategy,
+	&qp_real_pool_strategy,
+	&qp_real_map_strategy,
+	&qp_real_softmax_strategy,
 	/* Last, since it takes any layer. */
 	&plain,
 	NULL,

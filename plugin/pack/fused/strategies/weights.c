@@ -9,14 +9,13 @@ bool qp_suits_tiles(const struct qp_layer *layer, double empty_channels)
 {
 	const struct qp_window *w = &layer->conv.window;
 	const int32_t depth = w->in.channels / layer->conv.groups;
-	const double channel_bytes = 2.0 * w->y.kernel * w->x.kernel * (depth + 16) + 16;
-	struct qp_window bytes = *w;
+	const double weight_bytes = qp_is_real_convolution(layer) ? sizeof(float) : sizeof(int16_t);
+	const double channel_bytes = weight_bytes * w->y.kernel * w->x.kernel * (depth + 16) + 16;
 
 	/* A border surrounds one picture. */
-	if (w->batch > 1 && qp_window_pads(w))
+	if (qp_window_pads(w) && (w->batch > 1 || !qp_padding_adds_nothing(layer)))
 		return false;
-	bytes.in.channels *= layer->conv.in_type == QP_INT16 ? 2 : 1;
-	return qp_window_suits_border(&bytes) &&
+	return qp_suits_border(layer) &&
 	       (w->out.channels + empty_channels) * channel_bytes < INT32_MAX;
 }
 
@@ -27,7 +26,7 @@ int32_t qp_room_count(const struct qp_layer *layer)
 
 struct qp_padding qp_conv_padding(const struct qp_step *step)
 {
-	return (struct qp_padding){ step->layer->conv.window, step->layer->conv.in_zero };
+	return (struct qp_padding){ step->layer->conv.window, qp_padding_byte(step->layer) };
 }
 
 struct qp_channel qp_convolved_channel(const struct qp_layer *layer, int32_t c)

@@ -20,22 +20,12 @@ static int writer(const struct qp_layer *layers, int count, int tensor)
 	return -1;
 }
 
-static bool is_uniform(const struct qp_tensor *tensor)
-{
-	return tensor->data &&
-	       !memcmp(tensor->data, (const uint8_t *)tensor->data + 1, tensor->bytes - 1);
-}
-
 static bool is_dense(const struct qp_layer *layer, int side)
 {
 	const struct qp_binary *binary = &layer->binary;
-	const struct qp_view dense = qp_dense_box(binary->shape);
 
-	for (int axis = 0; layer->input_count == 2 && axis < QP_MAX_RANK; axis++)
-		if (binary->shape[axis] > 1 &&
-		    (side ? binary->b : binary->a).strides[axis] != dense.strides[axis])
-			return false;
-	return true;
+	return layer->input_count == 1 ||
+	       qp_is_dense(binary->shape, (side ? binary->b : binary->a).strides);
 }
 
 /* Whether each result of layer `index` depends on the convolution's in its place alone. */
@@ -46,7 +36,7 @@ static bool is_function(const struct qp_graph *graph, const struct qp_layer *lay
 	for (int side = 0; side < layer->input_count; side++)
 		if (writer(layers, index, layer->inputs[side]) >= 0
 		            ? !is_dense(layer, side)
-		            : !is_uniform(&graph->tensors[layer->inputs[side]]))
+		            : !qp_is_uniform(&graph->tensors[layer->inputs[side]]))
 			return false;
 	return true;
 }
