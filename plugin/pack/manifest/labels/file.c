@@ -1,6 +1,7 @@
 /* Matching a file's labels to classes: by their numbers if they have any, or else in order. */
 #include "plugin/pack/manifest/labels/file.h"
 
+#include <internal/cells.h>
 #include <internal/text_file.h>
 #include <jansson.h>
 #include <uninorm.h>
@@ -150,14 +151,9 @@ static const char *tidy(const char *label, struct qp_arena *memory)
 	if (!composed)
 		qp_out_of_memory();
 
-	char *text = qp_allocate(memory, bytes, 1), *end = text;
+	char *text = memcpy(qp_allocate(memory, bytes, 1), composed, bytes);
 
-	for (const char *at = (const char *)composed; *at; at++) {
-		const bool no_break = strncmp(at, QP_NO_BREAK_SPACE, 2) == 0;
-
-		*end++ = (char)(no_break ? ' ' : *at);
-		at += no_break;
-	}
+	qp_make_plain(text, QP_NO_BREAK_SPACE, " ");
 	free(composed);
 	return text;
 }

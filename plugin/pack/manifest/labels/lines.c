@@ -1,14 +1,12 @@
 /* Labels on lines: bare, after a number, or in a table as a spreadsheet saves it. */
-#include <csv.h>
 #include <ctype.h>
+#include <internal/cells.h>
 #include <internal/text_file.h>
 #include <math.h>
 #include <uninorm.h>
 
 #include "plugin/pack/manifest/labels/list.h"
 
-/* The comma comes last, since it also occurs within cells. */
-#define SEPARATORS ";\t|,"
 #define NO_COLUMN SIZE_MAX
 /* A title, a note and the headings. */
 #define MAX_LINES_ABOVE 4
@@ -66,13 +64,9 @@ static void add_cell(void *data, size_t bytes, void *context)
 static struct texts split_row(const char *line, char separator, struct qp_arena *memory)
 {
 	struct texts cells = { .memory = memory };
-	struct csv_parser parser;
 
-	csv_init(&parser, 0);
-	csv_set_delim(&parser, (unsigned char)separator);
-	csv_parse(&parser, line, strlen(line), add_cell, NULL, &cells);
-	csv_fini(&parser, add_cell, NULL, &cells);
-	csv_free(&parser);
+	if (!qp_split_line(line, separator, add_cell, &cells))
+		qp_out_of_memory();
 	while (cells.count && !*cells.items[cells.count - 1])
 		cells.count--;
 	return cells;
@@ -94,7 +88,7 @@ static struct texts split_lines(char *text, size_t classes, struct qp_arena *mem
 	for (size_t i = 0; i < lines.count; i++) {
 		char *line = lines.items[i];
 
-		if (line[strspn(line, SEPARATORS "\" ")] || (!line[1] && lines.count == classes))
+		if (line[strspn(line, QP_SEPARATORS "\" ")] || (!line[1] && lines.count == classes))
 			lines.items[kept++] = line;
 	}
 	lines.count = kept;
@@ -244,7 +238,7 @@ static char *unquote(char *text, struct qp_arena *memory)
 {
 	size_t bytes = strlen(text);
 
-	bytes -= bytes && strchr(SEPARATORS, text[bytes - 1]);
+	bytes -= bytes && strchr(QP_SEPARATORS, text[bytes - 1]);
 	if (bytes < 3 || text[bytes - 1] != *text)
 		return text;
 	if (*text == '\'')
@@ -262,7 +256,7 @@ static struct qp_label_entry read_line(char *line, struct qp_arena *memory)
 	const size_t digits = strspn(line, "0123456789");
 	const size_t number = qp_label_number(qp_format(memory, "%.*s", (int)digits, line));
 	char *mark = skip_blanks(line + digits);
-	const bool has_mark = *mark && strchr(":.)" SEPARATORS, *mark);
+	const bool has_mark = *mark && strchr(":.)" QP_SEPARATORS, *mark);
 	char *name = skip_blanks(mark + has_mark);
 
 	if (number == QP_NO_NUMBER || (*name && name == line + digits))
@@ -284,14 +278,14 @@ static bool is_ragged(const struct label_table *table)
 bool qp_labels_read_lines(struct qp_label_list *list, char *text)
 {
 	struct qp_arena *memory = &list->memory;
+	struct qp_separators separators = qp_separators_of(text);
 	struct texts lines = split_lines(text, list->classes, memory);
 
-	for (const char *separator = SEPARATORS; lines.count && *separator; separator++) {
+	/* Spaces are part of labels. A single column is read as a table too, for its heading. */
+	memcpy(separators.list + strcspn(separators.list, ", "), ",", sizeof(","));
+	for (const char *separator = separators.list; lines.count && *separator; separator++) {
 		struct label_table table = { .count = lines.count, .numbers = NO_COLUMN };
 
-		/* A single column is read as a table too, for its heading. */
-		if (separator[1] && !strchr(lines.items[lines.count - 1], *separator))
-			continue;
 		table.rows = qp_allocate(memory, lines.count, sizeof(*table.rows));
 		for (size_t i = 0; i < lines.count; i++)
 			table.rows[i] = split_row(lines.items[i], *separator, memory);

@@ -5,7 +5,6 @@
 #include "plugin/pack/support/problems.h"
 
 #define QP_NO_NUMBER SIZE_MAX
-#define QP_NO_BREAK_SPACE "\xc2\xa0"
 
 struct qp_label_entry {
 	const char *name;

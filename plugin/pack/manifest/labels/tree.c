@@ -1,10 +1,7 @@
 /* Labels in JSON or YAML. A list or dictionary that Python printed is YAML too. */
-#include <jansson.h>
-#include <yaml.h>
+#include <internal/yaml_tree.h>
 
 #include "plugin/pack/manifest/labels/list.h"
-
-#define MAX_DEPTH 16
 
 /* Under which a dataset's or a model's description keeps its labels. */
 static const char *const list_keys[] = { "names",       "labels",   "classes",
@@ -43,73 +40,22 @@ bool qp_labels_are_a_tree(const char *text)
 	return items && items == lines;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): to MAX_DEPTH. */
-/* The node that starts at the next event, with every scalar as a string. NULL at an end. */
-static json_t *read_node(yaml_parser_t *parser, int depth)
-{
-	yaml_event_t event = { .type = YAML_STREAM_START_EVENT };
-	json_t *node = NULL;
-
-	if (depth > MAX_DEPTH) {
-		parser->error = YAML_PARSER_ERROR;
-		parser->problem = "it nests too deeply";
-	}
-	while (event.type == YAML_STREAM_START_EVENT || event.type == YAML_DOCUMENT_START_EVENT) {
-		yaml_event_delete(&event);
-		if (!yaml_parser_parse(parser, &event))
-			return NULL;
-	}
-	if (event.type == YAML_SCALAR_EVENT) {
-		node = json_string((const char *)event.data.scalar.value);
-	} else if (event.type == YAML_SEQUENCE_START_EVENT) {
-		node = json_array();
-		for (json_t *item; (item = read_node(parser, depth + 1));)
-			json_array_append_new(node, item);
-	} else if (event.type == YAML_MAPPING_START_EVENT) {
-		node = json_object();
-		for (json_t *key; (key = read_node(parser, depth + 1)); json_decref(key)) {
-			if (json_object_get(node, json_string_value(key))) {
-				parser->error = YAML_PARSER_ERROR;
-				parser->problem = "a key comes twice";
-			}
-			json_object_set_new(node, json_string_value(key),
-			                    read_node(parser, depth + 1));
-		}
-	} else if (event.type == YAML_ALIAS_EVENT) {
-		node = json_null();
-	}
-	yaml_event_delete(&event);
-	return node;
-}
-/* NOLINTEND(misc-no-recursion) */
-
 static json_t *parse(struct qp_label_list *list, const char *text)
 {
 	/* libyaml takes most JSON, but not its escapes for characters such as emoji. */
 	json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
-	yaml_parser_t parser;
 
 	if (root)
 		return root;
-	if (!yaml_parser_initialize(&parser))
-		qp_out_of_memory();
-	yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
-	root = read_node(&parser, 0);
-	/* Text after the end would otherwise be dropped unseen. */
-	for (int i = 0; i < 2; i++)
-		json_decref(read_node(&parser, 0));
-	if (parser.error || !root) {
+
+	const struct qp_yaml_tree tree = qp_yaml_read(text);
+
+	if (!tree.root)
 		qp_problem(list->problems,
 		           "%s: looks like JSON or YAML, but near line %zu %s; mend it, or give "
 		           "one label on each line",
-		           list->file,
-		           (parser.problem_mark.index ? parser.problem_mark : parser.mark).line + 1,
-		           parser.problem ? parser.problem : "it is empty");
-		json_decref(root);
-		root = NULL;
-	}
-	yaml_parser_delete(&parser);
-	return root;
+		           list->file, tree.line, tree.problem);
+	return tree.root;
 }
 
 static const char *text_of(struct qp_label_list *list, const json_t *value)
