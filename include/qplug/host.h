@@ -39,7 +39,12 @@ struct qplug_host_options {
 	struct qplug_threshold threshold; /* as for a comparison */
 	bool independent;                 /* Each sample starts from a fresh state. */
 	struct qplug_opener opener;       /* may be zero */
-	uint64_t reserved[11];
+	/*
+	 * Or NULL: a file to keep the host's counts in, as Prometheus text. A thread replaces it,
+	 * and tells the log if it cannot. Must outlive the host.
+	 */
+	const char *metrics;
+	uint64_t reserved[10];
 };
 
 /* What one version made of some samples. Lent until the next step. */

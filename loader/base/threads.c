@@ -51,23 +51,28 @@ static void *serve(void *argument)
 	return NULL;
 }
 
-static void start_threads(struct qp_threads *pool, unsigned wanted)
+bool qp_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
 	sigset_t all;
 	sigset_t before;
 
-	if (pool->started >= wanted || pool->started >= pool->limit)
-		return;
-	/* They inherit the mask, so the host's signals go to the host's threads. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
+
+	const bool started = pthread_create(thread, NULL, run, argument) == 0;
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return started;
+}
+
+static void start_threads(struct qp_threads *pool, unsigned wanted)
+{
 	while (pool->started < wanted && pool->started < pool->limit) {
-		if (pthread_create(&pool->handles[pool->started], NULL, serve, pool) == 0)
+		if (qp_thread_start(&pool->handles[pool->started], serve, pool))
 			pool->started++;
 		else
 			pool->limit = pool->started;
 	}
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 struct qp_threads *qp_threads_take(struct qp_threads *threads)

@@ -32,6 +32,9 @@ struct qp_threads {
 	atomic_bool stay_awake, closing;
 };
 
+/* With every signal blocked, so that the host's signals go to the host's threads. */
+bool qp_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+
 /* A count for a pool, from a user's wish: 0 means 1. */
 static inline unsigned qp_threads_count(unsigned wanted)
 {

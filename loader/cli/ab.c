@@ -54,6 +54,8 @@ static void check_options(const struct argp_state *state, const struct ab_option
 		qp_usage_error(state,
 		               "--truth labels recorded data, so it does not go with --watch, "
 		               "--split or --no-labels");
+	if (options->host.metrics && !is_live(options))
+		qp_usage_error(state, "--metrics follows a stream, so it needs --watch or --split");
 	if (options->html && !options->host.share.shadow)
 		qp_usage_error(state,
 		               "--html needs both answers to each sample, and --split gives one");
@@ -320,8 +322,7 @@ int qp_command_ab(int argc, char **argv)
 		.parser = parse_option,
 		.args_doc = "A B INPUT...",
 		.doc = QP_HELP("Compare two plugins or models on the same inputs. Folders named by "
-		               "label or by "
-		               "class index give the true classes.",
+		               "label or by class index give the true classes.",
 		               "qplug ab old.so new.so test-pictures --html report.html --gate"),
 		.children = children,
 	};

@@ -129,8 +129,8 @@ static const struct argp argp = {
 	.parser = parse_option,
 	.args_doc = "PLUGIN|MODEL INPUT...",
 	.doc = QP_HELP("Run a plugin, or a model, which is packed on first use. An INPUT is a "
-	               "picture, a folder, a .npy file, a .bin file of raw "
-	               "samples, or - for raw samples on standard input.",
+	               "picture, a folder, a .npy file, a .bin file of raw samples, or - for raw "
+	               "samples on standard input.",
 	               "qplug run model.tflite photos/ --json"),
 	.children = (const struct argp_child[]){ { .argp = &qp_host_argp },
 	                                         QP_MODEL_OPTIONS_CHILD,

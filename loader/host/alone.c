@@ -4,6 +4,7 @@
  */
 #include "loader/host/host.h"
 
+#include "loader/base/clock.h"
 #include "loader/media/table.h"
 
 #include <sys/param.h>
@@ -158,5 +159,11 @@ enum qplug_status qp_serve_alone(struct qplug_host *host, struct qplug_error *er
 		                        info->output_count };
 	if (host->warming.model)
 		warm_up(host);
-	return run_batch(host, error);
+
+	const uint64_t start_ns = qp_now_ns();
+	const enum qplug_status status = run_batch(host, error);
+
+	if (!status)
+		qp_metrics_time(host->metrics, 0, served->count, qp_now_ns() - start_ns);
+	return status;
 }

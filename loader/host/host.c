@@ -62,8 +62,10 @@ static enum qplug_status start(struct qplug_host *host, struct qplug_error *erro
 	if (!status)
 		status = qp_source_open(&options->source, &host->first, models, &host->source,
 		                        error);
+	if (!status && options->metrics)
+		status = qp_metrics_open(options, host->slot, host->first, &host->metrics, error);
 	for (int side = 0; !status && options->watch && side < 2 && options->paths[side]; side++)
-		status = qp_watch_start(host->slot, options, side, &seen[side],
+		status = qp_watch_start(host->slot, options, host->metrics, side, &seen[side],
 		                        &host->watches[side], error);
 	return status;
 }
@@ -99,7 +101,9 @@ void qplug_host_close(struct qplug_host *host)
 		return;
 	qp_watch_stop(host->watches[0]);
 	qp_watch_stop(host->watches[1]);
+	qp_metrics_close(host->metrics);
 	qplug_reply_release(&host->reply);
+	qp_clip_free(&host->clip.heard);
 	qplug_comparison_close(host->comparison);
 	qplug_source_close(host->source);
 	qplug_slot_stream_close(host->stream);
@@ -122,6 +126,11 @@ enum qplug_status qplug_host_step(struct qplug_host *host, const struct qplug_se
 		host->options.paths[1] ? qp_serve_paired(host, error) : qp_serve_alone(host, error);
 
 	*served = !status && host->served.count ? &host->served : NULL;
+	qp_metrics_count(host->metrics, QP_ANSWERS, (int)host->served.side,
+	                 *served ? host->served.count : 0);
+	qp_metrics_count(host->metrics, QP_BAD_INPUTS, 0,
+	                 host->source->stats.dropped - host->counted_bad_inputs);
+	host->counted_bad_inputs = host->source->stats.dropped;
 	return status;
 }
 

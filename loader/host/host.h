@@ -1,6 +1,7 @@
 #ifndef QP_HOST_HOST_H
 #define QP_HOST_HOST_H
 
+#include "loader/host/clip.h"
 #include "loader/host/place.h"
 #include "loader/host/watch.h"
 #include "loader/report/report.h"
@@ -23,6 +24,8 @@ struct qplug_host {
 	struct qplug_source *source;
 	struct qplug_served served;
 	struct qp_stream_place place;
+	struct qp_metrics *metrics; /* or NULL */
+	uint64_t counted_bad_inputs;
 
 	/* With A alone (alone.c), a whole batch goes to the slot's incumbent. */
 	struct qp_host_version serving; /* has no model while that is the first */
@@ -39,6 +42,7 @@ struct qplug_host {
 	struct qplug_reply reply;
 	struct qplug_comparison *comparison; /* of these two versions, or NULL */
 	uint64_t compared_versions[2];
+	struct qp_live_clip clip; /* if that is of wake words */
 	struct qp_stream_report totals;
 };
 

@@ -6,7 +6,8 @@ static enum qplug_status start_comparison(struct qplug_host *host, struct qplug_
                                           struct qplug_model *b, struct qplug_error *error)
 {
 	const struct qplug_comparison_options options = { .thumbnails = host->options.thumbnails,
-		                                          .threshold = host->options.threshold };
+		                                          .threshold = host->options.threshold,
+		                                          .clips = true };
 	struct qplug_comparison *old = host->comparison;
 	struct qplug_tally_summary summary = { 0 };
 
@@ -39,6 +40,48 @@ enum qplug_status qp_add_candidate(struct qplug_host *host, struct qplug_file *f
 	return status;
 }
 
+static enum qplug_status observe(struct qplug_host *host, const struct qp_observation *seen,
+                                 struct qplug_error *error)
+{
+	struct qplug_outcome outcome;
+	const enum qplug_status status =
+		qp_comparison_observe(host->comparison, seen, &outcome, error);
+
+	if (status)
+		return status;
+	host->totals.disagreements += outcome.disagreed;
+	qp_metrics_count(host->metrics, QP_COMPARISONS, 0, 1);
+	qp_metrics_count(host->metrics, QP_DISAGREED, 0, outcome.disagreed);
+	return QPLUG_OK;
+}
+
+/* Compares what two wake word models have heard since the last cut, if that is anything. */
+static enum qplug_status cut_clip(struct qplug_host *host, bool goes_on, struct qplug_error *error)
+{
+	struct qp_live_clip *clip = &host->clip;
+	struct qp_observation seen = { &clip->first, qp_clip_pair(&clip->heard),
+		                       .model = qplug_model_info(host->first) };
+	enum qplug_status status = QPLUG_OK;
+
+	if (clip->samples) {
+		seen.pair.nanoseconds[0] /= clip->samples;
+		seen.pair.nanoseconds[1] /= clip->samples;
+		status = observe(host, &seen, error);
+	}
+	qp_live_clip_cut(clip, goes_on);
+	return status;
+}
+
+static enum qplug_status compare_events(struct qplug_host *host, struct qplug_error *error)
+{
+	if (!qp_live_clip_extend(&host->clip, host->served.samples, &host->reply,
+	                         host->options.threshold))
+		return QP_NO_MEMORY(error, NULL);
+	return qp_live_clip_is_due(&host->clip, qplug_model_info(host->reply.answer.model))
+	               ? cut_clip(host, true, error)
+	               : QPLUG_OK;
+}
+
 static enum qplug_status compare(struct qplug_host *host, struct qplug_error *error)
 {
 	const struct qplug_answer *a = &host->reply.answer;
@@ -53,21 +96,23 @@ static enum qplug_status compare(struct qplug_host *host, struct qplug_error *er
 		.model = qplug_model_info(a->model),
 		.input = host->inputs[0].data,
 	};
-	struct qplug_outcome outcome = { 0 };
-	struct qplug_error refusal;
-	enum qplug_status status = QPLUG_OK;
 
 	if (host->compared_versions[0] != a->version || host->compared_versions[1] != b->version) {
+		const enum qplug_status status = cut_clip(host, false, error);
+		struct qplug_error refusal;
+
+		if (status)
+			return status;
 		host->compared_versions[0] = a->version;
 		host->compared_versions[1] = b->version;
 		/* Versions that cannot be compared are no reason to stop answering. */
 		if (start_comparison(host, a->model, b->model, &refusal))
 			qp_log(&host->options.source.log, "%s", refusal.message);
 	}
-	if (host->comparison)
-		status = qp_comparison_observe(host->comparison, &seen, &outcome, error);
-	host->totals.disagreements += outcome.disagreed;
-	return status;
+	if (!host->comparison)
+		return QPLUG_OK;
+	return host->comparison->of_clips ? compare_events(host, error)
+	                                  : observe(host, &seen, error);
 }
 
 /* Done a step late, so that no answer waits for its comparison. */
@@ -76,6 +121,11 @@ static enum qplug_status settle_reply(struct qplug_host *host, struct qplug_erro
 	enum qplug_status status = host->reply.shadow.version ? compare(host, error) : QPLUG_OK;
 	struct qplug_version_stats withdrawn;
 
+	qp_metrics_time(host->metrics, host->reply.from_candidate, 1,
+	                host->reply.answer.nanoseconds);
+	qp_metrics_time(host->metrics, 1, 1, host->reply.shadow.nanoseconds);
+	if (host->reply.withdrew)
+		qp_metrics_announce(host->metrics, QP_WITHDRAWALS, 0);
 	if (host->reply.withdrew && qplug_slot_stats(host->slot, QPLUG_WITHDRAWN, &withdrawn))
 		qp_log(&host->options.source.log, "B is withdrawn, and A answers alone: %s",
 		       withdrawn.last_error.message);
@@ -95,7 +145,7 @@ static enum qplug_status follow_files(struct qplug_host *host, const struct qplu
 	if (starts || host->options.independent)
 		qplug_slot_stream_reset(host->stream);
 	qplug_slot_stream_redraw(host->stream);
-	return QPLUG_OK;
+	return starts ? cut_clip(host, false, error) : QPLUG_OK;
 }
 
 static enum qplug_status call_slot(struct qplug_host *host, size_t index, struct qplug_error *error)
@@ -142,8 +192,10 @@ enum qplug_status qp_serve_paired(struct qplug_host *host, struct qplug_error *e
 	if (status)
 		return status;
 	while (host->next_sample == host->source->batch.count) {
-		if (!qp_source_gather(host->source))
-			return qp_source_finish(host->source, error);
+		if (!qp_source_gather(host->source)) {
+			status = cut_clip(host, false, error);
+			return status ? status : qp_source_finish(host->source, error);
+		}
 		qp_source_prepare(host->source, &host->first);
 		host->next_sample = 0;
 	}

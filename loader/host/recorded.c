@@ -1,5 +1,6 @@
 /* Runs both models of a comparison on recorded data. */
 #include "loader/base/clock.h"
+#include "loader/host/clip.h"
 #include "loader/host/place.h"
 #include "loader/report/report.h"
 
@@ -14,10 +15,8 @@ struct qplug_replay {
 	struct qp_stream_place place;
 	/* The clip so far, if the comparison is of clips. Its path is the place's. */
 	struct clip {
+		struct qp_clip heard;
 		size_t input_length;
-		struct qplug_buffer scores[2];
-		size_t room[2];
-		uint64_t nanoseconds[2];
 		const struct qplug_source_stats *stats; /* or NULL */
 		uint64_t broken_before;
 	} clip;
@@ -26,7 +25,7 @@ struct qplug_replay {
 /* The part before a fault is no clip: the word may lie in the rest. */
 static bool is_whole(const struct clip *clip)
 {
-	return clip->scores[0].bytes && clip->scores[1].bytes &&
+	return clip->heard.scores[0].bytes && clip->heard.scores[1].bytes &&
 	       !(clip->stats && clip->stats->broken > clip->broken_before);
 }
 
@@ -79,36 +78,13 @@ enum qplug_status qplug_replay_finish(struct qplug_replay *replay, FILE *lines,
 {
 	struct clip *clip = &replay->clip;
 	const struct qplug_sample file = { replay->place.path, .input_length = clip->input_length };
-	struct qp_observation seen = { &file, .pair = { { &clip->scores[0], &clip->scores[1] },
-		                                        .nanoseconds = { clip->nanoseconds[0],
-		                                                         clip->nanoseconds[1] } } };
+	struct qp_observation seen = { &file, .pair = qp_clip_pair(&clip->heard) };
 	const enum qplug_status status =
 		is_whole(clip) ? observe(replay->comparison, &seen, lines, error) : QPLUG_OK;
 
 	for (int side = 0; side < 2; side++)
-		clip->scores[side].bytes = clip->nanoseconds[side] = 0;
+		qp_clip_keep(&clip->heard, side, 0);
 	return status;
-}
-
-static enum qplug_status extend_clip(struct clip *clip, int side, const struct qp_observation *seen,
-                                     struct qplug_error *error)
-{
-	const struct qplug_buffer *score = seen->pair.outputs[side];
-	struct qplug_buffer *scores = &clip->scores[side];
-
-	if (scores->bytes + score->bytes > clip->room[side]) {
-		void *grown = reallocarray(scores->data, scores->bytes + score->bytes, 2);
-
-		if (!grown)
-			return QP_NO_MEMORY(error, NULL);
-		scores->data = grown;
-		clip->room[side] = 2 * (scores->bytes + score->bytes);
-	}
-	memcpy((char *)scores->data + scores->bytes, score->data, score->bytes);
-	scores->bytes += score->bytes;
-	clip->nanoseconds[side] += seen->pair.nanoseconds[side];
-	clip->input_length = seen->sample->input_length;
-	return QPLUG_OK;
 }
 
 static enum qplug_status follow_files(struct qplug_replay *replay,
@@ -145,6 +121,8 @@ static enum qplug_status add(struct qplug_comparison *comparison, struct qplug_r
 	if (seen.sample->absent && !in_clip)
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, seen.sample->path,
 		               "only clips for wake words can be compared at different paces");
+	if (in_clip)
+		replay->clip.input_length = seen.sample->input_length;
 	if (in_clip && batch->stats) {
 		replay->clip.stats = batch->stats;
 		replay->clip.broken_before = batch->stats->broken;
@@ -154,8 +132,10 @@ static enum qplug_status add(struct qplug_comparison *comparison, struct qplug_r
 			continue;
 		status = run_timed(comparison, side, replay ? replay->streams[side] : NULL, batch,
 		                   index, &seen, error);
-		if (!status && in_clip)
-			status = extend_clip(&replay->clip, side, &seen, error);
+		if (!status && in_clip &&
+		    !qp_clip_extend(&replay->clip.heard, side, seen.pair.outputs[side],
+		                    seen.pair.nanoseconds[side]))
+			status = QP_NO_MEMORY(error, NULL);
 	}
 	return status || in_clip ? status : observe(comparison, &seen, lines, error);
 }
@@ -199,8 +179,7 @@ void qplug_replay_close(struct qplug_replay *replay)
 		return;
 	qplug_stream_close(replay->streams[0]);
 	qplug_stream_close(replay->streams[1]);
-	free(replay->clip.scores[0].data);
-	free(replay->clip.scores[1].data);
+	qp_clip_free(&replay->clip.heard);
 	free(replay);
 }
 

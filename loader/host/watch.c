@@ -29,6 +29,7 @@ struct qp_watch {
 	const char *path;
 	struct qplug_opener opener;
 	const struct qplug_log *log;
+	struct qp_metrics *metrics;
 	enum qplug_role role;
 	struct qplug_share share;
 	pthread_t thread;
@@ -76,13 +77,17 @@ static enum qplug_status take(struct qp_watch *watch, struct qplug_file *file)
 	enum qplug_status status =
 		candidate ? qplug_slot_stage(watch->slot, file, watch->share, &watch->refusal)
 			  : qplug_slot_swap(watch->slot, file, &watch->refusal);
-	if (!status)
-		qp_log(watch->log, "%s: swapped to %.12s", watch->path, qplug_file_sha256(file));
-	return status;
+
+	if (status)
+		return status;
+	qp_metrics_announce(watch->metrics, QP_SWAPS, candidate);
+	qp_log(watch->log, "%s: swapped to %.12s", watch->path, qplug_file_sha256(file));
+	return QPLUG_OK;
 }
 
 static void tell_refusal(struct qp_watch *watch)
 {
+	qp_metrics_announce(watch->metrics, QP_REFUSALS, watch->role == QPLUG_CANDIDATE);
 	qp_log(watch->log, "refused, so the old version stays: %s", watch->refusal.message);
 	watch->untold_ms = 0;
 }
@@ -154,8 +159,8 @@ struct stat qp_watch_look(const char *path)
 }
 
 enum qplug_status qp_watch_start(struct qplug_slot *slot, const struct qplug_host_options *options,
-                                 int side, const struct stat *seen, struct qp_watch **result,
-                                 struct qplug_error *error)
+                                 struct qp_metrics *metrics, int side, const struct stat *seen,
+                                 struct qp_watch **result, struct qplug_error *error)
 {
 	const char *path = options->paths[side];
 	struct qp_watch *watch = malloc(sizeof *watch);
@@ -166,6 +171,7 @@ enum qplug_status qp_watch_start(struct qplug_slot *slot, const struct qplug_hos
 		                    .path = path,
 		                    .opener = options->opener,
 		                    .log = &options->source.log,
+		                    .metrics = metrics,
 		                    .role = side ? QPLUG_CANDIDATE : QPLUG_INCUMBENT,
 		                    .share = options->share,
 		                    .tried = *seen };

@@ -2,6 +2,8 @@
 #ifndef QP_HOST_WATCH_H
 #define QP_HOST_WATCH_H
 
+#include "loader/host/metrics.h"
+
 #include <qplug/host.h>
 #include <sys/stat.h>
 
@@ -11,11 +13,12 @@ struct qp_watch;
 struct stat qp_watch_look(const char *path);
 /*
  * Versions after the one that was `seen` replace side 0's incumbent, or side 1's candidate. Each
- * swap and each refusal goes to the source's log. The slot and the options must outlive the watch.
+ * swap and each refusal goes to the source's log and to any metrics. Those, the slot and the
+ * options must outlive the watch.
  */
 enum qplug_status qp_watch_start(struct qplug_slot *slot, const struct qplug_host_options *options,
-                                 int side, const struct stat *seen, struct qp_watch **result,
-                                 struct qplug_error *error);
+                                 struct qp_metrics *metrics, int side, const struct stat *seen,
+                                 struct qp_watch **result, struct qplug_error *error);
 /* Closes the model on the watch's thread, since unloading may have to wait for a load. */
 void qp_watch_retire(struct qp_watch *watch, struct qplug_model *model);
 /* Lets a trial that is under way end first. The watch may be NULL. */

@@ -8,6 +8,7 @@ enum {
 	OPTION_THRESHOLD = 0x3000,
 	OPTION_INDEPENDENT,
 	OPTION_ANY_OUTPUTS,
+	OPTION_METRICS,
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -29,6 +30,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case OPTION_ANY_OUTPUTS:
 		host->any_outputs = true;
 		return 0;
+	case OPTION_METRICS:
+		if (!qp_has_suffix(argument, ".prom"))
+			qp_usage_error(state, "--metrics takes a .prom file, not '%s'", argument);
+		host->metrics = argument;
+		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
@@ -41,6 +47,8 @@ static const struct argp_option options[] = {
 	{ "independent", OPTION_INDEPENDENT, .doc = "Reset a model's state before every sample" },
 	{ "any-outputs", OPTION_ANY_OUTPUTS,
 	  .doc = "With --watch, take a version whose outputs differ from the old one's" },
+	{ "metrics", OPTION_METRICS, "FILE.prom",
+	  .doc = "Keep the counts and latencies in this file, for Prometheus" },
 	{ 0 },
 };
 
