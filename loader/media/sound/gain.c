@@ -55,10 +55,11 @@ static int32_t log_excess(int32_t step)
 /* 64 times the natural logarithm of a level, with its lost bits put back; or 0. */
 static int32_t logarithm_of(uint32_t level)
 {
-	if (!level)
+	const uint32_t value = level << LOST_BITS;
+
+	if (!value)
 		return 0;
 
-	const uint32_t value = level << LOST_BITS;
 	const int whole = bit_length(value) - 1;
 	const int32_t fraction = (int32_t)((uint64_t)value << 16 >> whole & 0xffff),
 		      step = fraction >> 9;
