@@ -1,7 +1,7 @@
 #include "test/media/reading.h"
 
 #include <criterion/criterion.h>
-#include <string.h>
+#include <internal/cells.h>
 
 static void show(const struct qplug_sample *sample, const struct qp_conversion *tensors, void *out)
 {
@@ -72,6 +72,15 @@ Test(tables, forms_of_one_table)
 	EXPECT(3, "0,1,2\n5,5,5\n6,6,6\n", "5 5 5 6 6 6|");
 	EXPECT(3, "x,y,z\n0,1,2\n3,4,5\n", "0 1 2 3 4 5|");
 	EXPECT(3, "time x y z\n0 1 2 3\n1 4 5 6\n", "0:1 2 3 4 5 6|");
+}
+
+Test(tables, a_separator_is_one_that_many_lines_have)
+{
+	cr_expect_str_eq(qp_separators_of("a.png,\tcat\nb.png,\tdog\n").list, ",");
+	cr_expect_str_eq(qp_separators_of("a;1.png,cat\nb.png,dog\nc.png,\"d|e\"").list, ",");
+	cr_expect_str_eq(qp_separators_of("0\tcat; kitty\r1\tdog; pup").list, "\t; ");
+	cr_expect_str_eq(qp_separators_of("\t1").list, "\t");
+	cr_expect_str_eq(qp_separators_of("").list, " ");
 }
 
 Test(tables, a_time_does_not_stand_in_for_a_missing_column)
