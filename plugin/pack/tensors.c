@@ -3,24 +3,22 @@
 
 #include "plugin/pack/by_sample.h"
 #include "plugin/pack/ops/lower.h"
+#include "plugin/pack/tflite/scheme.h"
 
 static json_t *text_json(const char *text)
 {
 	return text ? qp_text_json(text, QP_MEND_ESCAPE) : json_null();
 }
 
-/* With -1 for each of these axes. */
-static json_t *shape_json(const struct qp_tensor *tensor, uint32_t open_axes)
+static json_t *shape_json(const struct qp_tensor *tensor)
 {
 	json_t *shape = json_array();
 
 	for (int axis = 0; axis < tensor->rank; axis++)
-		json_array_append_new(
-			shape, json_integer(open_axes >> axis & 1 ? -1 : tensor->shape[axis]));
+		json_array_append_new(shape, json_integer(tensor->shape[axis]));
 	return shape;
 }
 
-/* Scales go as their bits, which is quick and exact, even for a damaged model's infinity. */
 static json_t *integers_json(struct qp_vector values, size_t bytes)
 {
 	json_t *list = json_array();
@@ -30,6 +28,7 @@ static json_t *integers_json(struct qp_vector values, size_t bytes)
 	return list;
 }
 
+/* Scales go as their bits, which is quick and exact, even for a damaged model's infinity. */
 static json_t *tensor_json(const struct qp_tflite *model, int index)
 {
 	const struct qp_tensor *tensor = &model->tensors[index];
@@ -38,9 +37,8 @@ static json_t *tensor_json(const struct qp_tflite *model, int index)
 
 	return json_pack("{s:i, s:o, s:s, s:o, s:o, s:o, s:o, s:i, s:o, s:b, s:o}", "index", index,
 	                 "name", text_json(tensor->name), "type",
-	                 qp_stored_type_name(details->stored_type), "shape", shape_json(tensor, 0),
-	                 "open_shape",
-	                 details->open_axes ? shape_json(tensor, details->open_axes) : json_null(),
+	                 qp_stored_type_name(details->stored_type), "shape", shape_json(tensor),
+	                 "shape_signature", integers_json(details->shape_signature, 4),
 	                 "scale_bits", integers_json(details->scales, 4), "zero_points",
 	                 integers_json(details->zero_points, 8), "quantized_axis",
 	                 (int)details->quantized_axis, "offset",
@@ -84,15 +82,16 @@ static json_t *outline_json(const struct qp_tflite *model)
 		if (model->details[i].shared_name)
 			json_array_append_new(resources, text_json(model->details[i].shared_name));
 	}
-	return json_pack("{s:o, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:i, s:b, s:o}", "signature",
-	                 text_json(model->packing.signature), "subgraph",
+	return json_pack("{s:o, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:i, s:b, s:o, s:b}",
+	                 "signature", text_json(model->packing.signature), "subgraph",
 	                 (json_int_t)model->subgraph_index, "subgraph_count",
 	                 (json_int_t)model->subgraph_count, "signatures", signatures, "input_names",
 	                 names_json(model->input_names), "output_names",
 	                 names_json(model->output_names), "inputs",
 	                 ports_json(model, model->inputs, model->input_count), "outputs",
 	                 ports_json(model, model->outputs, model->output_count), "tensor_count",
-	                 count, "variable_tensors", variables, "resources", resources);
+	                 count, "variable_tensors", variables, "resources", resources,
+	                 "weights_only", qp_tflite_scheme(model) == QP_SCHEME_WEIGHTS_ONLY);
 }
 
 /* Each tensor's shape, and the tensor whose bytes it shares. */
@@ -102,7 +101,7 @@ static json_t *lowered_json(const struct qp_graph *graph)
 
 	for (int i = 0; i < graph->model_tensor_count; i++)
 		json_array_append_new(list, json_pack("{s:o, s:i}", "shape",
-		                                      shape_json(&graph->tensors[i], 0), "storage",
+		                                      shape_json(&graph->tensors[i]), "storage",
 		                                      graph->tensors[i].storage));
 	return list;
 }
@@ -116,9 +115,9 @@ static json_t *whole_json(const struct qp_tflite *model, struct qp_graph *graph)
 	for (int i = 0; i < graph->model_tensor_count; i++)
 		json_array_append_new(tensors, tensor_json(model, i));
 	qp_problems_release(&blockers);
-	return json_pack("{s:o, s:o?, s:b}", "tensors", tensors, "lowered",
-	                 packs ? lowered_json(graph) : NULL, "by_sample",
-	                 packs && qp_batches_by_sample(model, graph));
+	return json_pack("{s:o, s:o?, s:b, s:b}", "tensors", tensors, "lowered",
+	                 packs ? lowered_json(graph) : NULL, "dynamic_range", graph->dynamic_range,
+	                 "by_sample", packs && qp_batches_by_sample(model, graph));
 }
 
 json_t *qp_tensors_json(const char *path, struct qplug_packing packing, bool whole,

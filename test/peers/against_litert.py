@@ -4,6 +4,7 @@ These need the module, so test_package.py runs them once it has installed that.
 """
 
 import threading
+import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -335,6 +336,21 @@ def test_what_it_cannot_do_raises():
     says("resource variables", shared.get_signature_runner("b"), x=np.ones((2, 2), np.float32))
     shared.allocate_tensors()
     says("share the variable 'v'", shared.invoke)
+
+
+def test_labels_that_do_not_fit_are_no_obstacle(tmp_path):
+    path = tmp_path / "model.tflite"
+    path.write_bytes(network())
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("labels.txt", "too\nfew\n")
+    alike(lambda interpreter: infer(resized(interpreter, (1, 6, 6, 3))), path)
+
+
+def test_a_dynamic_range_model_warns():
+    weights = Tensor((2, 4), "int8", [0.5], data=noise((2, 4), np.int8))
+    model = one_operator("FULLY_CONNECTED", (1, 4), (1, 2), weights, None, options="FullyConnected")
+    with pytest.warns(match="dynamic-range"):
+        qplug.Interpreter(model_content=model).allocate_tensors()
 
 
 def test_the_file_may_change_once_it_is_read(tmp_path):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+import warnings
 import weakref
 from functools import lru_cache, partial
 from typing import Any, TypeAlias
@@ -18,6 +19,10 @@ Shape: TypeAlias = tuple[int, ...]
 Facts: TypeAlias = dict[str, Any]
 
 _KEPT_PLUGINS = 8
+_DYNAMIC_RANGE = (
+    "this is a dynamic-range model, whose activations LiteRT rounds to int8; qplug keeps them in "
+    "float32, so its results differ slightly"
+)
 _DTYPES = {"bool": np.bool_, "string": np.bytes_, "resource": np.object_, "variant": np.object_}
 
 
@@ -42,7 +47,7 @@ def _details(tensor: Facts, shape: Shape) -> Facts:
         "name": tensor["name"],
         "index": tensor["index"],
         "shape": np.array(shape, np.int32),
-        "shape_signature": np.array(tensor["open_shape"] or shape, np.int32),
+        "shape_signature": np.array(tensor["shape_signature"] or shape, np.int32),
         "dtype": _dtype(tensor),
         "quantization": (float(scales[0]), int(zero_points[0])) if whole else (0.0, 0),
         "quantization_parameters": {
@@ -87,7 +92,9 @@ class Subgraph:
         self._lent: dict[int, Array] = {}
         self._traced: dict[int, tuple[str, bytes]] = {}
         self.has_run = False
-        options = {**options, "signature": outline["signature"]}
+        # With --until, the packer leaves alone the model's labels, which could only get in the way.
+        until = [port["index"] for port in outline["outputs"]]
+        options = {**options, "signature": outline["signature"], "until": until}
         remember = lru_cache(_KEPT_PLUGINS)
         self._describe = remember(partial(_describe, model, outline["signature"] or ""))
         self._load = remember(partial(_load, model, options, isa, threads))
@@ -120,7 +127,7 @@ class Subgraph:
             raise UnsupportedError(f"tensor {index} is no input, and only those can be resized")
         if shape == self._shapes[index]:
             return
-        fixed = port["open_shape"] or self._shapes[index]
+        fixed = port["shape_signature"] or self._shapes[index]
         if strict and (
             len(shape) != len(fixed)
             or any(size not in (-1, wanted) for size, wanted in zip(fixed, shape, strict=True))
@@ -147,7 +154,7 @@ class Subgraph:
         return tuple(
             f"{port['port']}={'x'.join(map(str, shape))}:force"
             for port, shape in zip(self.outline["inputs"], shapes, strict=True)
-            if list(shape) != port["shape"] or -1 in (port["open_shape"] or [])[1:]
+            if list(shape) != port["shape"] or -1 in port["shape_signature"][1:]
         )
 
     def _batch(self, shapes: list[Shape]) -> int | None:
@@ -169,6 +176,12 @@ class Subgraph:
         inputs, outputs = ([*map(tensor_from, side)] for side in _native.model_info(plugin)[2:4])
         if [tensor.shape for tensor in inputs] != packed:
             raise UnsupportedError("qplug cannot resize inputs that share a name")
+
+        if (
+            self.outline["weights_only"]
+            and self._describe(self._options_for(packed))["dynamic_range"]
+        ):
+            warnings.warn(_DYNAMIC_RANGE, stacklevel=3)
 
         arrays = [
             np.zeros(tensor.shape if batch is None else (batch, *tensor.shape[1:]), tensor.dtype)

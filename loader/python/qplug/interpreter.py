@@ -42,10 +42,11 @@ def _model(path: Path | None, content: bytes | None) -> Model:
         return Model(bytes(memoryview(content)))
     if not path:
         raise ValueError("`model_path` or `model_content` must be specified.")
+    name = os.fsdecode(path)
     try:
-        return Model(pathlib.Path(path).read_bytes(), os.fspath(path))
+        return Model(pathlib.Path(name).read_bytes(), name)
     except OSError as error:
-        raise ValueError(f"Could not open '{os.fsdecode(path)}': {error.strerror}") from None
+        raise ValueError(f"Could not open '{name}': {error.strerror}") from None
 
 
 class Interpreter:
