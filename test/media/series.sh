@@ -22,7 +22,7 @@ expect_live() {
 
 plugin clip 49 40 --sound micro-speech
 plugin sensor 20 2
-expect_error 'frames of 40 int8 features' plugin wrong 20 2 --sound micro-speech
+expect_error 'frames of 40 int8 or float32 features' plugin wrong 20 2 --sound micro-speech
 echo '{"version": 2, "wake_word": "Hi", "micro": {"probability_cutoff": 0.9,
 	"sliding_window_size": 5, "feature_step_size": 10}}' >word.json
 expect_error 'does not give one score' plugin wrong 3 40 --sound word.json
@@ -59,6 +59,20 @@ expect_match 'not in the order x, y, z' stderr
 sed 30d log.csv >gap.csv
 expect_error 'gap.csv: line 30 follows a gap' qplug run sensor.so gap.csv
 expect_match '^gap.csv\[0\] at 101: ' stdout
+
+# A float model takes the same files, and nothing is quantized on the way.
+scale=0 plugin float_clip 49 40 --sound micro-speech
+scale=0 plugin float_sensor 20 2
+expect_status 0 qplug run float_sensor.so loud.csv --json
+expect_equal "$(field '.outputs[0][:2] | map(. + 0) | tostring')" '[1,99]'
+expect_no_match saturate stderr
+expect_status 0 qplug ab float_sensor.so sensor.so log.csv --json
+expect_equal "$(tail -n 1 stdout | jq -c '[.samples, .disagreements]')" '[2,0]'
+expect_status 0 qplug run float_clip.so sound.wav --json
+expect_equal "$(field '.outputs[0] | map(. * 25.6 | round | (. * 256 + 333) / 666 - 128 | floor |
+	[., 127] | min) | [.] | tostring')" "$features"
+expect_status 0 qplug ab float_clip.so clip.so sound.wav --json
+expect_equal "$(tail -n 1 stdout | jq .samples)" 2
 
 # What lies beside a model's inputs is passed over.
 mkdir folder && cp sound.wav log.csv folder

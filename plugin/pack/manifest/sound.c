@@ -87,8 +87,9 @@ static bool takes_frames(const struct qplug_tensor *input)
 		axes += input->shape[i] > 1;
 		last = input->shape[i] > 1 ? input->shape[i] : last;
 	}
-	return input->type == QPLUG_INT8 && (axes == 1 ? last % QPLUG_SOUND_CHANNELS == 0
-	                                               : axes == 2 && last == QPLUG_SOUND_CHANNELS);
+	return (input->type == QPLUG_INT8 || input->type == QPLUG_FLOAT32) &&
+	       (axes == 1 ? last % QPLUG_SOUND_CHANNELS == 0
+	                  : axes == 2 && last == QPLUG_SOUND_CHANNELS);
 }
 
 bool qp_sound_describe(struct qplug_model_info *info, const char *setting,
@@ -103,12 +104,14 @@ bool qp_sound_describe(struct qplug_model_info *info, const char *setting,
 	else if (!read_file(sound, setting, source))
 		return false;
 	if (info->input_count != 1 || !takes_frames(input))
-		return qp_problem(source->problems,
-		                  "--sound gives frames of %d int8 features, and the model's input "
-		                  "is something else; leave out --sound, and give it tensors",
-		                  QPLUG_SOUND_CHANNELS);
-	/* A wake word's file vouches for its model, which ESPHome feeds whatever its scale. */
-	if (!sound->wake_word &&
+		return qp_problem(
+			source->problems,
+			"--sound gives frames of %d int8 or float32 features, and the model's "
+		        "input is something else; leave out --sound, and give it tensors",
+			QPLUG_SOUND_CHANNELS);
+	/* A wake word's file vouches for its model, which ESPHome feeds whatever its scale. A float
+	 * input shows no range. */
+	if (!sound->wake_word && input->type == QPLUG_INT8 &&
 	    (input->zero_point != INT8_MIN || fabsf(input->scale / FEATURE_SCALE - 1) > 0.2F))
 		return qp_problem(source->problems,
 		                  "--sound gives features from 0 to 26, but the input holds "
