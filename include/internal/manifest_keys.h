@@ -240,6 +240,7 @@ static const struct qp_key qp_model_tensor_keys[] = {
 	  .most = QPLUG_MAX_MODEL_TENSORS - 1, .optional = true },
 	{ "storage", QP_KEY_INTEGER, QP_ONE(qplug_model_tensor, storage),
 	  .most = QPLUG_MAX_MODEL_TENSORS - 1, .optional = true, .absent = -1 },
+	{ "bias_misfit", QP_KEY_REAL, QP_ONE(qplug_model_tensor, bias_misfit), .optional = true },
 	{ 0 },
 };
 

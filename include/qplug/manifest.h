@@ -82,6 +82,8 @@ struct qplug_model_tensor {
 	size_t read_count;
 	const int32_t *reads;
 	int32_t storage; /* for a reshape, the tensor whose bytes it has; else -1 */
+	/* The bias's scale over the input's times the weights', if that is not 1; else 0. */
+	float bias_misfit;
 	uint64_t reserved[2];
 };
 

@@ -221,8 +221,8 @@ int qp_command_diff(int argc, char **argv)
 {
 	static const struct argp_option list[] = {
 		{ "against", OPTION_AGAINST, "DIR",
-		  .doc = "Compare with a board's tensors, in files whose names end in their "
-		         "indices. Exit with 3 if any differs" },
+		  .doc = "Compare with a board's tensors: files whose names end in their indices, "
+		         "or one log. Exit with 3 if any differs" },
 		{ "json", OPTION_JSON, .doc = "Print the report as JSON" },
 		{ "html", OPTION_HTML, "FILE",
 		  .doc = "Also write the report as one page, with a plot" },

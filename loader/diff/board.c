@@ -1,151 +1,10 @@
-/* Reads a folder of a board's tensors, and holds each against the model's. */
+/* Holds each of a board's tensors against the model's. */
 #include "loader/diff/board.h"
 
-#include "loader/diff/words.h"
-#include "loader/media/suffix.h"
+#include "loader/report/report.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
-#include <sys/param.h>
-#include <sys/stat.h>
-
-/* The number at the end of a name, before any suffixes; or -1. */
-static int64_t index_in(const char *name)
-{
-	const char *end = name + strlen(name), *start;
-
-	/* --dump numbers a stage's tensors that the model does not have. */
-	if (*name == '.' ||
-	    (fnmatch("[0-9][0-9][0-9]*_op[0-9][0-9]*_*_whole_[0-9]*.npy", name, 0) == 0))
-		return -1;
-	for (const char *dot;
-	     (dot = memrchr(name, '.', (size_t)(end - name))) && isalpha((unsigned char)dot[1]);)
-		end = dot;
-	for (start = end; start > name && isdigit((unsigned char)start[-1]);)
-		start--;
-	return start < end && end - start < 10 ? strtol(start, NULL, 10) : -1;
-}
-
-static enum qplug_status fail_for(const struct qplug_board *board, size_t n,
-                                  const struct qplug_error *problem, struct qplug_error *error)
-{
-	const struct qp_node *node = &board->nodes->list[n];
-
-	return QP_FAIL(error, problem->status, board->tensors[n].file.path,
-	               "for tensor %d (%s): %s", node->index, qp_say_form(&node->tensor).text,
-	               problem->message);
-}
-
-static enum qplug_status claim_file(struct qplug_board *board, const char *folder, const char *name,
-                                    struct qplug_error *error)
-{
-	const int64_t index = index_in(name);
-
-	if (index < 0 || index >= QPLUG_MAX_MODEL_TENSORS)
-		return QPLUG_OK;
-
-	const size_t n = board->nodes->by_index[index];
-	char *path = qp_arena_array(&board->memory, strlen(folder) + strlen(name) + 2, 1);
-	struct stat status;
-
-	if (!path)
-		return QP_NO_MEMORY(error, NULL);
-	sprintf(path, "%s%s%s", folder, qp_has_suffix(folder, "/") ? "" : "/", name);
-	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-		return QPLUG_OK;
-	if (n == QP_NO_NODE || !qp_node_is_visible(&board->nodes->list[n]) ||
-	    !board->nodes->list[n].tensor.bytes) {
-		board->skipped_count += !board->skipped[index];
-		board->skipped[index] = true;
-		return QPLUG_OK;
-	}
-	if (board->tensors[n].file.path)
-		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL,
-		               "%s and %s both name tensor %" PRId64 "; keep one of them",
-		               board->tensors[n].file.path, path, index);
-	board->tensors[n].file =
-		(struct qp_dump_file){ path, .tensor = &board->nodes->list[n].tensor };
-	board->file_count++;
-	return QPLUG_OK;
-}
-
-static enum qplug_status list_files(struct qplug_board *board, const char *folder,
-                                    struct qplug_error *error)
-{
-	struct dirent **entries;
-	const int count = scandir(folder, &entries, NULL, versionsort);
-	enum qplug_status status = QPLUG_OK;
-
-	if (count < 0)
-		return QP_FAIL(error, QPLUG_ERROR_SYSTEM, folder, "cannot read the folder: %m");
-	for (int i = 0; i < count; i++) {
-		if (!status)
-			status = claim_file(board, folder, entries[i]->d_name, error);
-		free(entries[i]);
-	}
-	free((void *)entries);
-	if (status || board->file_count)
-		return status;
-	return QP_FAIL(
-		error, QPLUG_ERROR_ARGUMENT, folder,
-		"no file's name ends in the index of a tensor that %s computes, as %d.bin would",
-		board->nodes->name, MAX(board->nodes->list[board->nodes->count - 1].index, 0));
-}
-
-/* One firmware prints all files, so a base that the others agree on settles an ambiguous one. */
-static enum qplug_status open_files(struct qplug_board *board, struct qplug_error *error)
-{
-	bool shown[QP_BASE_HEX + 1] = { false };
-	enum qp_base likely = QP_BASE_UNKNOWN;
-	struct qplug_error problem;
-
-	for (int again = 0; again < 2; again++) {
-		for (size_t n = 0; n < board->nodes->count; n++) {
-			struct qp_dump_file *file = &board->tensors[n].file;
-
-			if (!file->path || (again && !file->printed.ambiguous))
-				continue;
-			free(file->values);
-			file->values = NULL;
-			if (!qp_dump_file_open(file, likely, &problem) &&
-			    (again || !file->printed.ambiguous))
-				return fail_for(board, n, &problem, error);
-			shown[file->printed.base] = true;
-		}
-		if (shown[QP_BASE_HEX] != shown[QP_BASE_DECIMAL])
-			likely = shown[QP_BASE_HEX] ? QP_BASE_HEX : QP_BASE_DECIMAL;
-	}
-	return QPLUG_OK;
-}
-
-static enum qplug_status read_folder(struct qplug_board *board, const char *folder,
-                                     struct qplug_error *error)
-{
-	size_t largest = 0;
-
-	for (size_t n = 0; n < board->nodes->count; n++)
-		if (qp_node_is_visible(&board->nodes->list[n]))
-			largest = MAX(largest, board->nodes->list[n].tensor.bytes);
-	board->values = qp_arena_array(&board->memory, largest, 1);
-	board->tensors =
-		qp_arena_array(&board->memory, board->nodes->count, sizeof *board->tensors);
-	board->skipped = qp_arena_array(&board->memory, QPLUG_MAX_MODEL_TENSORS, sizeof(bool));
-
-	locale_t before =
-		board->values && board->tensors && board->skipped ? qp_enter_plain_locale() : NULL;
-
-	if (!before)
-		return QP_NO_MEMORY(error, NULL);
-
-	enum qplug_status status = list_files(board, folder, error);
-
-	if (!status)
-		status = open_files(board, error);
-	qp_leave_plain_locale(before);
-	return status;
-}
 
 static bool is_same_graph(const struct qp_nodes *a, const struct qp_nodes *b)
 {
@@ -157,7 +16,7 @@ static bool is_same_graph(const struct qp_nodes *a, const struct qp_nodes *b)
 	return same;
 }
 
-enum qplug_status qplug_board_open(struct qplug_model *model, const char *folder,
+enum qplug_status qplug_board_open(struct qplug_model *model, const char *path,
                                    const struct qplug_board_options *options,
                                    struct qplug_board **board, struct qplug_error *error)
 {
@@ -180,7 +39,7 @@ enum qplug_status qplug_board_open(struct qplug_model *model, const char *folder
 		status = QP_FAIL(error, QPLUG_ERROR_INCOMPATIBLE, opened->nodes[1].name,
 		                 "is not the same model with the other arithmetic");
 	if (!status)
-		status = read_folder(opened, folder, error);
+		status = qp_board_read_dumps(opened, path, error);
 	if (status)
 		qplug_board_close(opened);
 	else
@@ -255,7 +114,7 @@ static void refuse_count(const struct qplug_board *board, size_t n, const char *
 	          "board ran%s",
 	          qp_say_count(samples, "sample").text, inputs,
 	          samples > board->samples ? ", and check the file's type and index" : "");
-	fail_for(board, n, &problem, error);
+	qp_board_fail(board, n, &problem, error);
 }
 
 static void visit(void *context, size_t n, void *data)
@@ -275,7 +134,7 @@ static void visit(void *context, size_t n, void *data)
 	else if (qp_dump_file_read(file, only_last ? 0 : board->samples, board->values, &problem))
 		compare(file, data, board->values, board->samples, outcome);
 	else
-		fail_for(board, n, &problem, &board->failure);
+		qp_board_fail(board, n, &problem, &board->failure);
 }
 
 enum qplug_status qplug_board_add(struct qplug_board *board, const struct qplug_batch *batch,

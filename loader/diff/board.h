@@ -6,7 +6,7 @@
 #include "loader/diff/nodes.h"
 #include "loader/host/place.h"
 
-#include <qplug/diff.h>
+#include <qplug/comparison.h>
 
 /* Where a value differs, in raw terms. */
 struct qp_mismatch {
@@ -57,6 +57,13 @@ static inline bool qp_holds_last_sample(const struct qplug_board *board,
 {
 	return board->carries_state && file->samples == 1;
 }
+
+/* board_dumps.c. Fills in `tensors` and `skipped`. */
+enum qplug_status qp_board_read_dumps(struct qplug_board *board, const char *path,
+                                      struct qplug_error *error);
+/* Passes on a problem with node n's dump. */
+enum qplug_status qp_board_fail(const struct qplug_board *board, size_t n,
+                                const struct qplug_error *problem, struct qplug_error *error);
 
 /* The node whose difference comes first, or QP_NO_NODE. */
 size_t qp_first_difference(const struct qplug_board *board, enum qp_arithmetic arithmetic);

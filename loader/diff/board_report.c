@@ -2,6 +2,7 @@
 #include "loader/diff/board.h"
 #include "loader/diff/words.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -251,7 +252,8 @@ static bool write_json(const struct board_report *report)
 
 	for (size_t n = 0; written && n < board->nodes->count; n++)
 		if (outcome_of(report, n)->compared)
-			written = qp_write_json_line(report->out, tensor_json(report, n));
+			written = qp_write_json_line(report->out, tensor_json(report, n),
+			                             FLT_DECIMAL_DIG);
 
 	json_t *line = report->outcome ? tensor_json(report, report->first)
 	                               : json_pack("{sn sn}", "operator", "tensor");
@@ -267,7 +269,7 @@ static bool write_json(const struct board_report *report)
 	qp_json_set(&line, "samples", qp_json_count(board->samples));
 	qp_json_set(&line, "compared", qp_json_count(board->file_count));
 	qp_json_set(&line, "skipped", skipped);
-	return qp_write_json_line(report->out, line) && written;
+	return qp_write_json_line(report->out, line, FLT_DECIMAL_DIG) && written;
 }
 
 enum qplug_status qplug_board_report(const struct qplug_board *board,

@@ -31,7 +31,8 @@ static bool add_listed(struct qp_nodes *nodes, const struct qplug_model_tensor *
 
 	struct qp_node *node = add_node(
 		nodes, (struct qp_node){ listed->tensor, listed->index, listed->operator_index,
-	                                 listed->kind, read_count, .reads = reads });
+	                                 listed->kind, read_count, .reads = reads,
+	                                 .bias_misfit = listed->bias_misfit });
 
 	if (holder != QP_NO_NODE && nodes->list[holder].tensor.bytes == node->tensor.bytes)
 		node->holder = holder;

@@ -18,6 +18,7 @@ struct qp_node {
 	size_t *reads; /* earlier nodes */
 	/* The node whose bytes these are: itself, unless it is a reshape. */
 	size_t holder;
+	float bias_misfit; /* as in the manifest */
 
 	/* When its bytes can be seen: 0 is before the first stage. QP_NO_NODE if they never can. */
 	size_t moment;

@@ -168,7 +168,7 @@ static void hash_graph(struct pairing *pairing, int side)
 				}
 				hashes[read].after +=
 					mix(seen_as(pairing, side, l, hashes[l].after), place);
-				hashes[read].readers += hashes[l].own;
+				hashes[read].readers += mix(hashes[l].own, place);
 			}
 		}
 	}

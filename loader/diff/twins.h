@@ -6,7 +6,7 @@
 #include "loader/diff/pairing.h"
 #include "loader/host/place.h"
 
-#include <qplug/diff.h>
+#include <qplug/comparison.h>
 
 /* The finer model, and the one whose error is measured. */
 enum qp_role {

@@ -12,6 +12,7 @@
 enum {
 	COSTLIEST = 3,
 	MAX_NAME_BYTES = 60,
+	JSON_DIGITS = 6, /* Threads add up in any order, which must not show. */
 };
 
 struct row {
@@ -37,6 +38,34 @@ static double decibels(const struct qp_error_sums *sums)
 	if (sums->noise == 0)
 		return INFINITY;
 	return sums->xx > 0 ? 10 * log10(sums->xx / sums->noise) : NAN;
+}
+
+static bool suffers_from(const struct twins_report *report, const struct row *row,
+                         const struct row *cause)
+{
+	const struct qp_diff_layers *layers = &report->diff->layers[QP_QUANTIZED];
+
+	return row->head->bias_misfit != 0 && row->head->read_count &&
+	       layers->of_node[row->head->reads[0]] ==
+	               layers->of_node[cause->head - layers->nodes.list];
+}
+
+/* A changed scale spoils its own layer and the next one's bias. The cause goes first. */
+static void put_causes_first(struct twins_report *report)
+{
+	const struct row **ranked = report->costliest;
+
+	for (int i = 0; ranked[i]; i++) {
+		for (int j = i + 1; ranked[j]; j++) {
+			const struct row *cause = ranked[j];
+
+			if (!suffers_from(report, ranked[i], cause))
+				continue;
+			memmove((void *)(ranked + i + 1), (const void *)(ranked + i),
+			        (size_t)(j - i) * sizeof(const struct row *));
+			ranked[i] = cause;
+		}
+	}
 }
 
 static void make_rows(struct twins_report *report)
@@ -70,6 +99,7 @@ static void make_rows(struct twins_report *report)
 			worst->costly = true;
 		report->costliest[rank] = worst;
 	}
+	put_causes_first(report);
 }
 
 static const struct qp_diff_layers *layers_of(const struct twins_report *report, int side)
@@ -144,15 +174,22 @@ static struct qp_phrase say_inputs(const struct twins_report *report)
 	return (struct qp_phrase){ "" };
 }
 
-static struct qp_phrase say_cost(const struct row *row)
+static struct qp_phrase say_cost(const struct twins_report *report, const struct row *row)
 {
 	struct qp_phrase cost =
 		qp_say("%s, tensor %s: %s alone", qp_say_operator(row->head).text,
 	               qp_say_index(row->result->index).text, say_decibels(row->alone).text);
 
-	return row->saturated >= 0.001 ? qp_say("%s, with %s of its values saturated", cost.text,
-	                                        say_saturated(row->saturated).text)
-	                               : cost;
+	if (row->saturated >= 0.001)
+		cost = qp_say("%s, with %s of its values saturated", cost.text,
+		              say_saturated(row->saturated).text);
+	if (row->head->bias_misfit != 0 && row->head->read_count)
+		cost = qp_say(
+			"%s; its bias was made for %.3g times the scale that tensor %d or its "
+		        "weights have",
+			cost.text, row->head->bias_misfit,
+			report->diff->layers[QP_QUANTIZED].nodes.list[row->head->reads[0]].index);
+	return cost;
 }
 
 /* A converter joins the names of all that it fuses with semicolons. The first says most. */
@@ -208,13 +245,7 @@ static void write_text(struct twins_report *report)
 	                         : "\nNo paired layer adds any error.\n",
 	      out);
 	for (const struct row *const *row = report->costliest; *row; row++)
-		fprintf(out, "  %s\n", say_cost(*row).text);
-}
-
-/* Threads add up in any order, which must not show. */
-static json_t *rounded(double value)
-{
-	return qp_json_number(strtod(qp_say("%.6g", value).text, NULL));
+		fprintf(out, "  %s\n", say_cost(report, *row).text);
 }
 
 static json_t *row_json(const struct row *row)
@@ -224,10 +255,12 @@ static json_t *row_json(const struct row *row)
 	qp_json_set(
 		&json, "reference",
 		qp_json_layer(row->pair->heads[QP_REFERENCE], row->pair->results[QP_REFERENCE]));
-	qp_json_set(&json, "snr_db", rounded(row->snr));
-	qp_json_set(&json, "alone_db", rounded(row->alone));
-	qp_json_set(&json, "rms_error", rounded(row->rms_error));
-	qp_json_set(&json, "saturated", rounded(row->saturated));
+	qp_json_set(&json, "snr_db", qp_json_number(row->snr));
+	qp_json_set(&json, "alone_db", qp_json_number(row->alone));
+	qp_json_set(&json, "rms_error", qp_json_number(row->rms_error));
+	qp_json_set(&json, "saturated", qp_json_number(row->saturated));
+	qp_json_set(&json, "bias_misfit",
+	            qp_json_number(row->head->bias_misfit ? row->head->bias_misfit : NAN));
 	qp_json_set(&json, "follows_unpaired", json_boolean(row->pair->follows_unpaired));
 	return json;
 }
@@ -261,7 +294,7 @@ static void write_json(struct twins_report *report)
 	qp_json_set(&line, "costliest", costliest);
 	qp_json_set(&line, "layers", layers);
 	qp_json_set(&line, "unpaired", unpaired);
-	report->lacked_memory = !qp_write_json_line(report->out, line);
+	report->lacked_memory = !qp_write_json_line(report->out, line, JSON_DIGITS);
 }
 
 static void put_plot(struct twins_report *report)
@@ -319,7 +352,7 @@ static void write_html(struct twins_report *report)
 	FILE *page = report->out;
 	const char *title = "<section><h2>With no partner</h2>\n";
 	const struct qp_phrase verdict =
-		*report->costliest ? qp_say("Most error comes from %s",
+		*report->costliest ? qp_say("The layer that costs most is %s",
 	                                    qp_say_operator((*report->costliest)->head).text)
 				   : qp_say("No paired layer adds any error");
 
@@ -337,7 +370,7 @@ static void write_html(struct twins_report *report)
 	put_plot(report);
 	fputs("<section><h2>The layers that cost most</h2>\n<ol>\n", page);
 	for (const struct row *const *row = report->costliest; *row; row++) {
-		fprintf(page, "<li><p>%s<small>", say_cost(*row).text);
+		fprintf(page, "<li><p>%s<small>", say_cost(report, *row).text);
 		write_name(report, (*row)->result, qp_write_escaped);
 		fputs("</small></p></li>\n", page);
 	}

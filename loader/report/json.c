@@ -81,7 +81,7 @@ bool qp_write_disagreement(FILE *out, const struct qplug_comparison *comparison,
 	}
 	qp_json_set(&line, "outputs", differing_json(comparison->tally, outcome->differing));
 	qp_json_set(&line, "difference", qp_json_number(outcome->difference));
-	return qp_write_json_line(out, line);
+	return qp_write_json_line(out, line, 0);
 }
 
 static json_t *classes_json(const struct qplug_tally *tally)
@@ -292,5 +292,5 @@ void qp_write_json(struct qp_ab_report *report)
 {
 	json_t *line = report->stream ? stream_json(report) : comparison_json(report);
 
-	report->lacked_memory = !qp_write_json_line(report->out, line);
+	report->lacked_memory = !qp_write_json_line(report->out, line, 0);
 }

@@ -117,9 +117,10 @@ void qp_json_append(json_t **list, json_t *value)
 }
 
 /* A failure that the stream does not know of is a lack of memory. */
-bool qp_write_json_line(FILE *out, json_t *value)
+bool qp_write_json_line(FILE *out, json_t *value, int digits)
 {
-	bool written = value && (json_dumpf(value, out, 0) == 0 || ferror(out));
+	bool written =
+		value && (json_dumpf(value, out, JSON_REAL_PRECISION(digits)) == 0 || ferror(out));
 
 	if (written)
 		fputc('\n', out);

@@ -18,8 +18,8 @@ json_t *qp_json_number(double value); /* null for NaN and infinity, which JSON l
 json_t *qp_json_count(uint64_t value);
 void qp_json_set(json_t **object, const char *key, json_t *value);
 void qp_json_append(json_t **list, json_t *value);
-/* Releases the value. False for lack of memory. */
-bool qp_write_json_line(FILE *out, json_t *value);
+/* Releases the value. Reals get that many digits, or for 0 all. False for lack of memory. */
+bool qp_write_json_line(FILE *out, json_t *value, int digits);
 
 /*
  * A host's decimal commas would break numbers that are read or written. The first gives the thread

@@ -153,31 +153,85 @@ static bool check_count(struct qp_dump_file *file, size_t bytes, struct qplug_er
 	                 file->tensor->elements);
 }
 
-static bool open_printed(struct qp_dump_file *file, size_t bytes, enum qp_base likely,
+static bool read_printed(struct qp_dump_file *file, const char *text, enum qp_base likely,
                          struct qplug_error *problem)
 {
-	char *whole = read_whole(file->path, bytes, problem);
+	size_t length = 0;
+	char *copy = strdup(text);
+
+	free(file->values);
+	file->values = NULL;
+
+	FILE *values = copy ? open_memstream(&file->values, &length) : NULL;
+	const bool read = values && qp_printed_read(copy, MAX(file->first_line, 1), file->tensor,
+	                                            likely, values, &file->printed, problem);
+
+	free(copy);
+	if (!values || ferror(values) | fclose(values))
+		return qp_lacks_memory(problem);
+	return read && check_count(file, length, problem);
+}
+
+/* What follows a first line that has words, if that has none itself. Else NULL. */
+static const char *after_title(const char *text)
+{
+	static const char letters[] = "ghijklmnopqrstuvwyzGHIJKLMNOPQRSTUVWYZ";
+	const char *rest = text + strcspn(text, "\r\n");
+
+	return text + strcspn(text, letters) < rest && !strpbrk(rest, letters) ? rest : NULL;
+}
+
+static bool open_text(struct qp_dump_file *file, const char *text, enum qp_base likely,
+                      struct qplug_error *problem)
+{
+	if (qp_has_suffix(file->path, ".hex") || qp_has_suffix(file->path, ".dec"))
+		likely = qp_has_suffix(file->path, ".hex") ? QP_BASE_HEX : QP_BASE_DECIMAL;
+	if (read_printed(file, text, likely, problem))
+		return true;
+
+	/* "length: 256" looks like a labelled value, until there is one too many. */
+	const char *rest = file->printed.ambiguous ? NULL : after_title(text);
+
+	return rest && read_printed(file, rest, likely, &(struct qplug_error){ 0 });
+}
+
+/* Gives 0 after filling in the problem. */
+static size_t size_of_file(const char *path, struct qplug_error *problem)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return qp_cannot_read(problem);
+	if (!S_ISREG(status.st_mode) || !status.st_size)
+		return qp_refuse(problem, S_ISREG(status.st_mode) ? "it is empty"
+		                                                  : "it is not a regular file");
+	return (size_t)status.st_size;
+}
+
+char *qp_dump_text(const char *path, struct qplug_error *problem)
+{
+	const size_t bytes = size_of_file(path, problem);
+	char *whole = bytes ? read_whole(path, bytes, problem) : NULL;
 
 	if (!whole)
-		return false;
+		return NULL;
 
 	const struct qp_decoded_text decoded = qp_text_file_decode(whole, bytes);
 
 	free(whole);
 	if (!decoded.text)
-		return qp_refuse(problem, "it %s", decoded.problem);
-	if (qp_has_suffix(file->path, ".hex") || qp_has_suffix(file->path, ".dec"))
-		likely = qp_has_suffix(file->path, ".hex") ? QP_BASE_HEX : QP_BASE_DECIMAL;
+		qp_refuse(problem, "it %s", decoded.problem);
+	return decoded.text;
+}
 
-	size_t length = 0;
-	FILE *values = open_memstream(&file->values, &length);
-	const bool read = values && qp_printed_read(decoded.text, file->tensor, likely, values,
-	                                            &file->printed, problem);
+static bool open_printed(struct qp_dump_file *file, enum qp_base likely,
+                         struct qplug_error *problem)
+{
+	char *text = qp_dump_text(file->path, problem);
+	const bool read = text && open_text(file, text, likely, problem);
 
-	free(decoded.text);
-	if (!values || ferror(values) | fclose(values))
-		return qp_lacks_memory(problem);
-	return read && check_count(file, length, problem);
+	free(text);
+	return read;
 }
 
 /* In any encoding that has a mark, or else without the bytes that no terminal shows. */
@@ -205,26 +259,22 @@ static bool is_named_as_text(const char *path)
 
 bool qp_dump_file_open(struct qp_dump_file *file, enum qp_base likely, struct qplug_error *problem)
 {
+	if (file->section)
+		return open_text(file, file->section, likely, problem);
+
 	uint8_t head[QP_NPY_MAX_HEADER_BYTES] = { 0 };
-	struct stat status;
+	const size_t bytes = size_of_file(file->path, problem),
+		     head_bytes = MIN(bytes, sizeof head);
 
-	if (stat(file->path, &status))
-		return qp_cannot_read(problem);
-
-	const size_t bytes = (size_t)status.st_size, head_bytes = MIN(bytes, sizeof head);
-
-	if (!S_ISREG(status.st_mode) || !bytes)
-		return qp_refuse(problem, S_ISREG(status.st_mode) ? "it is empty"
-		                                                  : "it is not a regular file");
-	if (!read_at(file->path, 0, head, head_bytes, problem))
+	if (!bytes || !read_at(file->path, 0, head, head_bytes, problem))
 		return false;
 	if (memcmp(head, QP_NPY_SIGNATURE, strlen(QP_NPY_SIGNATURE)) == 0)
 		return open_array(file, head, head_bytes, bytes, problem);
 	if (is_named_as_text(file->path))
-		return open_printed(file, bytes, likely, problem);
+		return open_printed(file, likely, problem);
 	if (bytes == file->tensor->bytes || !looks_printed(head, head_bytes))
 		return open_raw(file, bytes, problem);
-	if (open_printed(file, bytes, likely, problem))
+	if (open_printed(file, likely, problem))
 		return true;
 	/* Raw samples can look like text by chance. */
 	if (!qp_has_suffix(file->path, ".bin") || file->printed.ambiguous ||

@@ -1,4 +1,4 @@
-/* A file that holds one tensor of a model, for one sample or several. */
+/* A file, or a section of a log, that holds one tensor of a model, for one sample or several. */
 #ifndef QP_DIFF_DUMPS_FILE_H
 #define QP_DIFF_DUMPS_FILE_H
 
@@ -9,6 +9,9 @@
 struct qp_dump_file {
 	char *path;
 	const struct qplug_tensor *tensor;
+	/* If it is a section of a log: that text, and the number of its first line. */
+	const char *section;
+	size_t first_line;
 	uint64_t samples;
 	/* All the values, in the tensor's type. NULL if the file itself has them so, from `offset`.
 	 */
@@ -21,5 +24,7 @@ struct qp_dump_file {
 bool qp_dump_file_open(struct qp_dump_file *file, enum qp_base likely, struct qplug_error *problem);
 bool qp_dump_file_read(const struct qp_dump_file *file, uint64_t sample, void *values,
                        struct qplug_error *problem);
+/* A whole file in UTF-8. The caller frees it. */
+char *qp_dump_text(const char *path, struct qplug_error *problem);
 
 #endif

@@ -72,14 +72,16 @@ bool qp_is_hex_listing(const char *text)
 	return first.has_colon ? first.has_characters : first.address == 0;
 }
 
-bool qp_hex_listing_read(const char *text, FILE *bytes, struct qplug_error *problem)
+bool qp_hex_listing_read(const char *text, size_t first_line, FILE *bytes,
+                         struct qplug_error *problem)
 {
 	struct listed_line first, last = { 0 }, line;
 	bool repeats = false;
 	uint64_t end = 0;
 
 	read_line(text + strspn(text, "\n"), NULL, &first);
-	for (size_t number = 1; *text; text = strchrnul(text, '\n'), text += !!*text, number++) {
+	for (size_t number = first_line; *text;
+	     text = strchrnul(text, '\n'), text += !!*text, number++) {
 		repeats |= *text == '*';
 		if (*text == '*' || strchr("\n", text[strspn(text, " ")]))
 			continue;

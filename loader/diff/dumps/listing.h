@@ -9,7 +9,8 @@
 
 bool qp_is_hex_listing(const char *text);
 /* Writes the bytes that it lists. */
-bool qp_hex_listing_read(const char *text, FILE *bytes, struct qplug_error *problem);
+bool qp_hex_listing_read(const char *text, size_t first_line, FILE *bytes,
+                         struct qplug_error *problem);
 
 /* Writes the bytes of an even number of hex digits. */
 void qp_write_hex_pairs(const char *digits, size_t count, FILE *bytes);

@@ -94,13 +94,13 @@ static void add_line(struct survey *survey, const struct survey *line)
 }
 
 /* Lines of words may come before and after the numbers, but among them they mean damage. */
-static bool survey_text(const char *text, struct survey *survey, struct qp_printed *printed,
-                        struct qplug_error *problem)
+static bool survey_text(const char *text, size_t first_line, struct survey *survey,
+                        struct qp_printed *printed, struct qplug_error *problem)
 {
 	struct word stray = { 0 };
 	bool interrupted = false;
 
-	for (size_t number = 1; *text; number++) {
+	for (size_t number = first_line; *text; number++) {
 		struct survey line = { text, strchrnul(text, '\n'), number,
 			               .least_digits = SIZE_MAX };
 		struct word word = { text, .line = number };
@@ -178,9 +178,20 @@ static bool write_integer(const struct word *word, enum qp_base base, size_t byt
 	int64_t value = base == QP_BASE_HEX ? (int64_t)strtoull(word->text, NULL, 16)
 	                                    : strtoll(word->text, NULL, 10);
 
-	/* printf widens a negative value to an int. */
+	/* numpy.savetxt writes -128 as -1.28e+02. */
+	if (word->kind == REAL) {
+		const double real = strtod(word->text, NULL);
+
+		if (real != floor(real) || fabs(real) > 0x1p53)
+			return refuse_word(problem, word,
+			                   "is a real value; print the tensor's raw integers");
+		value = (int64_t)real;
+	}
+	/* printf widens a negative value to an int, which has 32 bits or 16. */
 	if (base == QP_BASE_HEX && word->digits == 8 && bytes < 4 && *word->text != '-')
 		value = (int32_t)value;
+	if (base == QP_BASE_HEX && word->digits == 4 && bytes < 2 && *word->text != '-')
+		value = (int16_t)value;
 	if (errno || !qp_fits_element(value, bytes))
 		return refuse_word(
 			problem, word,
@@ -212,9 +223,6 @@ static bool write_values(const struct survey *survey, const struct qplug_tensor 
 			                   "is not in the base of the other numbers");
 		if (as_runs && word.digits % 2)
 			return refuse_word(problem, &word, "has an odd number of hex digits");
-		if (word.kind == REAL && !as_floats)
-			return refuse_word(problem, &word,
-			                   "is a real value; print the tensor's raw integers");
 		if (as_runs) {
 			qp_write_hex_pairs(word.text, word.length, values);
 		} else if (as_floats) {
@@ -230,17 +238,18 @@ static bool write_values(const struct survey *survey, const struct qplug_tensor 
 	return true;
 }
 
-bool qp_printed_read(char *text, const struct qplug_tensor *tensor, enum qp_base likely,
-                     FILE *values, struct qp_printed *printed, struct qplug_error *problem)
+bool qp_printed_read(char *text, size_t first_line, const struct qplug_tensor *tensor,
+                     enum qp_base likely, FILE *values, struct qp_printed *printed,
+                     struct qplug_error *problem)
 {
 	struct survey survey = { 0 };
 
 	*printed = (struct qp_printed){ 0 };
 	qp_unify_line_ends(text);
 	if (qp_is_hex_listing(text))
-		return qp_hex_listing_read(text, values, problem);
+		return qp_hex_listing_read(text, first_line, values, problem);
 	qp_blank_scraps(text);
-	if (!survey_text(text, &survey, printed, problem))
+	if (!survey_text(text, first_line, &survey, printed, problem))
 		return false;
 
 	enum qp_base base = base_shown(&survey, tensor->type);

@@ -27,8 +27,9 @@ struct qp_printed {
  * Writes the values in the tensor's type, however many there are. Spoils the text. `likely` settles
  * numbers that could be in either base. Needs the C locale.
  */
-bool qp_printed_read(char *text, const struct qplug_tensor *tensor, enum qp_base likely,
-                     FILE *values, struct qp_printed *printed, struct qplug_error *problem);
+bool qp_printed_read(char *text, size_t first_line, const struct qplug_tensor *tensor,
+                     enum qp_base likely, FILE *values, struct qp_printed *printed,
+                     struct qplug_error *problem);
 
 /* Whether an element holds this, as signed or as unsigned. Devices print either. */
 static inline bool qp_fits_element(int64_t value, size_t bytes)

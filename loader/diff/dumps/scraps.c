@@ -56,10 +56,11 @@ static void blank_label(char *line)
 	blank(line, end);
 }
 
+/* Not the opening parenthesis, with which a spreadsheet can mean a minus. */
 static void blank_separators(char *line)
 {
 	for (; *line; line++)
-		if (strchr(",;\t\"'()[]{}", *line))
+		if (strchr(",;\t\"')[]{}", *line))
 			*line = ' ';
 }
 

@@ -1,7 +1,11 @@
 #include "plugin/pack/staged/tensors.h"
 
+#include <math.h>
+
 #include "plugin/pack/program/describe.h"
 #include "plugin/pack/tflite/tflite.h"
+
+#define SCALE_TOLERANCE 0.02
 
 struct tensor_list {
 	const struct qp_graph *graph;
@@ -61,13 +65,38 @@ static void add(struct tensor_list *list, int index, struct qplug_model_tensor i
 	list->listed[index] = true;
 }
 
+/* Kernels ignore a bias's scale, so a scale that changed after conversion spoils the bias too. */
+static float find_bias_misfit(const struct qp_tflite *model, const struct qp_operator *stored)
+{
+	const int *in = stored->inputs;
+	float misfit = 0;
+
+	if (!(qp_operator_is(stored, "CONV_2D") || qp_operator_is(stored, "DEPTHWISE_CONV_2D") ||
+	      qp_operator_is(stored, "FULLY_CONNECTED")) ||
+	    stored->input_count < 3 || in[0] == QP_NO_TENSOR || in[1] == QP_NO_TENSOR ||
+	    in[2] == QP_NO_TENSOR)
+		return 0;
+
+	const struct qp_vector weights = model->details[in[1]].scales,
+			       bias = model->details[in[2]].scales;
+
+	for (size_t c = 0; weights.count == bias.count && c < bias.count; c++) {
+		misfit = qp_vector_float(bias, c) /
+		         (model->tensors[in[0]].scale * qp_vector_float(weights, c));
+		if (!isnormal(misfit) || fabsf(misfit - 1) <= SCALE_TOLERANCE)
+			return 0;
+	}
+	return misfit;
+}
+
 static void add_results(struct tensor_list *list, int operator_index)
 {
 	const struct qp_operator *stored = &list->model->operators[operator_index];
 	int32_t *reads = qp_allocate(list->memory, (size_t)stored->input_count, sizeof(*reads));
 	struct qplug_model_tensor item = { .operator_index = operator_index,
 		                           .kind = qp_format(list->memory, "%s", stored->name),
-		                           .reads = reads };
+		                           .reads = reads,
+		                           .bias_misfit = find_bias_misfit(list->model, stored) };
 
 	for (int i = 0; i < stored->input_count; i++)
 		if (stored->inputs[i] != QP_NO_TENSOR && list->listed[stored->inputs[i]])

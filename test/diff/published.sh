@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# ab and diff on published float models and their int8 conversions.
+# shellcheck source=test/diff/common.sh
+source "${srcdir:?}/test/diff/common.sh"
+need_feature PICTURES
+models=${QPLUG_MODELS:-}
+[[ -n $models && -d $models/float ]] || skip "QPLUG_MODELS has no float models"
+pictures=("$srcdir"/plugin/models/pictures/*.jpg)
+
+for name in resnet8 vww; do
+	qplug pack "$models/float/${name}_float.tflite" --stages -o float.so
+	qplug pack "$models/$name.tflite" --stages -o int8.so
+	expect_status 0 qplug ab float.so int8.so "${pictures[@]}" --json
+	expect_json '.a_borrowed_picture and .disagreements == 0'
+	expect_status 0 qplug diff float.so int8.so "${pictures[@]}" --json
+	expect_json '.unpaired == [] and all(.layers[]; .tensor == .reference.tensor and .bias_misfit == null and (.alone_db // 99) > 12)'
+done
+
+# Only the third tensor that vww computes has this scale, whose last byte is most of its exponent.
+cp "$models/vww.tflite" spoiled.tflite
+chmod u+w spoiled.tflite
+offset=$(od -Ad -v -w4 -tx4 spoiled.tflite | awk '$2 == "3d0bcd0a" { print $1 + 0 }')
+printf '\x3b' | dd of=spoiled.tflite bs=1 seek=$((offset + 3)) conv=notrunc status=none
+expect_status 0 qplug diff float.so spoiled.tflite "${pictures[@]}" --json
+expect_json '.costliest[0] | .tensor == 60 and .saturated > 0.1'
+# The next layer's bias was made for the old scale, so it is wrong too.
+expect_json '.costliest[1] | .tensor == 61 and (.bias_misfit - 16 | fabs) < 0.01'
+
+qplug run int8.so "${pictures[0]}" --dump dump
+expect_status 0 qplug diff int8.so "${pictures[0]}" --against dump
+change_byte dump/*_tensor71.npy -1
+expect_status 3 qplug diff int8.so "${pictures[0]}" --against dump --json
+expect_json '.tensor == 71 and .operator == 13 and .differing == 1'
