@@ -74,6 +74,13 @@ enum qplug_status qp_lacks_packer(const char *path, struct qplug_error *error)
 void qp_check_model_options(const struct argp_state *state, const struct qp_model_options *options,
                             const char *const *paths, size_t count)
 {
+	const char *overridden = qp_overridden_model_option(options);
+
+	if (overridden && count > 1)
+		qp_usage_error(state,
+		               "--%s is given twice, but both models get the same options; to give "
+		               "each its own, pack them first with qplug pack",
+		               overridden);
 	if (!options->given_count)
 		return;
 	for (size_t i = 0; i < count; i++)

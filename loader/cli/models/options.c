@@ -227,6 +227,22 @@ bool qp_take_output_kind(const struct argp_state *state, const char *text,
 	return ends_in_kind(text) && take(state, OPTION_OUTPUT, text, options);
 }
 
+const char *qp_overridden_model_option(const struct qp_model_options *options)
+{
+	for (int i = 0; i < options->given_count; i++) {
+		const struct argp_option *option = options->given[i].option;
+
+		/* An option for each port may be repeated. */
+		if (!option->arg || strstr(option->arg, "[NAME=]"))
+			continue;
+		for (int j = 0; j < i; j++)
+			if (options->given[j].option == option &&
+			    strcmp(options->given[j].text, options->given[i].text))
+				return option->name;
+	}
+	return NULL;
+}
+
 char **qp_model_option_words(const struct qp_model_options *options)
 {
 	char **words = qp_allocated(calloc((size_t)options->given_count + 4, sizeof *words));

@@ -34,6 +34,9 @@ extern const struct argp qp_model_argp;
 bool qp_take_output_kind(const struct argp_state *state, const char *text,
                          struct qp_model_options *options);
 
+/* The name of an option whose later value replaces a different one, or NULL. */
+const char *qp_overridden_model_option(const struct qp_model_options *options);
+
 /* The same options as words of `qplug pack`, up to a NULL. Free them with qp_free_words(). */
 char **qp_model_option_words(const struct qp_model_options *options);
 void qp_free_words(char **words);
