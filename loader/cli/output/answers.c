@@ -133,8 +133,8 @@ static void put_finding(struct qp_answer_texts *texts, const struct qplug_buffer
 	if (!*name)
 		*name = describe_class(texts, output->kind->item, found);
 	if (!narrow || !*score) {
-		if (texts->json)
-			format_real(score, found->score, true);
+		if (texts->json || fabs(found->score) >= 1e6)
+			format_real(score, found->score, texts->json);
 		else
 			snprintf(score, sizeof *output->scores, "%.2f", found->score);
 	}
