@@ -118,17 +118,49 @@ expect_usage() {
 	expect_one_line 2 "$@"
 }
 
-# expect_sessions PAGE: the commands in the page's console blocks print what it shows.
+# printed_as_shown TEXT: whether the file `printed` has that text, in which "..." stands for anything.
+printed_as_shown() {
+	local pattern
+	pattern=$(sed 's/[][\\*?()]/\\&/g; s/\.\.\./*/g' <<<"$1")
+	# shellcheck disable=SC2053
+	[[ $(sed '/^qplug: .*: packing for this CPU/d' "$work/printed") == $pattern ]]
+}
+
+# type_in COMMAND: runs it in this shell, with a reader's options and with the last one's status in $?.
+type_in() {
+	local -
+	set +u +o pipefail
+	{ (exit "$typed_status"); eval "$1"; } </dev/null && typed_status=0 || typed_status=$?
+}
+
+# expect_sessions PAGE [with-stderr]: the commands in the page's console blocks print what it shows.
+# Each must succeed, unless the page shows standard error too. Notes of packing are never shown.
 expect_sessions() {
-	local command
+	local page_lines typed shown typed_status=0 at=0 patience
 	# shellcheck disable=SC2016
-	sed -n '/^```console$/,/^```$/{/^```/!p}' "$1" >shown
-	expect_match '^\$ qplug' shown
-	sed -n 's/^\$ //p' shown | while IFS= read -r command; do
-		echo "\$ $command"
-		bash -c "$command" </dev/null
-	done >printed
-	diff -u shown printed
+	mapfile -t page_lines < <(sed -n '/^```console$/,/^```$/{/^```/!p}' "$1")
+	[[ ${page_lines[0]:-} == '$ '* ]] || fail "$1 has no session"
+	while ((at < ${#page_lines[@]})); do
+		typed=${page_lines[at++]#'$ '} shown=
+		while [[ $typed == *\\ ]]; do typed+=$'\n'${page_lines[at++]}; done
+		while [[ ${page_lines[at]-'$ '} != '$ '* ]]; do shown+=${page_lines[at++]}$'\n'; done
+
+		: >"$work/printed"
+		if (($# > 1)); then
+			type_in "$typed" >>"$work/printed" 2>&1
+		else
+			type_in "$typed" >>"$work/printed"
+			((typed_status == 0)) || fail "'$typed' exited with $typed_status"
+		fi
+		# What a job in the background prints comes later.
+		patience=$((SECONDS + 60))
+		until printed_as_shown "$shown"; do
+			[[ $(jobs -pr) ]] && ((SECONDS < patience)) && sleep 0.02 && continue
+			printed_as_shown "$shown" && break
+			diff -u <(printf %s "$shown") "$work/printed" || true
+			fail "${1##*/}: '$typed' does not print what the page shows"
+		done
+	done
 }
 
 # wait_for COMMAND...: until it succeeds. The deadline only keeps a failure from hanging.
@@ -138,4 +170,11 @@ wait_for() {
 		((SECONDS < deadline)) || fail "waited in vain for '$*'"
 		sleep 0.02
 	done
+}
+
+# c_array MODEL: prints it as firmware keeps it.
+c_array() {
+	echo 'alignas(16) const unsigned char g_model[] = {'
+	od -An -v -tx1 "$1" | sed 's/ \(..\)/ 0x\1,/g'
+	echo "}; const int g_model_len = $(wc -c <"$1");"
 }
