@@ -3,8 +3,8 @@
 set -euo pipefail
 
 models=$(dirname -- "$(realpath -- "$0")")
-dataset=/usr/share/datasets/fashion-mnist
 PATH=$PWD:$PATH
+export XDG_CACHE_HOME=$PWD/demo/cache
 
 heading() {
 	printf '\n== %s\n' "$*"
@@ -13,20 +13,6 @@ heading() {
 show() {
 	echo "\$ $*"
 	"$@"
-}
-
-# Fashion-MNIST's test pictures, as test-pictures/LABEL/NUMBER.pgm. Perl comes with autoconf.
-unpack_test_pictures() {
-	perl -e '
-		my ($names, $classes, $pixels) = map { open my $f, "<", $_ or die; local $/; <$f> } @ARGV;
-		my @labels = split /\n/, $names;
-		mkdir for "test-pictures", map "test-pictures/$_", @labels;
-		my $i = 0;
-		for my $class (unpack "x8 C*", $classes) {
-			open my $out, ">", sprintf "test-pictures/%s/%04d.pgm", $labels[$class], $i or die $!;
-			print $out "P5 28 28 255\n", substr $pixels, 16 + 784 * $i++, 784;
-			close $out or die $!;
-		}' fashion.labels <(zcat $dataset/t10k-labels-*.gz) <(zcat $dataset/t10k-images-*.gz)
 }
 
 # await COUNT PATTERN: until that many lines of the stream's log match.
@@ -38,42 +24,46 @@ await() {
 	done
 }
 
-# Sends three raw frames, replaces the plugin, and sends them again.
+# Sends a frame, replaces the model, and sends the frame again.
 camera() {
-	local frames=(test-pictures/*/000[0-2].pgm)
-	tail -q -c 784 "${frames[@]}"
-	await 3 '^-'
-	echo "\$ cp fashion.so live.so" >&2
-	cp fashion.so live.so
+	cat logs/frame.gray
+	await 1 '^-'
+	echo "\$ cp fashion.tflite new.tflite && mv new.tflite live.tflite" >&2
+	cp fashion.tflite new.tflite && mv new.tflite live.tflite
 	await 1 'swapped'
-	tail -q -c 784 "${frames[@]}"
+	cat logs/frame.gray
 }
 
 rm -rf demo
 mkdir demo
 cd demo
-cp -r "$models"/{pictures,fashion.labels,fashion_small.tflite} ../plugin/models/fashion.so .
+cp -r "$models"/{pictures,logs,*.labels,*.tflite} .
+labels=(--labels fashion.labels)
 
-heading "Pack a model into a plugin, and look inside"
-show qplug pack fashion_small.tflite --labels fashion.labels -o fashion_small.so
-show qplug inspect fashion_small.so
+heading "Classify clothes, straight from a .tflite file"
+show qplug run fashion.tflite pictures/*.png "${labels[@]}"
 
-heading "Classify clothes with the larger built-in model"
-show qplug run fashion.so pictures/*.png
-
-if [[ -f ../plugin/models/person_detect.so ]]; then
+if [[ -f ${QPLUG_MODELS:-}/person_detect.tflite ]]; then
 	heading "Look for people in photographs with TFLite Micro's person_detect"
-	cp ../plugin/models/person_detect.so .
-	show qplug run person_detect.so pictures/*.jpg
+	cp "$QPLUG_MODELS/person_detect.tflite" .
+	show qplug run person_detect.tflite pictures/*.jpg --labels person_detect.labels
 fi
 
 heading "Which model is better? Both take Fashion-MNIST's 10,000 test pictures"
-unpack_test_pictures
-show qplug ab fashion_small.so fashion.so test-pictures --html report.html
+"$models/unpack_test_pictures.pl"
+show qplug ab fashion_small.tflite fashion.tflite test-pictures "${labels[@]}" --html report.html
 echo "The report, with plots, is $PWD/report.html"
 
-heading "Swap the small model for the large one in the middle of a stream"
-cp fashion_small.so live.so
+heading "Where does a board go wrong? These tensors come from firmware with a faulty kernel"
+mkdir board
+awk '/^end/ { f = "" } f { print >f } /^tensor/ { f = "board/" $2 + 0 ".txt" }' logs/serial.txt
+show qplug diff fashion_small.tflite pictures/pullover.png --against board || (($? == 3))
+
+heading "Swap the small model for the large one in mid-stream. The camera sees an ankle boot"
+cp fashion_small.tflite live.tflite
 : >stream.log
-echo "\$ camera | qplug run live.so - --pixels 28x28:gray --watch"
-camera | qplug run live.so - --pixels 28x28:gray --watch 2>&1 | tee stream.log
+serve=(qplug run live.tflite - --pixels 28x28:gray "${labels[@]}" --watch)
+echo "\$ camera | ${serve[*]}"
+camera | "${serve[@]}" 2>&1 | tee stream.log
+
+heading "To try your own model, start at $(realpath -- "$models/../../docs/guides/README.md")"

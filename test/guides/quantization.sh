@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# shellcheck source=test/guides/common.sh
+source "${srcdir:?}/test/guides/common.sh"
+
+follow quantization
+expect_match '<svg' layers.html
