@@ -54,10 +54,8 @@ heading "Which model is better? Both take Fashion-MNIST's 10,000 test pictures"
 show qplug ab fashion_small.tflite fashion.tflite test-pictures "${labels[@]}" --html report.html
 echo "The report, with plots, is $PWD/report.html"
 
-heading "Where does a board go wrong? These tensors come from firmware with a faulty kernel"
-mkdir board
-awk '/^end/ { f = "" } f { print >f } /^tensor/ { f = "board/" $2 + 0 ".txt" }' logs/serial.txt
-show qplug diff fashion_small.tflite pictures/pullover.png --against board || (($? == 3))
+heading "Where does a board go wrong? This log comes from firmware with a faulty kernel"
+show qplug diff fashion_small.tflite pictures/pullover.png --against logs/serial.txt || (($? == 3))
 
 heading "Swap the small model for the large one in mid-stream. The camera sees an ankle boot"
 cp fashion_small.tflite live.tflite
