@@ -60,17 +60,13 @@ def write_model(path, data, files, classes=3, subgraph=0):
 
 @pytest.fixture
 def pack(qplug, tmp_path):
-    """Gives the manifest, or for a status other than 0 the message."""
+    """Gives the manifest, with what `pack` said under "notes"."""
 
-    def run(data, files, *options, status=0, **shape):
+    def run(data, files, *options, **shape):
         model, plugin = tmp_path / "model.tflite", tmp_path / "plugin.so"
         write_model(model, data, files, **shape)
-        done = qplug("pack", model, "-o", plugin, "--stages", *options, status=status)
-        return (
-            done.stderr.decode()
-            if status
-            else json.loads(qplug("inspect", plugin, "--json").stdout)
-        )
+        notes = qplug("pack", model, "-o", plugin, "--stages", *options).stderr.decode()
+        return json.loads(qplug("inspect", plugin, "--json").stdout) | {"notes": notes}
 
     return run
 
@@ -103,14 +99,25 @@ def test_labels_zipped_on_without_metadata(pack):
     assert pack(None, {"labels.txt": "a\nb\nc", "LICENSE": ""})["labels"] == ["a", "b", "c"]
 
 
-def test_a_wrong_count_gives_both_numbers(pack):
-    message = pack(metadata([124], [58]), LABELS, classes=5, status=1)
-    assert "3 labels" in message
-    assert "5 classes" in message
+def test_other_zipped_files_are_not_labels(pack):
+    files = dict.fromkeys(["label_colors.txt", "vocab", "__MACOSX/._labels.txt"], "a\nb\nc")
+    assert "labels" not in pack(None, files)
 
 
-def test_a_missing_label_file_is_named(pack):
-    assert "classes.txt" in pack(metadata([124], [58]), {}, status=1)
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        (LABELS, "has 3 labels, but the model has 5 classes"),
+        ({}, "is missing, damaged or too large"),
+        ({"classes.txt": b"\0\1\2"}, "is not text"),
+    ],
+    ids=["count", "missing", "binary"],
+)
+def test_labels_that_do_not_fit_are_left_out_with_a_note(pack, files, reason):
+    manifest = pack(metadata([124], [58]), files, classes=5)
+    assert "labels" not in manifest
+    assert f"own classes.txt: {reason}" in manifest["notes"]
+    assert "left out" in manifest["notes"]
 
 
 @pytest.mark.parametrize(

@@ -48,9 +48,7 @@ enum qplug_activation qp_output_activation(const struct qp_graph *graph, int out
 struct qp_label_file qp_ultralytics_description(const struct qp_manifest_source *source)
 {
 	static const char *const names[] = { "metadata.json", "temp_meta.txt", "meta.txt" };
-	struct qp_label_file file = {
-		.name = "the model's own description (--labels replaces it)"
-	};
+	struct qp_label_file file = { .name = "the model's own description" };
 
 	for (size_t i = 0; !file.data && i < sizeof(names) / sizeof(*names); i++)
 		file.data = qp_metadata_unzip(source->graph, names[i], QP_MAX_LABEL_BYTES,
@@ -218,4 +216,13 @@ bool qp_detector_impose(struct qplug_tensor *output, int index,
 		"the output `%s` cannot be boxes: it is not from SSD's post-processing, a "
 		"YOLOv5, YOLOv8 or YOLO11 head, or FOMO's grid of probabilities",
 		output->name);
+}
+
+struct qplug_tensor *qp_detector_among(struct qplug_tensor *outputs,
+                                       const struct qp_manifest_source *source)
+{
+	for (int i = 0; i < source->graph->output_count; i++)
+		if (outputs[i].detector)
+			return &outputs[i];
+	return NULL;
 }

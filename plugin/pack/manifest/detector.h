@@ -11,8 +11,11 @@ void qp_detectors_find(struct qplug_tensor *outputs, const struct qp_manifest_so
 /* For output number `index`, which the user says holds boxes. Fails if no layout fits it. */
 bool qp_detector_impose(struct qplug_tensor *output, int index,
                         const struct qp_manifest_source *source);
-/* What Ultralytics' exporters zip onto a model, with its task and its classes' names; or no data.
- */
+/* The first output that has a detector, or NULL. */
+struct qplug_tensor *qp_detector_among(struct qplug_tensor *outputs,
+                                       const struct qp_manifest_source *source);
+
+/* The task and the classes' names, as Ultralytics' exporters zip them on; or no data. */
 struct qp_label_file qp_ultralytics_description(const struct qp_manifest_source *source);
 
 #endif

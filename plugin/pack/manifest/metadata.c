@@ -1,5 +1,6 @@
 #include "plugin/pack/manifest/metadata.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <unzip.h>
@@ -106,6 +107,20 @@ static unzFile open_archive(const struct qp_graph *graph)
 	return unzOpen2("", &functions);
 }
 
+/* Not label_colors.txt, which has a line for each class too, nor what macOS adds to an archive. */
+static bool names_labels(const char *path)
+{
+	static const char *const patterns[] = { "*labels*",     "*label",      "*label.*",
+		                                "*labelmap*",   "*label?map*", "*label?list*",
+		                                "*label?names*" };
+	const char *name = basename(path);
+
+	for (size_t i = 0; i < sizeof(patterns) / sizeof(*patterns); i++)
+		if (fnmatch(patterns[i], name, FNM_CASEFOLD | FNM_PERIOD) == 0)
+			return true;
+	return false;
+}
+
 /* A model may have labels zipped on and no metadata that names them. */
 static void find_unnamed_labels(const struct qp_graph *graph, struct qp_embedded *embedded)
 {
@@ -120,7 +135,7 @@ static void find_unnamed_labels(const struct qp_graph *graph, struct qp_embedded
 	     status = unzGoToNextFile(archive))
 		if (unzGetCurrentFileInfo(archive, &info, name, sizeof(name) - 1, NULL, 0, NULL,
 		                          0) == UNZ_OK &&
-		    strcasestr(name, "label") && !found++)
+		    names_labels(name) && !found++)
 			memcpy(embedded->loose_label_file, name, sizeof(name));
 	if (found > 1)
 		embedded->loose_label_file[0] = '\0';
