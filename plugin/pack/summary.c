@@ -23,33 +23,51 @@ static struct qp_summary_port *describe_ports(const struct qp_tflite *model, str
 	return described;
 }
 
+static const struct qp_tensor *stored_input(const struct qp_operator *stored,
+                                            const struct qp_tensor *tensors, int index)
+{
+	return index < stored->input_count && stored->inputs[index] != QP_NO_TENSOR
+	               ? &tensors[stored->inputs[index]]
+	               : NULL;
+}
+
 /*
- * Counts from the stored shapes, as a model that does not pack has no layers. Returns the index of
- * the weights, if the operator has any.
+ * Counts from the stored shapes, which a refused operator has too. Returns the index of the
+ * weights, or QP_NO_TENSOR for an operator that only its layers can count.
  */
 static int count_macs(const struct qp_operator *stored, const struct qp_tensor *tensors,
                       uint64_t *macs)
 {
-	bool transposed = qp_operator_is(stored, "TRANSPOSE_CONV"),
-	     depthwise = qp_operator_is(stored, "DEPTHWISE_CONV_2D");
-	int inputs = transposed ? 3 : 2;
+	enum {
+		RESULT = -1
+	};
+	/* Each element of the `visited` operand meets the weights of its own channel. */
+	static const struct {
+		const char *name;
+		int visited, channel_axis;
+	} kinds[] = {
+		{ "CONV_2D", RESULT, 0 },
+		{ "DEPTHWISE_CONV_2D", RESULT, 3 },
+		{ "FULLY_CONNECTED", RESULT, 0 },
+		{ "TRANSPOSE_CONV", 2, 3 },
+	};
+	const struct qp_tensor *weights = stored_input(stored, tensors, 1);
 
-	if (!transposed && !depthwise && !qp_operator_is(stored, "CONV_2D") &&
-	    !qp_operator_is(stored, "FULLY_CONNECTED"))
-		return QP_NO_TENSOR;
-	if (stored->input_count < inputs || !stored->output_count ||
-	    stored->inputs[1] == QP_NO_TENSOR || stored->inputs[inputs - 1] == QP_NO_TENSOR)
-		return QP_NO_TENSOR;
+	for (size_t i = 0; weights && stored->output_count && i < sizeof(kinds) / sizeof(*kinds);
+	     i++) {
+		const struct qp_tensor *visited =
+			kinds[i].visited == RESULT
+				? &tensors[stored->outputs[0]]
+				: stored_input(stored, tensors, kinds[i].visited);
+		const int32_t channels = weights->shape[kinds[i].channel_axis];
 
-	/* Each element of `visited` meets the weights of its own channel. */
-	const struct qp_tensor *visited =
-		&tensors[transposed ? stored->inputs[2] : stored->outputs[0]];
-	const struct qp_tensor *weights = &tensors[stored->inputs[1]];
-	int32_t channels = weights->shape[transposed || depthwise ? 3 : 0];
-	if (channels)
-		*macs = (uint64_t)qp_tensor_elements(visited) *
-		        (uint64_t)(qp_tensor_elements(weights) / channels);
-	return stored->inputs[1];
+		if (qp_operator_is(stored, kinds[i].name) && visited && channels) {
+			*macs = (uint64_t)qp_tensor_elements(visited) *
+			        (uint64_t)(qp_tensor_elements(weights) / channels);
+			return stored->inputs[1];
+		}
+	}
+	return QP_NO_TENSOR;
 }
 
 static void describe_operators(const struct qp_tflite *model, struct qp_graph *graph,
@@ -60,6 +78,12 @@ static void describe_operators(const struct qp_tflite *model, struct qp_graph *g
 	summary->operator_count = model->operator_count;
 	summary->operators = qp_allocate(&graph->memory, (size_t)model->operator_count,
 	                                 sizeof(*summary->operators));
+	for (int i = 0; i < graph->layer_count; i++) {
+		const struct qp_layer *layer = &graph->layers[i];
+
+		if (layer->operator_index < model->operator_count)
+			summary->operators[layer->operator_index].macs += qp_layer_macs(layer);
+	}
 	for (int i = 0; i < model->operator_count; i++) {
 		const struct qp_operator *stored = &model->operators[i];
 		struct qp_summary_operator *entry = &summary->operators[i];

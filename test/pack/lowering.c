@@ -240,7 +240,7 @@ Test(lowering, fixes_only_open_axes)
 	const struct test_operator operators[] = { { "RELU", LIST(0), LIST(1) } };
 	struct test_model model = MODEL(LIST(0), LIST(1), "x");
 
-	expect_blockers(&model, "with --shape");
+	expect_blockers(&model, "with --shape 1xNx1,");
 	model.packing =
 		(struct qplug_packing){ .shape_count = 1, .shapes = (const char *[]){ "x=1x3x1" } };
 	expect_outputs(&model);

@@ -220,6 +220,10 @@ static void write_operator(struct table t, const struct test_operator *op, size_
 	numbers(t, 2, op->outputs, INT32);
 	if (op->custom_options)
 		write_map(t, 5, op->custom_options);
+	else if (qp_find_operator(op->name, true))
+		encode(t.out->data + begin(t.out, field(t, 5), (uint32_t)(WORD * op->options.count),
+		                           WORD * op->options.count),
+		       op->options, INT32);
 	set(t, 3, kind ? kind->options_type : 0);
 
 	struct table options = table(t.out, field(t, 4), op->options.count + 1 + !!op->variable);

@@ -60,7 +60,10 @@ struct test_operator {
 	const char *name;
 	/* Tensor indices. */
 	struct list inputs, outputs;
-	/* By field number. Options that are floats or lists have no other field. */
+	/*
+	 * By field number, or word by word for a custom operator. Options that are floats or lists
+	 * have no other field.
+	 */
 	struct list options, float_option, list_option;
 	/* Of a variable's handle. */
 	const char *variable;

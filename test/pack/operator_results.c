@@ -45,7 +45,9 @@ const struct example operator_results[] = {
 	/* Rounding twice turns 5 / 4 into 2. */
 	{ "FULLY_CONNECTED", { TENSOR((2, 2), (1, 2, -1, -2)), TENSOR((1, 2), (1, 2), CONSTANT) },
 	  { TENSOR((2, 1), (2, -1), SCALE(4)) } },
-	{ "AVERAGE_POOL_2D", { PICTURE }, { TENSOR((1, 2, 2, 1), (3, 5, 8, 9)) },
+	{ "FULLY_CONNECTED", { TENSOR((1, 2), (2, 3), .zero = 1), TENSOR((1, 2), (-6, -5), CONSTANT, .zero = -7) },
+  { TENSOR((1, 1), (2), SCALE(4)) } },
+{ "AVERAGE_POOL_2D", { PICTURE }, { TENSOR((1, 2, 2, 1), (3, 5, 8, 9)) },
 	  .options = LIST(SAME, 2, 2, 2, 2) },
 	{ "MAX_POOL_2D", { PICTURE }, { TENSOR((1, 2, 2, 1), (5, 6, 8, 9)) },
 	  .options = LIST(VALID, 1, 1, 2, 2) },
@@ -272,7 +274,14 @@ const struct example operator_results[] = {
 	  { REAL((1, 2, 1, 1), (0.5, -BIG + 2)) }, .options = LIST(SAME, 1, 1) },
 	{ "TRANSPOSE_CONV", { INTEGERS(1, 1, 3, 1), FIXED((1, 1, 3, 1), (1, 1, 1)), REAL((1, 1, 3, 1), (BIG, 1, -BIG)) },
 	  { REAL((1, 1, 3, 1), (BIG, 0, 1 - BIG)) }, .options = LIST(SAME, 1, 1) },
-	/* Padding is skipped, so it makes no NaN of an infinite weight. */
+	/* MediaPipe's own. With SAME, it crops one cell for an even width and two for an odd one. */
+{ "Convolution2DTransposeBias", { REAL((1, 1, 2, 1), (1, 10)), FIXED((1, 1, 3, 1), (1, 2, 3)), FIXED((1), (0.5)) },
+  { REAL((1, 1, 4, 1), (1.5, 2.5, 13.5, 20.5)) }, .options = LIST(1, 2, 1) },
+{ "Convolution2DTransposeBias", { REAL((1, 3, 1, 1), (1, 10, 100)), FIXED((1, 3, 1, 1), (1, 2, 3)), FIXED((1), (0)) },
+  { REAL((1, 5, 1, 1), (2, 13, 20, 130, 200)) }, .options = LIST(1, 1, 2) },
+{ "Convolution2DTransposeBias", { REAL((1, 1, 2, 1), (1, 10)), FIXED((1, 1, 3, 1), (1, 2, 3)), FIXED((1), (0)) },
+  { REAL((1, 1, 5, 1), (1, 2, 13, 20, 30)) }, .options = LIST(2, 2, 1) },
+/* Padding is skipped, so it makes no NaN of an infinite weight. */
 	{ "DEPTHWISE_CONV_2D", { REAL((1, 1, 1, 2), (2, 3)), FIXED((1, 1, 2, 2), (1, 4, INFINITY, 1)) },
 	  { REAL((1, 1, 1, 2), (2, 6)) }, .options = LIST(SAME, 1, 1, 1, RELU6) },
 	/* A fused multiply-add would leave 2^-24. Infinity is clamped, and every NaN is the same. */

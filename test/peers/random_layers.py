@@ -174,6 +174,8 @@ def fully_connected(g: Graph, x: Tensor, channels: int = 0) -> Tensor:
     weights, bias, out = weighted(
         g, x, (channels, depth), 0, (*x.shape[:-1], channels) if keep else (rows, channels)
     )
+    if g.dtype == "int8" and len(weights.scales) == 1 and g.chance(0.3):
+        weights.zero = g.randint(-9, 9)
     return g.apply(
         "FULLY_CONNECTED",
         [x, weights, bias if g.chance(0.8) else None],

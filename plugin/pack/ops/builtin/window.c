@@ -143,28 +143,80 @@ static bool read_output_shape(struct qp_op *op, struct qp_shape *shape)
 	return true;
 }
 
+/* Its window runs over the result, which has this height and width. */
+static bool finish_transposed_window(struct qp_op *op, struct qp_window *w,
+                                     const struct qp_tensor *input, int64_t height, int64_t width)
+{
+	const struct qp_tensor *weights = op->in[1];
+	int32_t positions;
+
+	if (weights->shape[3] != input->shape[3])
+		return qp_refuse_weights(op, input);
+	w->out = (struct qp_extent){ (int32_t)height, (int32_t)width, weights->shape[0] };
+	return qp_op_result(op, op->out[0],
+	                    (struct qp_shape){ 4, { w->batch, height, width, w->out.channels } }) &&
+	       slide(op, &w->y, w->out.height, &positions) &&
+	       slide(op, &w->x, w->out.width, &positions);
+}
+
 static bool lower_transpose_conv(struct qp_op *op)
 {
 	enum {
 		ACTIVATION = 3
 	};
-	const struct qp_tensor *weights = op->in[1], *input = op->in[2];
+	const struct qp_tensor *input = op->in[2];
+	struct qp_layer layer = { .kernel = QP_TRANSPOSE_CONV, .conv.groups = 1 };
+	struct qp_shape shape;
+
+	return start_convolution(op, &layer.conv, input) && read_output_shape(op, &shape) &&
+	       finish_transposed_window(op, &layer.conv.window, input, shape.size[1],
+	                                shape.size[2]) &&
+	       emit_weighted(op, &layer, input, op->in[3], ACTIVATION);
+}
+
+/* With SAME, how much MediaPipe crops from an axis of the result, at both ends together. */
+static int32_t mediapipe_crop(struct qp_axis axis, int32_t size)
+{
+	return qp_clamp(axis.kernel - 1 - (size - 1) % axis.stride, 0, INT32_MAX);
+}
+
+static int64_t uncropped_size(struct qp_axis axis, int32_t size)
+{
+	return (size - INT64_C(1)) * axis.stride + axis.kernel;
+}
+
+/* MediaPipe's TRANSPOSE_CONV. Its options are plain words, and it is not told its result's shape.
+ */
+static bool lower_transpose_conv_bias(struct qp_op *op)
+{
+	enum {
+		ABSENT_ACTIVATION = 3,
+		SAME = 1,
+		VALID = 2
+	};
+	const struct qp_vector words = { op->custom_options.buffer, op->custom_options.data,
+		                         op->custom_options.count / 4 };
+	const int64_t padding = qp_vector_integer(words, PADDING, 4);
+	const struct qp_tensor *input = op->in[0];
 	struct qp_layer layer = { .kernel = QP_TRANSPOSE_CONV, .conv.groups = 1 };
 	struct qp_window *w = &layer.conv.window;
-	struct qp_shape shape;
-	int32_t positions;
 
-	if (!start_convolution(op, &layer.conv, input) || !read_output_shape(op, &shape))
+	if (!qp_op_real(op, input) || !start_convolution(op, &layer.conv, input))
 		return false;
-	if (weights->shape[3] != input->shape[3])
-		return qp_refuse_weights(op, input);
-	shape.size[0] = w->batch;
-	shape.size[3] = weights->shape[0];
-	w->out = (struct qp_extent){ (int32_t)shape.size[1], (int32_t)shape.size[2],
-		                     weights->shape[0] };
-	return qp_op_result(op, op->out[0], shape) && slide(op, &w->y, w->out.height, &positions) &&
-	       slide(op, &w->x, w->out.width, &positions) &&
-	       emit_weighted(op, &layer, input, op->in[3], ACTIVATION);
+	w->x.stride = (int32_t)qp_vector_integer(words, STRIDE_X, 4);
+	w->y.stride = (int32_t)qp_vector_integer(words, STRIDE_Y, 4);
+	if ((padding != SAME && padding != VALID) || w->x.stride < 1 || w->y.stride < 1)
+		return qp_refuse(op, "its options lack a padding and two strides");
+
+	const int32_t rows = padding == SAME ? mediapipe_crop(w->y, w->in.height) : 0;
+	const int32_t columns = padding == SAME ? mediapipe_crop(w->x, w->in.width) : 0;
+
+	if (!finish_transposed_window(op, w, input, uncropped_size(w->y, w->in.height) - rows,
+	                              uncropped_size(w->x, w->in.width) - columns))
+		return false;
+	w->y.pad = rows / 2;
+	w->x.pad = columns / 2;
+	return emit_weighted(op, &layer, input, op->in[2], ABSENT_ACTIVATION);
 }
 
 enum {
@@ -230,6 +282,7 @@ const struct qp_operator_kind qp_window_operators[] = {
 	  .variant = QP_REAL_AVERAGE_POOL,
 	  .options_type = 5 },
 	{ "CONV_2D", { 2, 3 }, .lower = lower_conv, .options_type = 1 },
+	{ "Convolution2DTransposeBias", { 3, 3 }, lower_transpose_conv_bias, .custom = true },
 	{ "DEPTHWISE_CONV_2D", { 2, 3 }, .lower = lower_depthwise, .options_type = 2 },
 	{ "L2_POOL_2D", { 1, 1 }, real_pool, .variant = QP_REAL_L2_POOL, .options_type = 5 },
 	{ "MAX_POOL_2D",

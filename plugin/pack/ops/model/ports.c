@@ -42,26 +42,47 @@ void qp_check_ports(struct qp_walk *walk)
 	check_side(walk, graph->outputs, graph->output_count, "output");
 }
 
+/* An open batch size is taken as 1. Any other open axis needs a stored size above 1. */
+static bool lacks_size(const struct qp_tflite *model, int tensor, int axis)
+{
+	return axis > 0 && model->details[tensor].open_axes >> axis & 1 &&
+	       model->tensors[tensor].shape[axis] == 1;
+}
+
+/* Such as "1xNxNx3". */
+static const char *shape_pattern(const struct qp_tflite *model, int tensor, struct qp_arena *memory)
+{
+	const char *text = "";
+
+	for (int axis = 0; axis < model->tensors[tensor].rank; axis++)
+		text = lacks_size(model, tensor, axis)
+		               ? qp_format(memory, "%sxN", text)
+		               : qp_format(memory, "%sx%d", text,
+		                           model->tensors[tensor].shape[axis]);
+	return text + 1;
+}
+
 void qp_start_inputs(struct qp_walk *walk)
 {
-	for (int i = 0; i < walk->model->input_count; i++) {
-		const struct qp_port *port = &walk->model->inputs[i];
-		const struct qp_tensor *tensor = &walk->model->tensors[port->tensor];
+	const struct qp_tflite *model = walk->model;
+
+	for (int i = 0; i < model->input_count; i++) {
+		const struct qp_port *port = &model->inputs[i];
 
 		if (walk->states[port->tensor] != QP_UNWRITTEN)
 			qp_problem(walk->problems, "input '%s' is listed twice", port->name);
 		walk->states[port->tensor] = QP_WRITTEN;
-		for (int axis = 1; axis < tensor->rank; axis++) {
-			if (walk->model->details[port->tensor].open_axes >> axis & 1 &&
-			    tensor->shape[axis] == 1) {
-				qp_problem(walk->problems,
-				           "input '%s' leaves the size of axis %d open; give its "
-				           "whole shape with --shape, as in --shape %s1x96x96x3",
-				           port->name, axis,
-				           walk->model->input_count > 1 ? "NAME=" : "");
-				walk->states[port->tensor] = QP_UNKNOWN;
-				break;
-			}
+		for (int axis = 0; axis < model->tensors[port->tensor].rank; axis++) {
+			if (!lacks_size(model, port->tensor, axis))
+				continue;
+			qp_problem(
+				walk->problems,
+				"input '%s' leaves the size of axis %d open; give its whole shape "
+				"with --shape %s%s, with a size in place of N",
+				port->name, axis, model->input_count > 1 ? "NAME=" : "",
+				shape_pattern(model, port->tensor, &walk->lowering.graph->memory));
+			walk->states[port->tensor] = QP_UNKNOWN;
+			break;
 		}
 	}
 }

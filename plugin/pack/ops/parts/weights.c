@@ -95,10 +95,13 @@ static bool read_rescales(struct qp_op *op, struct qp_layer *layer, const struct
 	size_t channels = (size_t)layer->conv.window.out.channels, scales = weights->scales.count;
 	int axis = layer->kernel == QP_DEPTHWISE ? 3 : 0;
 	const bool legacy = qp_op_is_legacy(op, op->in[1]);
+	/* For int8, the reference kernels heed a zero point only here. */
+	const bool has_zero = legacy || (layer->kernel == QP_FULLY_CONNECTED && scales == 1 &&
+	                                 input->type == QPLUG_INT8 && op->in[1]->zero_point);
 	const float output = op->out[0]->scale;
 	struct qp_rescale *rescales = qp_op_table(op, (int64_t)channels, sizeof(*rescales));
 
-	if (!rescales || (legacy && !qp_op_quantized(op, op->in[1], QPLUG_INT8)))
+	if (!rescales || (has_zero && !qp_op_quantized(op, op->in[1], QPLUG_INT8)))
 		return false;
 	if (scales != 1 && (scales != channels || weights->quantized_axis != axis))
 		return qp_refuse(op,
@@ -110,7 +113,7 @@ static bool read_rescales(struct qp_op *op, struct qp_layer *layer, const struct
 
 		if (!(scale >= 0 && isfinite(scale)))
 			return qp_refuse(op, "the weights have the scale %g", (double)scale);
-		if (!legacy && qp_vector_integer(weights->zero_points, c, 8) != 0)
+		if (!has_zero && qp_vector_integer(weights->zero_points, c, 8) != 0)
 			return qp_refuse(op, "the weights have a zero point other than 0; quantize "
 			                     "them symmetrically");
 		rescales[c] = layer->kernel == QP_FULLY_CONNECTED && scales == 1
