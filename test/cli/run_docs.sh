@@ -4,6 +4,7 @@
 source "${srcdir:?}/test/cli/run_common.sh"
 need_feature PICTURES
 
-cp "$builddir"/plugin/models/fashion{,_staged}.so "$srcdir"/plugin/models/pictures/* .
+cp "$srcdir"/plugin/models/{fashion_small.tflite,fashion.labels,pictures/*} .
+cp "$builddir/plugin/models/fashion.so" .
 expect_sessions "$srcdir/docs/running.md"
 expect_sessions "$srcdir/docs/pictures.md"
