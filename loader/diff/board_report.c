@@ -87,7 +87,7 @@ static struct qp_phrase say_source(const struct board_report *report)
 	                      : "It reads only state, so the fault lies in what was stored there.");
 }
 
-/* Most of a tensor cannot be wrong while the model's last one is right. */
+/* Most of a tensor is seldom wrong while the model's last one is right. */
 static bool looks_overwritten(const struct board_report *report)
 {
 	const struct qp_tensor_outcome *last = outcome_of(report, report->board->nodes->count - 1);
@@ -139,12 +139,11 @@ static void print_difference(const struct board_report *report)
 	fprintf(out, ".\n  First at %s.\n", say_mismatch(report, &outcome->first).text);
 	if (size_of(&outcome->largest) != size_of(&outcome->first))
 		fprintf(out, "  Largest at %s.\n", say_mismatch(report, &outcome->largest).text);
+	fprintf(out, "%s\n", say_source(report).text);
 	if (looks_overwritten(report))
-		fputs("The model's last tensor is the same, so this one was probably overwritten "
-		      "before it was saved.\n",
+		fputs("But the model's last tensor is the same, so this one may have been "
+		      "overwritten before it was saved.\n",
 		      out);
-	else
-		fprintf(out, "%s\n", say_source(report).text);
 	if (outcome->by_128 == outcome->compared)
 		fputs("Every value is off by 128, as when int8 and uint8 are mixed up.\n", out);
 	if (*arithmetic.text)
@@ -158,7 +157,7 @@ static void print_skipped(const struct board_report *report)
 
 	fprintf(report->out, "Not compared, since they are %s: ",
 	        board->nodes->has_edges
-	                ? "constants, or tensors that the plugin does not keep"
+	                ? "constants, state, or tensors that the plugin does not keep"
 	                : "constants, inputs or reshapes, which a plugin this old does not list");
 	for (int index = 0; index < QPLUG_MAX_MODEL_TENSORS && shown < MAX_SKIPPED_SHOWN; index++)
 		if (board->skipped[index])
@@ -172,34 +171,35 @@ static void write_text(const struct board_report *report)
 {
 	const struct qplug_board *board = report->board;
 	FILE *out = report->out;
+	const bool differs = report->first != QP_NO_NODE;
 	size_t visible = 0;
 	bool rounded = false, only_last = false;
 
-	if (report->outcome)
+	if (differs)
 		fprintf(out, "%8s %6s  %-18s %10s %10s  %s\n", "operator", "tensor", "kind",
 		        "values", "differ", "by at most");
 	for (size_t n = 0; n < board->nodes->count; n++) {
 		const struct qp_node *node = &report->nodes[n];
-		const struct qp_tensor_outcome *outcome = outcome_of(report, n);
+		const struct qp_tensor_outcome *outcome = &board->tensors[n].outcomes[QP_OWN];
 
 		visible += qp_node_is_visible(node) && node->index >= 0;
 		rounded |= board->tensors[n].file.printed.precision.digits > 0;
 		only_last |=
 			qp_holds_last_sample(board, &board->tensors[n].file) && board->samples > 1;
-		if (report->outcome && outcome->compared)
+		if (differs && outcome->compared)
 			fprintf(out, "%8s %6d  %-18.18s %10" PRIu64 " %10" PRIu64 "  %10.4g\n",
 			        qp_say_index(node->operator_index).text, node->index,
 			        qp_say_kind(node).text, outcome->compared, outcome->differing,
 			        size_of(&outcome->largest));
 	}
-	fprintf(out, "%sCompared %zu of the model's %s, on %s.\n", report->outcome ? "\n" : "",
+	fprintf(out, "%sCompared %zu of the model's %s, on %s.\n", differs ? "\n" : "",
 	        board->file_count, qp_say_count(visible, "tensor").text,
 	        qp_say_count(board->samples, "sample").text);
 	if (only_last)
 		fputs("A file with one sample was taken for the last.\n", out);
 	if (board->skipped_count)
 		print_skipped(report);
-	if (report->outcome)
+	if (differs)
 		print_difference(report);
 	else
 		fprintf(out, "Those that were compared are the same%s.\n",
@@ -255,8 +255,8 @@ static bool write_json(const struct board_report *report)
 			written = qp_write_json_line(report->out, tensor_json(report, n),
 			                             FLT_DECIMAL_DIG);
 
-	json_t *line = report->outcome ? tensor_json(report, report->first)
-	                               : json_pack("{sn sn}", "operator", "tensor");
+	json_t *line = report->first != QP_NO_NODE ? tensor_json(report, report->first)
+	                                           : json_pack("{sn sn}", "operator", "tensor");
 	json_t *skipped = json_array();
 
 	for (int index = 0; index < QPLUG_MAX_MODEL_TENSORS; index++)

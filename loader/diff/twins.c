@@ -83,6 +83,7 @@ static void add_pair(struct qplug_diff *diff, const struct qp_diff_layer *const 
 		pair.results[role] = &diff->layers[role].nodes.list[layers[role]->result];
 		if (!qp_node_is_visible(pair.results[role]))
 			return;
+		pair.follows_unpaired |= reads_unpaired(diff, role, pair.heads[role]);
 	}
 	for (int role = 0; role < 2; role++)
 		diff->pair_of_node[role][layers[role]->result] = diff->pair_count;
@@ -110,10 +111,6 @@ static bool list_pairs(struct qplug_diff *diff)
 			add_pair(diff,
 			         (const struct qp_diff_layer *[]){
 					 &diff->layers[QP_REFERENCE].list[layer->partner], layer });
-	for (struct qp_layer_pair *pair = diff->pairs; pair < diff->pairs + diff->pair_count;
-	     pair++)
-		pair->follows_unpaired = reads_unpaired(diff, 0, pair->heads[0]) ||
-		                         reads_unpaired(diff, 1, pair->heads[1]);
 	return true;
 }
 

@@ -26,6 +26,11 @@ expect_json '.costliest[0] | .tensor == 60 and .saturated > 0.1'
 # The next layer's bias was made for the old scale, so it is wrong too.
 expect_json '.costliest[1] | .tensor == 61 and (.bias_misfit - 16 | fabs) < 0.01'
 
+lstm=("$models/integer/lstm.tflite" "$models/integer/expected/lstm.in.bin")
+qplug pack "${lstm[0]}" --stages -o lstm.so
+qplug run lstm.so "${lstm[1]}" --dump recurrent -o /dev/null
+expect_status 0 qplug diff lstm.so "${lstm[1]}" --against recurrent
+
 qplug run int8.so "${pictures[0]}" --dump dump
 expect_status 0 qplug diff int8.so "${pictures[0]}" --against dump
 change_byte dump/*_tensor71.npy -1

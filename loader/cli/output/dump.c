@@ -12,7 +12,7 @@
 struct qp_dump {
 	const struct qplug_model_info *info;
 	const char *new_folder;        /* NULL if it was there before */
-	struct qp_tensor_file **files; /* stage by stage */
+	struct qp_tensor_file **files; /* stage by stage; NULL for a repeat */
 	size_t file_count;
 	size_t next_file;
 	int status;
@@ -51,6 +51,15 @@ static void allow_many_files(void)
 	}
 }
 
+/* An LSTM's stage lists its result once for each time step. */
+static bool is_repeated(const struct qplug_stage *stage, size_t tensor)
+{
+	for (size_t earlier = 0; stage->tensors[tensor].index >= 0 && earlier < tensor; earlier++)
+		if (stage->tensors[earlier].index == stage->tensors[tensor].index)
+			return true;
+	return false;
+}
+
 static bool open_files(struct qp_dump *dump, const char *folder)
 {
 	size_t total = 0;
@@ -64,6 +73,11 @@ static bool open_files(struct qp_dump *dump, const char *folder)
 		const struct qplug_stage *stage = &dump->info->stages[s];
 
 		for (size_t t = 0; t < stage->tensor_count; t++) {
+			if (is_repeated(stage, t)) {
+				dump->file_count++;
+				continue;
+			}
+
 			char *path = name_file(folder, stage, s, t);
 			struct qplug_tensor tensor = stage->tensors[t].tensor;
 

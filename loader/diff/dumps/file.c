@@ -29,7 +29,7 @@ static bool read_at(const char *path, off_t offset, void *data, size_t bytes,
 /* The caller frees it. */
 static char *read_whole(const char *path, size_t bytes, struct qplug_error *problem)
 {
-	char *data = bytes <= QP_MAX_PRINTED_BYTES ? malloc(bytes) : NULL;
+	char *data = bytes <= QP_MAX_PRINTED_BYTES ? calloc(bytes, 1) : NULL;
 
 	if (bytes > QP_MAX_PRINTED_BYTES)
 		qp_refuse(problem,
@@ -87,10 +87,11 @@ static bool convert_array(struct qp_dump_file *file, struct qplug_array *array,
 	array->data = whole + file->offset;
 	file->values = calloc(file->samples, like->bytes);
 
-	bool good = file->values ? !qplug_array_convert(array, like, file->values, NULL, problem)
-	                         : qp_lacks_memory(problem);
+	bool good = file->values && !qplug_array_convert(array, like, file->values, NULL, problem);
 
 	free(whole);
+	if (!file->values)
+		return qp_lacks_memory(problem);
 	for (size_t i = 0; good && like->bytes > file->tensor->bytes && i < count; i++) {
 		const int64_t value = qplug_integer_load(like->type, file->values, i);
 
@@ -241,7 +242,7 @@ static bool looks_printed(const uint8_t *head, size_t bytes)
 	                   !memcmp(head, QP_UTF8_MARK, 2)))
 		return true;
 	for (size_t i = 0; i < bytes; i++)
-		if (head[i] > '~' || (head[i] < ' ' && !memchr("\t\n\r\033", head[i], 4)))
+		if (head[i] > '~' || (head[i] < ' ' && !(head[i] && strchr("\t\n\r\033", head[i]))))
 			return false;
 	return true;
 }

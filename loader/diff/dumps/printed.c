@@ -115,9 +115,11 @@ static bool survey_text(const char *text, size_t first_line, struct survey *surv
 			line.most_digits = MAX(line.most_digits, word.digits);
 		}
 		if (!(line.kinds & NO_NUMBER)) {
-			if (interrupted)
-				return refuse_word(problem, &stray,
-				                   "is not a number, and lies among the values");
+			if (interrupted) {
+				refuse_word(problem, &stray,
+				            "is not a number, and lies among the values");
+				return false;
+			}
 			add_line(survey, &line);
 		} else if (!interrupted) {
 			stray = word;
@@ -127,9 +129,11 @@ static bool survey_text(const char *text, size_t first_line, struct survey *surv
 	}
 	if (survey->count)
 		return true;
-	return stray.text ? refuse_word(problem, &stray,
-	                                "is not a number, and no line has only numbers")
-	                  : qp_refuse(problem, "it holds no numbers");
+	if (stray.text)
+		refuse_word(problem, &stray, "is not a number, and no line has only numbers");
+	else
+		qp_refuse(problem, "it holds no numbers");
+	return false;
 }
 
 static enum qp_base base_shown(const struct survey *survey, enum qplug_type type)

@@ -5,7 +5,7 @@
 #include "loader/media/problem.h"
 
 enum qp_base {
-	QP_BASE_UNKNOWN,
+	QP_BASE_UNKNOWN = 0,
 	QP_BASE_DECIMAL = 10,
 	QP_BASE_HEX = 16,
 };

@@ -96,22 +96,39 @@ static inline void qp_stage_column_sums(const struct qp_matrix *p, const void *m
 	}
 }
 
+/* Channels side by side, so that weights are read in order and the compiler can use vectors. */
+#define QP_PRODUCT_WIDTH 16
+
 /* The column sums take the input's zero point out of the product. */
+__attribute__((always_inline)) static inline void
+qp_stage_product_part(const struct qp_product *p, const int8_t *in, const int8_t *weights,
+                      const int32_t *columns, int32_t first, int32_t width, int8_t *out)
+{
+	uint32_t sums[QP_PRODUCT_WIDTH];
+
+	for (int32_t c = 0; c < width; c++)
+		sums[c] = (uint32_t)-p->in_zero * (uint32_t)columns[first + c];
+	for (int32_t k = 0; k < p->depth; k++, weights += p->requantization.channels)
+		for (int32_t c = 0; c < width; c++)
+			sums[c] += (uint32_t)(in[k] * weights[first + c]);
+	for (int32_t c = 0; c < width; c++)
+		out[first + c] = qp_stage_finish(&p->requantization, (int32_t)sums[c], first + c);
+}
+
 static inline void qp_stage_product(const struct qp_product *p, const void *input,
                                     const void *matrix, const void *column_sums, void *output)
 {
-	const int32_t channels = p->requantization.channels, *columns = column_sums;
-	const int8_t *in = input, *weights = matrix;
+	const int32_t channels = p->requantization.channels, rest = channels % QP_PRODUCT_WIDTH;
+	const int8_t *in = input;
 	int8_t *out = output;
 
-	for (int32_t row = 0; row < p->requantization.rows; row++, in += p->depth) {
-		for (int32_t c = 0; c < channels; c++) {
-			int32_t sum = (int32_t)((uint32_t)-p->in_zero * (uint32_t)columns[c]);
-
-			for (int32_t k = 0; k < p->depth; k++)
-				sum = qp_wrapping_add(sum, in[k] * weights[k * channels + c]);
-			*out++ = qp_stage_finish(&p->requantization, sum, c);
-		}
+	for (int32_t row = 0; row < p->requantization.rows;
+	     row++, in += p->depth, out += channels) {
+		for (int32_t c = 0; c < channels - rest; c += QP_PRODUCT_WIDTH)
+			qp_stage_product_part(p, in, matrix, column_sums, c, QP_PRODUCT_WIDTH, out);
+		if (rest)
+			qp_stage_product_part(p, in, matrix, column_sums, channels - rest, rest,
+			                      out);
 	}
 }
 
