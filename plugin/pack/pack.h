@@ -21,19 +21,11 @@ struct qp_graph;
 #define QP_OLDER_ARITHMETIC "tflm-2026-09"
 #define QP_NEWER_ARITHMETIC "tflm-2026-10"
 
-/*
- * Returns NULL after adding every blocker to `problems`. The lines do not start with the file's
- * name. The empty signature stands for the first subgraph. The texts in `packing` must outlast the
- * graph.
- */
-struct qp_graph *qp_graph_open(const char *path, struct qplug_packing packing,
-                               struct qp_problems *problems);
 /* What to tell the user of a model with several signatures, or NULL. */
 const char *qp_graph_signature_note(const struct qp_graph *graph);
 void qp_graph_close(struct qp_graph *graph);
 
-/* A model as it was when its file was read: a .tflite, or the array in C source. Starts as { 0 }.
- */
+/* A model as it was read: a .tflite file, or the array in C source. Starts as { 0 }. */
 struct qp_model_file {
 	const char *path;
 	/* The file's, without its suffix. */
@@ -45,9 +37,15 @@ struct qp_model_file {
 
 /* The path may be a pipe's, and must outlast the file. Release it even if this fails. */
 bool qp_model_file_read(const char *path, struct qp_model_file *file, struct qp_problems *problems);
-/* As qp_graph_open(). The graph does not need the file afterwards. */
+/*
+ * Returns NULL after adding every blocker to `problems`. The lines do not start with the file's
+ * name. The empty signature stands for the first subgraph. The texts in `packing` must outlast the
+ * graph, and the file need not.
+ */
 struct qp_graph *qp_model_file_graph(const struct qp_model_file *file, struct qplug_packing packing,
                                      struct qp_problems *problems);
+/* The same for a .tflite model in memory, with no options. */
+struct qp_graph *qp_graph_read(const void *bytes, size_t size, struct qp_problems *problems);
 void qp_model_file_release(struct qp_model_file *file);
 
 /* One sample: all the model's inputs back to back, in order, and its outputs likewise. */
@@ -111,8 +109,8 @@ struct qp_packed {
 };
 
 /*
- * For a program with one thread: while compilers run, it holds back SIGINT, SIGTERM and SIGHUP, and
- * lets one through only after it has stopped them and removed their files.
+ * For a program with one thread: while compilers run, it holds back the signals that end a process,
+ * and lets one through only after it has stopped them and removed their files.
  */
 bool qp_pack(const struct qp_graph *graph, const struct qp_pack_options *options,
              struct qp_packed *packed, struct qp_problems *problems);
@@ -161,8 +159,8 @@ struct qp_summary {
 	/* The names of all signatures, and of the one that is described, which may be NULL. */
 	const char *const *signatures, *signature;
 	int signature_count;
-	/* The rest but `problems` holds only for a model that packs. Whose results its operators
-	 * give: */
+
+	/* Only a model that packs has what follows, up to `problems`. Whose results it gives: */
 	const char *references[4];
 	int reference_count;
 	/* Whether LiteRT would quantize the activations of some float layers, as qplug does not. */

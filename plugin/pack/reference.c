@@ -1,6 +1,5 @@
 /* Samples to check a plugin with, and the plain kernels' results for them. */
 #include <internal/sha256.h>
-#include <qplug/abi.h>
 #include <string.h>
 
 #include "plugin/pack/graph/graph.h"
@@ -10,6 +9,8 @@
 #define MAX_STREAMED_SAMPLES 512
 #define MIN_SAMPLES 4
 #define WORK_BUDGET 5e8
+/* Not the known answer's. */
+#define NOISE_SEED 2
 
 static bool same_ports(const struct qplug_tensor *tensors, size_t count,
                        const struct qp_graph *graph, const struct qp_port *ports, int port_count)
@@ -46,40 +47,26 @@ static void add_odd_values(void *reals, int32_t count)
 		qp_store_i32(reals, (int32_t)((int64_t)count * i / kinds), (int32_t)bits[i]);
 }
 
-/*
- * The last samples, by how many follow them. All others are seeded noise, and come first because
- * these may leave a float state NaN for good.
- */
-enum {
-	ODD_SAMPLE,
-	HIGHEST_SAMPLE,
-	LOWEST_SAMPLE
-};
-
-static void make_sample(const struct qp_graph *graph, size_t later, uint32_t *state, uint8_t *next)
+/* The last three samples. Noise comes first because these may leave a float state NaN for good. */
+static void add_hard_samples(const struct qp_graph *graph, struct qp_reference *reference)
 {
-	struct qp_arena memory = { 0 };
+	const size_t bytes = reference->input_bytes;
+	uint8_t *next = reference->inputs + (reference->count - 3) * bytes;
 
 	for (int i = 0; i < graph->input_count; i++) {
 		const struct qp_tensor *tensor = &graph->tensors[graph->inputs[i].tensor];
-		void *aligned = qp_allocate(&memory, tensor->bytes, 1);
 
-		if (later == HIGHEST_SAMPLE || later == LOWEST_SAMPLE)
-			fill_with_extreme(tensor, later == HIGHEST_SAMPLE, aligned);
-		else
-			qplug_known_input(state, qplug_type_is_float(tensor->type), aligned,
-			                  tensor->bytes);
-		if (later == ODD_SAMPLE && qplug_type_is_float(tensor->type))
-			add_odd_values(aligned, qp_tensor_elements(tensor));
-		next = mempcpy(next, aligned, tensor->bytes);
+		fill_with_extreme(tensor, false, next);
+		fill_with_extreme(tensor, true, next + bytes);
+		if (qplug_type_is_float(tensor->type))
+			add_odd_values(next + 2 * bytes, qp_tensor_elements(tensor));
+		next += tensor->bytes;
 	}
-	qp_arena_free(&memory);
 }
 
 static void evaluate(struct qp_reference *reference, const struct qp_graph *graph)
 {
 	const double work = qp_graph_work(graph);
-	uint32_t state = 2;
 
 	reference->count = graph->warm_up_samples ? MAX_STREAMED_SAMPLES : MAX_SAMPLES;
 	while (reference->count > MIN_SAMPLES && work * (double)reference->count > WORK_BUDGET)
@@ -90,9 +77,8 @@ static void evaluate(struct qp_reference *reference, const struct qp_graph *grap
 		qp_allocate(&reference->memory, reference->count, reference->input_bytes);
 	reference->outputs =
 		qp_allocate(&reference->memory, reference->count, reference->output_bytes);
-	for (size_t sample = 0; sample < reference->count; sample++)
-		make_sample(graph, reference->count - 1 - sample, &state,
-		            reference->inputs + sample * reference->input_bytes);
+	qp_graph_noise(graph, NOISE_SEED, reference->count, reference->inputs);
+	add_hard_samples(graph, reference);
 	qp_graph_evaluate_stream(graph, reference->count, reference->inputs, reference->outputs);
 }
 

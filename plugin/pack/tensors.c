@@ -3,6 +3,7 @@
 
 #include "plugin/pack/by_sample.h"
 #include "plugin/pack/ops/lower.h"
+#include "plugin/pack/support/model_limits.h"
 #include "plugin/pack/tflite/scheme.h"
 
 static json_t *text_json(const char *text)
@@ -120,14 +121,36 @@ static json_t *whole_json(const struct qp_tflite *model, struct qp_graph *graph)
 	                 "by_sample", packs && qp_batches_by_sample(model, graph));
 }
 
+static size_t count_numbers(const struct qp_tensor_details *details)
+{
+	return details->shape_signature.count + details->scales.count + details->zero_points.count;
+}
+
+/* Tensors may share their lists, so the file's size does not bound the listing's. */
+static bool can_list(const struct qp_tflite *model, bool whole, struct qp_problems *problems)
+{
+	size_t numbers = 0;
+
+	for (int i = 0; whole && i < model->tensor_count; i++)
+		numbers += count_numbers(&model->details[i]);
+	for (int i = 0; i < model->input_count; i++)
+		numbers += count_numbers(&model->details[model->inputs[i].tensor]);
+	for (int i = 0; i < model->output_count; i++)
+		numbers += count_numbers(&model->details[model->outputs[i].tensor]);
+	return numbers <= QP_MAX_PRECOMPUTED || qp_problem(problems,
+	                                                   "the model has %zu scales, zero points "
+	                                                   "and sizes to list, and the limit is %d",
+	                                                   numbers, QP_MAX_PRECOMPUTED);
+}
+
 json_t *qp_tensors_json(const char *path, struct qplug_packing packing, bool whole,
                         struct qp_problems *problems)
 {
 	struct qp_graph graph = { 0 };
 	const struct qp_tflite *model = qp_tflite_open(path, packing, &graph.memory, problems);
-	json_t *json = model ? outline_json(model) : NULL;
+	json_t *json = model && can_list(model, whole, problems) ? outline_json(model) : NULL;
 
-	if (model && whole)
+	if (json && whole)
 		json_object_update_new(json, whole_json(model, &graph));
 	qp_arena_free(&graph.memory);
 	return json;

@@ -10,28 +10,16 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void parse(const uint8_t *data, size_t size, size_t classes)
+static void parse(const uint8_t *data, size_t size, uint32_t classes, bool for_detector)
 {
+	const struct qp_label_file file = { "fuzz", (const char *)data, size };
+	const struct qplug_detector detector = { .class_count = classes };
 	struct qp_problems notes = { 0 }, problems = { 0 };
-	struct qplug_tensor output = { 0 };
+	struct qplug_tensor output = { .detector = for_detector ? &detector : NULL };
 	const bool read =
-		qp_labels_parse((struct qp_label_file){ "fuzz", (const char *)data, size }, classes,
-	                        &output, &notes.memory, &notes, &problems);
-
-	if (read ? !output.labels[classes - 1] || problems.count : problems.count != 1)
-		__builtin_trap();
-	qp_problems_release(&notes);
-	qp_problems_release(&problems);
-}
-
-static void parse_for_detector(const uint8_t *data, size_t size, uint32_t classes)
-{
-	struct qp_problems notes = { 0 }, problems = { 0 };
-	struct qplug_tensor output = { .detector =
-		                               &(struct qplug_detector){ .class_count = classes } };
-	const bool read =
-		qp_object_labels_parse((struct qp_label_file){ "fuzz", (const char *)data, size },
-	                               &output, &notes.memory, &notes, &problems);
+		for_detector
+			? qp_object_labels_parse(file, &output, &notes.memory, &notes, &problems)
+			: qp_labels_parse(file, classes, &output, &notes.memory, &notes, &problems);
 
 	if (read ? !output.labels[classes - 1] || problems.count : problems.count != 1)
 		__builtin_trap();
@@ -64,7 +52,9 @@ static void embed(const uint8_t *data, size_t size, int metadata_count)
 	struct qplug_tensor output = { "scores", .rank = 1, .shape = { 2 }, .elements = 2 };
 	struct qplug_model_info info = { 0 };
 
-	qp_outputs_describe(&info, &output, &source);
+	/* Nothing that a model carries may get it refused. */
+	if (!qp_outputs_describe(&info, &output, &source))
+		__builtin_trap();
 	qp_picture_describe(&info, &source);
 	if (!info.picture == !info.no_picture)
 		__builtin_trap();
@@ -73,9 +63,9 @@ static void embed(const uint8_t *data, size_t size, int metadata_count)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	for (size_t classes = 1; classes <= MAX_CLASSES; classes++)
-		parse(data, size, classes);
-	parse_for_detector(data, size, 2);
+	for (uint32_t classes = 1; classes <= MAX_CLASSES; classes++)
+		parse(data, size, classes, false);
+	parse(data, size, 2, true);
 	embed(data, size, 0);
 	embed(data, size, 1);
 	return 0;

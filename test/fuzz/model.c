@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "plugin/pack/graph/graph.h"
-#include "plugin/pack/ops/lower.h"
 #include "plugin/pack/support/model_bytes.h"
 
 /* Larger models would only make each try slow. */

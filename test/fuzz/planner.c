@@ -3,7 +3,6 @@
  * kernels must run it inside their buffers and as the plain ones do.
  */
 #include "plugin/pack/fused/fused.h"
-#include "plugin/pack/ops/lower.h"
 #include "plugin/pack/staged/staged.h"
 #include "test/kernels/differ.h"
 

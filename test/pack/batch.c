@@ -6,6 +6,7 @@
 #include "plugin/kernels/runtime/step.h"
 #include "plugin/pack/passes/passes.h"
 #include "test/kernels/differ.h"
+#include "test/kernels/packed.h"
 #include "test/kernels/random_graph.h"
 
 #define SEEDS 1500
@@ -75,25 +76,12 @@ static struct qp_graph *graph_that_gains(void)
 
 Test(batch, a_plugin_takes_any_number_of_samples)
 {
-	const struct qp_pack_options options = {
-		.name = "seeded", .compiler = "cc", .abi = 6, .jobs = 2
-	};
 	struct qp_graph *graph = graph_that_gains();
 	const struct samples s = samples_of(graph, MOST_SAMPLES, &(uint64_t){ 1 });
-	struct qp_problems problems = { 0 };
-	struct qp_packed packed = { 0 };
-	struct qplug_file *file;
-	struct qplug_model *model;
+	struct qplug_model *model = pack_and_load(graph, false, NULL);
 	struct qplug_error error;
 
-	graph->file = (const uint8_t *)"";
-	graph->file_bytes = 1;
-	if (!qp_pack(graph, &options, &packed, &problems))
-		cr_assert_fail("%s", problems.lines[0]);
-	cr_assert(!qplug_file_from_memory("seeded.so", packed.data, packed.bytes, &file, &error) &&
-	                  !qplug_model_load(file, NULL, &model, &error) &&
-	                  !qplug_model_check(model, &error),
-	          "%s", error.message);
+	cr_assert(!qplug_model_check(model, &error), "%s", error.message);
 	cr_assert(strstr(qplug_model_info(model)->manifest, "\"batch\":16"));
 	for (size_t count = 1; count <= MOST_SAMPLES; count++) {
 		const struct qplug_buffer in = { s.in, count * s.in_bytes };
@@ -105,7 +93,5 @@ Test(batch, a_plugin_takes_any_number_of_samples)
 		          "%zu samples", count);
 	}
 	qplug_model_close(model);
-	qplug_file_close(file);
-	qp_packed_release(&packed);
 	qp_graph_close(graph);
 }

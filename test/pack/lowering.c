@@ -1,9 +1,10 @@
 /* Whole models: files, ports, open shapes, and what is reported together. */
 #include <criterion/criterion.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "plugin/pack/graph/graph.h"
-#include "plugin/pack/ops/lower.h"
 #include "plugin/pack/support/model_limits.h"
 #include "test/pack/operator_examples.h"
 
@@ -383,6 +384,26 @@ Test(lowering, counts_constant_indices_each_time_that_it_checks_them)
 	const struct test_model model = MODEL(LIST(0), LIST(6));
 
 	expect_blockers(&model, "operator 3 (GATHER): folding constants");
+}
+
+Test(lowering, counts_scales_each_time_that_it_lists_them)
+{
+	enum {
+		MANY = 4100
+	};
+	const struct list zeros = { MANY, qp_allocate(&memory, MANY, sizeof(double)) };
+	const struct test_tensor tensors[] = { SHAPED((1), .scales = zeros) };
+	const struct test_model model = { tensors, NULL, COUNT(tensors), 0, LIST(0), zeros };
+	const struct bytes file = build_model(&model, &memory);
+	const int fd = memfd_create("model", 0);
+	struct qp_problems problems = { 0 };
+
+	cr_assert_eq(write(fd, file.data, file.size), (ssize_t)file.size);
+	cr_assert_null(qp_tensors_json(qp_format(&memory, "/proc/self/fd/%d", fd), model.packing,
+	                               false, &problems));
+	cr_expect(strstr(problems.lines[0], "the limit is 16777216"), "%s", problems.lines[0]);
+	qp_problems_release(&problems);
+	close(fd);
 }
 
 static void expect_unreadable(const void *bytes, size_t size, const char *words)

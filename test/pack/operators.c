@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "plugin/pack/graph/graph.h"
-#include "plugin/pack/ops/lower.h"
 #include "plugin/pack/ops/table.h"
 #include "plugin/pack/support/files.h"
 #include "test/pack/operator_examples.h"

@@ -3,7 +3,7 @@
 
 #include "plugin/pack/program/scratch.h"
 
-TestSuite(arena, .timeout = 60);
+TestSuite(scratch, .timeout = 60);
 
 Test(scratch, buffers_in_use_together_never_overlap)
 {

@@ -32,18 +32,22 @@ static bool run(const struct qp_graph *graph)
 int main(int argc, char **argv)
 {
 	struct qp_problems problems = { 0 };
+	struct qp_model_file file = { 0 };
 
 	if (argc != 2 && argc != 3) {
 		fputs("usage: evaluate MODEL.tflite [ARITHMETIC] <INPUTS >OUTPUTS\n", stderr);
 		return 2;
 	}
-	struct qp_graph *graph =
-		qp_graph_open(argv[1], (struct qplug_packing){ .arithmetic = argv[2] }, &problems);
+	const struct qplug_packing packing = { .arithmetic = argv[2] };
+	struct qp_graph *graph = qp_model_file_read(argv[1], &file, &problems)
+	                                 ? qp_model_file_graph(&file, packing, &problems)
+	                                 : NULL;
 	int status = graph && run(graph) ? EXIT_SUCCESS : EXIT_FAILURE;
 
 	for (int i = 0; i < problems.count; i++)
 		fprintf(stderr, "%s: %s\n", argv[1], problems.lines[i]);
 	qp_problems_release(&problems);
 	qp_graph_close(graph);
+	qp_model_file_release(&file);
 	return status;
 }

@@ -1,4 +1,5 @@
 /* Runs a graph with the plain kernels. */
+#include <qplug/abi.h>
 #include <string.h>
 
 #include "plugin/pack/graph/graph.h"
@@ -89,4 +90,18 @@ void qp_graph_evaluate_stream(const struct qp_graph *graph, size_t count, const 
 void qp_graph_evaluate(const struct qp_graph *graph, const void *inputs, void *outputs)
 {
 	qp_graph_evaluate_stream(graph, 1, inputs, outputs);
+}
+
+void qp_graph_noise(const struct qp_graph *graph, uint32_t seed, size_t count, void *samples)
+{
+	for (size_t i = 0; i < count * (size_t)graph->input_count; i++) {
+		const struct qp_tensor *tensor =
+			&graph->tensors[graph->inputs[i % (size_t)graph->input_count].tensor];
+		struct qp_arena memory = { 0 };
+		void *aligned = qp_allocate(&memory, tensor->bytes, 1);
+
+		qplug_known_input(&seed, qplug_type_is_float(tensor->type), aligned, tensor->bytes);
+		samples = mempcpy(samples, aligned, tensor->bytes);
+		qp_arena_free(&memory);
+	}
 }

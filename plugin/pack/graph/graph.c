@@ -25,8 +25,7 @@ bool qp_tensor_resize(struct qp_tensor *tensor, int rank, const int64_t *sizes)
 	int64_t bytes = (int64_t)qplug_type_bytes(tensor->type);
 	bool empty = false;
 
-	/* The other sizes of an empty tensor obey the limit too, so that no product of them
-	 * overflows. */
+	/* An empty tensor's other sizes obey the limit too, so no product of them overflows. */
 	for (int axis = 0; axis < rank; axis++) {
 		if (sizes[axis] < 0 || sizes[axis] > QP_MAX_MODEL_TENSOR_BYTES ||
 		    bytes * sizes[axis] > QP_MAX_MODEL_TENSOR_BYTES)

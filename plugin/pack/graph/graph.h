@@ -97,6 +97,9 @@ const char *qp_shape_text(struct qp_arena *memory, const struct qp_tensor *tenso
 double qp_layer_work(const struct qp_graph *graph, const struct qp_layer *layer);
 double qp_graph_work(const struct qp_graph *graph);
 
+/* Fills samples, back to back, with the inputs of a known answer that has this seed. */
+void qp_graph_noise(const struct qp_graph *graph, uint32_t seed, size_t count, void *samples);
+
 /* The warm-up of a state that feeds on itself, which fades but never becomes exact. */
 #define QP_RECURRENT_WARM_UP 100
 /* Works out `warm_up_samples`. */

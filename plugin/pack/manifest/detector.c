@@ -97,12 +97,11 @@ static struct qplug_detector find_ssd(const struct qp_graph *graph, int output)
 static const uint8_t *answer_to_noise(const struct qp_graph *graph, int output,
                                       struct qp_arena *memory)
 {
-	const struct qp_tensor *input = &graph->tensors[graph->inputs[0].tensor];
-	void *noise = qp_allocate(memory, input->bytes, 1);
+	void *noise = qp_allocate(memory, qp_graph_input_bytes(graph), 1);
 	uint8_t *answer = qp_allocate(memory, qp_graph_output_bytes(graph), 1);
 
-	qplug_known_input(&(uint32_t){ 1 }, qplug_type_is_float(input->type), noise, input->bytes);
-	qp_graph_evaluate_stream(graph, 1, noise, answer);
+	qp_graph_noise(graph, 1, 1, noise);
+	qp_graph_evaluate(graph, noise, answer);
 	for (int i = 0; i < output; i++)
 		answer += graph->tensors[graph->outputs[i].tensor].bytes;
 	return answer;

@@ -1,4 +1,4 @@
-/* The second half of op.h: shaping results, making tensors and emitting layers. */
+/* Shaping an operator's results, making its tensors and emitting its layers. */
 #include <string.h>
 
 #include "plugin/pack/graph/edit.h"

@@ -10,7 +10,4 @@
  */
 bool qp_lower(const struct qp_tflite *model, struct qp_graph *graph, struct qp_problems *problems);
 
-/* As qp_graph_open(), from a copy of these bytes. */
-struct qp_graph *qp_graph_read(const void *bytes, size_t size, struct qp_problems *problems);
-
 #endif

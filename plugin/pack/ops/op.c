@@ -1,4 +1,4 @@
-/* The first half of op.h: reading options, checking operands and refusing. */
+/* Reading an operator's options, checking its operands, and refusing it. */
 #include "plugin/pack/ops/op.h"
 
 #include <math.h>

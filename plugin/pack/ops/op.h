@@ -7,6 +7,7 @@
 
 #include <limits.h>
 
+#include "plugin/pack/ops/shapes.h"
 #include "plugin/pack/tflite/tflite.h"
 
 /* The most inputs that an operator has, unless it takes any number. */
@@ -75,15 +76,9 @@ struct qp_operator_kind {
 	bool custom;
 };
 
-struct qp_shape {
-	int rank;
-	int64_t size[QP_MAX_RANK];
-};
-
 __attribute__((format(printf, 2, 3))) void qp_record_refusal(struct qp_op *op, const char *format,
                                                              ...);
-/* Says what is wrong and, where that helps, what to do. A macro, so that checkers see it is false.
- */
+/* Says what is wrong and what to do. It is a macro so that checkers see that it is false. */
 #define qp_refuse(op, ...) (qp_record_refusal(op, __VA_ARGS__), false)
 bool qp_refuse_type(struct qp_op *op, const struct qp_tensor *tensor);
 
@@ -117,33 +112,16 @@ bool qp_op_rank(struct qp_op *op, const struct qp_tensor *tensor, int rank);
 bool qp_op_integers(struct qp_op *op, const struct qp_tensor *tensor, const char *role, int count);
 /* One element of such a constant, saturated. */
 int32_t qp_integer_at(const struct qp_tensor *tensor, int index);
-/* Checks an axis, and counts a negative one from the end. */
-bool qp_op_axis(struct qp_op *op, int32_t stored, int rank, int *axis);
-
-struct qp_shape qp_shape_of(const struct qp_tensor *tensor);
 /* The shape that a constant of up to QP_MAX_RANK integers spells. */
 struct qp_shape qp_shape_from(const struct qp_tensor *sizes);
-struct qp_shape qp_shape_without(struct qp_shape shape, int axis);
+/* Checks an axis, and counts a negative one from the end. */
+bool qp_op_axis(struct qp_op *op, int32_t stored, int rank, int *axis);
+/* Refuses past the limit on rank. */
 bool qp_shape_insert(struct qp_op *op, struct qp_shape *shape, int axis, int64_t size);
-bool qp_shapes_equal(struct qp_shape a, struct qp_shape b);
-/* These take a shape that some tensor has. */
-int32_t qp_shape_product(struct qp_shape shape, int from_axis, int to_axis);
-/* As kernels take it: with leading ones. */
-void qp_shape_pad(struct qp_shape shape, int32_t padded[QP_MAX_RANK]);
-struct qp_view qp_dense_view(struct qp_shape shape);
-/* How a dense tensor is read when it is broadcast: with the stride 0 along axes of size 1. */
-struct qp_view qp_broadcast_view(struct qp_shape shape);
-/* Widens `shape` to take `other` too, as NumPy does, or fails if they do not fit. */
-bool qp_shape_broadcast(struct qp_shape *shape, struct qp_shape other);
-struct qp_lanes qp_lanes_along(struct qp_shape shape, int axis);
-/* Of a tensor of rank 4. */
-struct qp_extent qp_extent_of(const struct qp_tensor *tensor);
 
-/* Checks the shape that the operator gives against the model's, and fills in what that left open.
- */
+/* Checks the operator's shape against the model's, and fills in what that left open. */
 bool qp_op_result(struct qp_op *op, struct qp_tensor *output, struct qp_shape shape);
-/* A tensor between two layers of the operator, with the quantization of `like`. NULL if too large.
- */
+/* A tensor between two of the operator's layers, quantized as `like`. NULL if too large. */
 struct qp_tensor *qp_op_temporary(struct qp_op *op, const struct qp_tensor *like,
                                   struct qp_shape shape);
 /* A constant that lowering makes, with the type and quantization of `like`. NULL if too large. */

@@ -1,4 +1,4 @@
-#include "plugin/pack/ops/op.h"
+#include "plugin/pack/ops/shapes.h"
 
 struct qp_shape qp_shape_of(const struct qp_tensor *tensor)
 {

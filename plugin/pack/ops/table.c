@@ -29,9 +29,11 @@ static const struct qp_operator_kind *const tables[] = {
 	qp_window_operators,
 };
 
+#define TABLE_COUNT (sizeof(tables) / sizeof(const struct qp_operator_kind *))
+
 const struct qp_operator_kind *qp_operator_at(int index)
 {
-	for (size_t i = 0; i < sizeof(tables) / sizeof(const struct qp_operator_kind *); i++)
+	for (size_t i = 0; i < TABLE_COUNT; i++)
 		for (const struct qp_operator_kind *kind = tables[i]; kind->name; kind++)
 			if (!index--)
 				return kind;
@@ -40,10 +42,9 @@ const struct qp_operator_kind *qp_operator_at(int index)
 
 const struct qp_operator_kind *qp_find_operator(const char *name, bool custom)
 {
-	const struct qp_operator_kind *kind;
-
-	for (int i = 0; (kind = qp_operator_at(i)); i++)
-		if (kind->custom == custom && strcmp(kind->name, name) == 0)
-			break;
-	return kind;
+	for (size_t i = 0; i < TABLE_COUNT; i++)
+		for (const struct qp_operator_kind *kind = tables[i]; kind->name; kind++)
+			if (kind->custom == custom && strcmp(kind->name, name) == 0)
+				return kind;
+	return NULL;
 }

@@ -25,7 +25,7 @@ struct array {
 };
 
 struct reader {
-	const char *text;
+	const char *text, *first_token;
 	struct qp_c_token token;
 	struct qp_problems *problems;
 };
@@ -51,8 +51,7 @@ static void advance(struct reader *reader)
 	reader->token = qp_c_token_at(reader->token.end);
 }
 
-/* Reads values with commas between them, or adjacent strings, up to the first token that is
- * neither. */
+/* Reads as far as there are values with commas between them, or adjacent strings. */
 static void read_run(struct reader *reader, struct array *array)
 {
 	uint8_t *next = array->data;
@@ -75,7 +74,7 @@ static void read_run(struct reader *reader, struct array *array)
 static bool check_end(const struct reader *reader, const struct array *array)
 {
 	const struct qp_c_token token = reader->token;
-	const bool is_bare = qp_c_token_at(reader->text).start == array->start;
+	const bool is_bare = reader->first_token == array->start;
 
 	if (token.kind == '}' || (token.kind == ';' && array->is_string) ||
 	    (token.kind == QP_C_END && is_bare))
@@ -182,7 +181,8 @@ static bool read_declaration(struct reader *reader, struct array *array)
 const uint8_t *qp_c_array_model(const char *text, size_t *bytes, struct qp_arena *memory,
                                 struct qp_problems *problems)
 {
-	struct reader reader = { text, qp_c_token_at(text), problems };
+	const struct qp_c_token first = qp_c_token_at(text);
+	struct reader reader = { text, first.start, first, problems };
 	struct array model = { 0 }, next = { .name = { 0, text, text } };
 	bool has_arrays = false;
 

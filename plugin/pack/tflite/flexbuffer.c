@@ -53,8 +53,7 @@ double qp_flexbuffer_number(struct qp_vector bytes, const char *key, double fall
 	const uint64_t root_width = load(bytes, bytes.count - 1, 1),
 		       root_type = load(bytes, bytes.count - 2, 1);
 	const uint64_t map = follow(bytes, bytes.count - 2 - root_width, root_width);
-	/* Before a map's values come its keys' place, their width and their count. After them,
-	 * types. */
+	/* A map is its keys' place, their width, their count, the values and their types. */
 	const uint64_t width = UINT64_C(1) << (root_type & 3),
 		       count = load(bytes, map - width, width);
 	const uint64_t key_width = load(bytes, map - 2 * width, width),

@@ -1,5 +1,4 @@
-/* What the files that read a model share. Damage is noted in the model's file, and reading goes on.
- */
+/* What a model's readers share. They note any damage in the model's file, and read on. */
 #ifndef QP_TFLITE_READER_H
 #define QP_TFLITE_READER_H
 
@@ -32,8 +31,7 @@ struct qp_reader {
 	struct qp_table root, signature, subgraph;
 	/* Where the tensors of the subgraph that is being read start among the model's. */
 	int first_tensor;
-	/* Of all constants that were expanded. Tensors may share a buffer, so no size bounds this.
-	 */
+	/* Of all expanded constants. They may share a buffer, so the file does not bound it. */
 	size_t expanded_bytes;
 };
 

@@ -102,8 +102,7 @@ static const char *read_shape(const struct qp_reader *r, struct qp_table table,
 	return NULL;
 }
 
-/* Gives a constant its values, dense and of the tensor's type. Returns the flaw, if there is one.
- */
+/* Gives a constant its values, dense and of the tensor's type. Returns any flaw. */
 static const char *read_values(struct qp_reader *r, struct qp_table sparsity, struct qp_vector data,
                                const struct storage *storage, struct qp_tensor *tensor)
 {

@@ -51,8 +51,7 @@ static bool check_plain_lstm(struct qp_op *op)
 	       qp_op_weights(op, op->in[INPUT_WEIGHTS], 2);
 }
 
-/* The biases of all four gates, as wide as the layer's sums. The hidden state's product has none.
- */
+/* All four gates' biases, as wide as the layer's sums. The hidden state's product has none. */
 static bool join_biases(struct qp_op *op, struct qp_conv *conv, bool present)
 {
 	const int32_t units = conv->window.out.channels / QP_GATE_COUNT;

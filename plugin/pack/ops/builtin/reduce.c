@@ -15,8 +15,7 @@ static struct qp_rescale divide_rescale(struct qp_rescale rescale, int32_t count
 		                    rescale.exponent - shift };
 }
 
-/* Gives the result its shape, and sets a bit in `reduced` for each listed axis of the padded shape.
- */
+/* Shapes the result, and sets a bit in `reduced` for each listed axis of the padded shape. */
 static bool start_reduction(struct qp_op *op, uint32_t *reduced)
 {
 	enum {

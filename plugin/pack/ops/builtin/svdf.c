@@ -76,8 +76,7 @@ static const struct qp_tensor *slide_memory(struct qp_op *op, const struct qp_te
 	return qp_op_store_state(op, MEMORY, memory) ? memory : NULL;
 }
 
-/* Each of the result's elements is the dot product of `depth` values of the memory and of weights.
- */
+/* Each element of the result is the dot product of `depth` remembered values and weights. */
 static struct qp_layer weigh_memory(const struct qp_tensor *memory, struct qp_shape result,
                                     int32_t depth)
 {
