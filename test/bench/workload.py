@@ -22,7 +22,7 @@ KINDS = {
     Operator.CUSTOM: "detector",
 }
 WEIGHTED = {Operator.CONV_2D, Operator.DEPTHWISE_CONV_2D, Operator.FULLY_CONNECTED}
-WEIGHTED_KINDS = {Type.INT16: "16x8", Type.UINT8: "uint8"}
+WEIGHTED_KINDS = {Type.INT16: "16x8", Type.UINT8: "uint8", Type.FLOAT32: "float"}
 
 
 @dataclass
@@ -50,11 +50,16 @@ class Workload:
                 found.add(WEIGHTED_KINDS.get(graph.tensors[operator.inputs[0]].type))
         return ", ".join(sorted(filter(None, found)))
 
+    @property
+    def is_float(self) -> bool:
+        return "float" in self.kind
+
     def noise(self) -> bytes:
         graph, random = self.model.subgraphs[0], np.random.default_rng(0)
+        size = 1 if self.is_float else 100
         names = {number: name.lower() for name, number in vars(Type).items()}
         values = (
-            random.uniform(-100, 100, tensor.shape).astype(np.float32)
+            random.uniform(-size, size, tensor.shape).astype(np.float32)
             if tensor.type == Type.FLOAT32
             else random.integers(0, 1 << 16, tensor.shape).astype(names[tensor.type])
             for tensor in (graph.tensors[index] for index in graph.inputs)

@@ -3,12 +3,17 @@
  * plain program so that it also runs under qemu.
  *
  *   compare [COUNT [FIRST_SEED]]
+ *   compare curves                  all 2^32 floats through each curve, in some minutes
  */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "test/kernels/curves.h"
 #include "test/kernels/differ.h"
 #include "test/kernels/random_graph.h"
+
+#define SAMPLED_FLOATS_APART 16381
 
 int main(int argc, char **argv)
 {
@@ -20,6 +25,10 @@ int main(int argc, char **argv)
 		if (path_is_built(isa))
 			printf("%s: %s\n", qplug_isa_name(isa),
 			       path_runs(isa) ? "compared" : "skipped, this CPU cannot run it");
+	if (argc > 1 && strcmp(argv[1], "curves") == 0)
+		return curves_differ(1);
+	if (curves_differ(SAMPLED_FLOATS_APART))
+		return 1;
 	for (unsigned long long seed = first; seed < first + count; seed++) {
 		uint64_t state = seed * 0x9e3779b97f4a7c15U;
 		struct qp_graph *model = random_graph(&state);

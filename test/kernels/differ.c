@@ -84,6 +84,12 @@ static uint8_t *address(const struct machine *machine, const struct qp_step *ste
 	return start + offset;
 }
 
+void run_kernel(enum qplug_isa isa, const char *kernel, const void *parameters,
+                const struct qp_operands *at)
+{
+	runners[isa](kernel, parameters, at);
+}
+
 static void run_step(const struct machine *machine, const struct qp_step *step, struct qp_call call)
 {
 	struct qp_operands at = { .weights = call.weights.data,
@@ -103,8 +109,8 @@ static void run_step(const struct machine *machine, const struct qp_step *step, 
 	/* Backwards, so that a part which writes past its share spoils the next. */
 	for (at.part = at.parts - 1; at.part >= 0; at.part--) {
 		if (call.border.rows)
-			runners[machine->isa]("qp_tuned_border", &call.border, &at);
-		runners[machine->isa](call.strategy->parameters->tag, call.parameters, &at);
+			run_kernel(machine->isa, "qp_tuned_border", &call.border, &at);
+		run_kernel(machine->isa, call.strategy->parameters->tag, call.parameters, &at);
 	}
 }
 
@@ -115,8 +121,13 @@ bool path_is_built(enum qplug_isa isa)
 
 bool path_runs(enum qplug_isa isa)
 {
-	const struct qp_cpu cpu = qp_cpu_read(HOST_BITS);
+	/* In a virtual machine, the CPU is slow to answer. */
+	static struct qp_cpu cpu;
+	static bool known;
 
+	if (!known)
+		cpu = qp_cpu_read(HOST_BITS);
+	known = true;
 	return path_is_built(isa) && qp_cpu_runs(&cpu, isa);
 }
 

@@ -8,6 +8,9 @@
 
 bool path_is_built(enum qplug_isa isa);
 bool path_runs(enum qplug_isa isa);
+/* Only on a path that runs. */
+void run_kernel(enum qplug_isa isa, const char *kernel, const void *parameters,
+                const struct qp_operands *at);
 
 struct qp_plan plan_for_all_paths(const struct qp_graph *model,
                                   const struct qp_strategy *const *strategies);

@@ -40,6 +40,10 @@ QP_INLINE vec vec_load_word(const uint8_t *from)
 	return x;
 }
 
+#define vec_fma(a, b, c) ((vec)vfmaq_f32((float32x4_t)(c), (float32x4_t)(a), (float32x4_t)(b)))
+#define vec_lookup_sixteen(table, x)                                                               \
+	((vec_f32)vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)(table)),                                \
+	                     (uint8x16_t)(((x) & 15) * 0x04040404 + 0x03020100)))
 #define vec_sqrt(x) ((vec_f32)vsqrtq_f32((float32x4_t)(x)))
 
 #define vec_min_bytes vec_min_bytes

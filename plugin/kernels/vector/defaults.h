@@ -286,6 +286,16 @@ QP_INLINE vec_f32 vec_smaller(vec_f32 a, vec_f32 b)
 }
 #endif
 
+/* Whether a comparison holds in every word. */
+#ifndef vec_all
+QP_INLINE bool vec_all(vec mask)
+{
+	return (((vec_u64)mask)[0] & ((vec_u64)mask)[1]) == UINT64_MAX;
+}
+#endif
+
+/* A path with vec_fma() may also have vec_lookup_sixteen(): table[x % 16], of floats. */
+
 /* The low or the high half of the floats as doubles, and two such halves rounded to floats. */
 #ifndef vec_to_doubles
 QP_INLINE vec_f64 vec_to_doubles(vec_f32 x, bool high)
@@ -299,7 +309,7 @@ QP_INLINE vec_f32 vec_from_doubles(vec_f64 low, vec_f64 high)
 }
 #endif
 
-/* a * b + c in floats, rounded once, on a path whose traits say that it has floats. */
+/* a * b + c in floats, rounded once, on some paths. Traits say which scale sums with it. */
 #ifndef vec_fma
 #define vec_fma vec_unavailable
 #endif

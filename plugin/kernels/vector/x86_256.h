@@ -13,6 +13,16 @@
 
 #define vec_any_zero(x) (_mm256_movemask_epi8((__m256i)((x) == 0)) != 0)
 
+#define vec_all(mask) (_mm256_movemask_ps((__m256)(mask)) == 0xff)
+
+#define vec_lookup_sixteen vec_lookup_sixteen
+QP_INLINE vec_f32 vec_lookup_sixteen(const float *table, vec x)
+{
+	return _mm256_blendv_ps(_mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)x),
+	                        _mm256_permutevar8x32_ps(_mm256_loadu_ps(table + 8), (__m256i)x),
+	                        (__m256)((vec_u32)x << 28));
+}
+
 #define vec_to_doubles(x, high)                                                                    \
 	_mm256_cvtps_pd((high) ? _mm256_extractf128_ps(x, 1) : _mm256_castps256_ps128(x))
 #define vec_from_doubles(low, high) _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low))

@@ -81,6 +81,8 @@ QP_INLINE vec vec_load_joined(const uint8_t *first, const uint8_t *second, int k
 	((vec)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i *)(from))))
 #define vec_widen_halves(x) ((vec)_mm512_cvtepi16_epi32((__m256i)(x)))
 
+#define vec_all(mask) (_mm512_movepi32_mask((__m512i)(mask)) == 0xffff)
+#define vec_lookup_sixteen(table, x) _mm512_permutexvar_ps((__m512i)(x), _mm512_loadu_ps(table))
 #define vec_to_doubles(x, high)                                                                    \
 	_mm512_cvtps_pd((high) ? _mm512_extractf32x8_ps(x, 1) : _mm512_castps512_ps256(x))
 #define vec_from_doubles(low, high)                                                                \

@@ -116,6 +116,29 @@ static void repeat_constant(struct qp_graph *graph, struct qp_layer *layer, int 
 	graph->tensors[layer->inputs[side]].data = repeated;
 }
 
+/* A gather that takes each run a few times in a row, as enlarging floats does, is a copy. */
+static struct qp_layer gather_by_copy(const struct qp_graph *graph, const struct qp_layer *layer)
+{
+	const struct qp_gather *p = &layer->gather;
+	const void *indices = graph->tensors[layer->inputs[1]].data;
+	const int32_t size = p->sizes[0], times = p->count / size;
+
+	if (!indices || p->batch > 1 || p->index_rank != 1 || p->count % size)
+		return *layer;
+	for (int32_t i = 0; i < p->count; i++)
+		if (qp_load(p->index_type, indices, i) != i / times)
+			return *layer;
+	const int32_t run =
+		p->run_bytes / (int32_t)qplug_type_bytes(graph->tensors[layer->inputs[0]].type);
+	struct qp_layer copy = qp_graph_copy(graph, layer, layer->inputs[0], layer->outputs[0],
+	                                     (const int32_t[]){ 1, 1, p->outer, size, times, run });
+
+	copy.operator_name = layer->operator_name;
+	copy.copy.from = qp_dense_box((const int32_t[]){ 1, 1, p->outer, size, 1, run });
+	copy.copy.from.strides[4] = 0;
+	return copy;
+}
+
 static void append_real(struct qp_graph *graph, struct qp_layer *layer)
 {
 	if (qp_is_real_pool(layer))
@@ -137,6 +160,8 @@ void qp_simplify_layers(struct qp_graph *graph)
 	struct qp_layer *layers = qp_graph_take_layers(graph, &count);
 
 	for (struct qp_layer *layer = layers; layer < layers + count; layer++) {
+		if (layer->kernel == QP_GATHER)
+			*layer = gather_by_copy(graph, layer);
 		if (qp_layer_has_type(graph, layer, QPLUG_FLOAT32)) {
 			append_real(graph, layer);
 			continue;

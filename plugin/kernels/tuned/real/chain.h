@@ -13,6 +13,9 @@
 /* Values are numbered likewise: one from each input, and then one from each link. */
 #define QP_FIRST_LINK QP_MAX_TUNED_INPUTS
 
+#define QP_INFINITY_BITS 0x7f800000
+#define QP_NAN_BITS 0x7fc00000
+
 /* What a link does with its values a and b, before it applies its bounds. */
 enum qp_link {
 	QP_LINK_KEEP = 1,
@@ -29,12 +32,6 @@ enum qp_link {
 	QP_LINK_ABS,
 	QP_LINK_NEG,
 	QP_LINK_HARD_SWISH,
-	/* The curves, which are too long for a convolution to repeat for each sum of a tile. */
-	QP_LINK_EXP,
-	QP_LINK_LOGISTIC,
-	QP_LINK_TANH,
-	QP_LINK_SQRT,
-	QP_LINK_RSQRT,
 };
 
 enum qp_grid_axis {
@@ -78,16 +75,16 @@ struct qp_chain {
 
 #ifdef VEC_BYTES
 
-#include "plugin/kernels/tuned/real/curves.h"
 #include "plugin/kernels/tuned/share.h"
+#include "plugin/kernels/vector/opaque.h"
 
-#define QP_INFINITY_BITS 0x7f800000
-#define QP_NAN_BITS 0x7fc00000
-
-/* Where a run lies in each tensor. */
+/* Where a run lies in each tensor, or a part of it that starts `offset` into it. */
 struct qp_runs_at {
 	const uint8_t *in[QP_MAX_TUNED_INPUTS];
 	uint8_t *out;
+	int32_t offset;
+	/* The chain once more, to read its numbers from. */
+	const struct qp_chain *numbers;
 };
 
 QP_INLINE struct qp_runs_at qp_grid_move(const struct qp_chain *p, struct qp_runs_at at,
@@ -97,14 +94,39 @@ QP_INLINE struct qp_runs_at qp_grid_move(const struct qp_chain *p, struct qp_run
 
 	return (struct qp_runs_at){ { at.in[0] + by * strides[0], at.in[1] + by * strides[1],
 		                      at.in[2] + by * strides[2], at.in[3] + by * strides[3] },
-		                    at.out + by * strides[QP_CHAIN_RESULT] };
+		                    at.out + by * strides[QP_CHAIN_RESULT],
+		                    at.offset,
+		                    at.numbers };
+}
+
+QP_INLINE const uint8_t *qp_input_move(const struct qp_chain *p, int input, const uint8_t *run,
+                                       int32_t bytes)
+{
+	return input < p->input_count && !p->repeats[input] ? qp_unhoisted(run + bytes) : run;
+}
+
+/*
+ * For a tile, after its sums. The compiler would otherwise work out every address and load every
+ * bound beforehand, and spill sums to keep them.
+ */
+QP_INLINE struct qp_runs_at qp_run_move(const struct qp_chain *p, struct qp_runs_at at,
+                                        int32_t bytes)
+{
+	at.in[1] = qp_input_move(p, 1, at.in[1], bytes);
+	at.in[2] = qp_input_move(p, 2, at.in[2], bytes);
+	at.in[3] = qp_input_move(p, 3, at.in[3], bytes);
+	at.out = (uint8_t *)qp_unhoisted(at.out + bytes);
+	at.offset += bytes;
+	at.numbers = (const struct qp_chain *)qp_unhoisted((const uint8_t *)p);
+	return at;
 }
 
 QP_INLINE struct qp_runs_at qp_grid_place(const struct qp_chain *p, const struct qp_operands *all,
                                           int32_t image, int32_t y, int32_t x)
 {
-	const struct qp_runs_at first = { { all->in[0], all->in[1], all->in[2], all->in[3] },
-		                          all->out[0] };
+	const struct qp_runs_at first = {
+		{ all->in[0], all->in[1], all->in[2], all->in[3] }, all->out[0], 0, p
+	};
 
 	return qp_grid_move(p,
 	                    qp_grid_move(p, qp_grid_move(p, first, QP_IMAGES, image), QP_ROWS, y),
@@ -120,7 +142,7 @@ QP_INLINE vec_f32 qp_chain_load(const struct qp_chain *p, const struct qp_runs_a
                                 ptrdiff_t offset, int bytes)
 {
 	const uint8_t *run = at->in[input];
-	const int32_t end = p->short_bytes[input], left = end - (int32_t)offset;
+	const int32_t end = p->short_bytes[input], left = end - at->offset - (int32_t)offset;
 
 	if (input >= p->input_count || (end && left <= 0))
 		return (vec_f32){ 0 };
@@ -165,33 +187,26 @@ QP_INLINE vec_f32 qp_link_operation(enum qp_link operation, vec_f32 a, vec_f32 b
 	}
 }
 
-QP_INLINE vec_f32 qp_link_curve(enum qp_link curve, vec_f32 x)
+QP_INLINE vec_f32 qp_chain_number(const int32_t *bits)
 {
-	if (curve >= QP_LINK_SQRT)
-		return curve == QP_LINK_SQRT ? qp_sqrt_reals(x) : 1 / qp_sqrt_reals(x);
-	if (curve == QP_LINK_TANH)
-		return qp_tanh_reals(x);
-	return curve == QP_LINK_EXP ? qp_exp_reals(x) : qp_logistic_reals(x);
+	return vec_load_real((const uint8_t *)bits);
 }
 
-QP_INLINE vec_f32 qp_chain_link(const struct qp_chain *p, int i, bool curves, vec_f32 *values)
+QP_INLINE vec_f32 qp_chain_link(const struct qp_chain *p, const struct qp_chain *numbers, int i,
+                                vec_f32 *values)
 {
 	const enum qp_link operation = p->operations[i];
 	vec_f32 x = values[p->a[i]];
 
 	if (i >= p->link_count)
 		return values[QP_FIRST_LINK + i] = values[QP_FIRST_LINK + i - 1];
-	if (curves && operation >= QP_LINK_EXP)
-		x = qp_link_curve(operation, x);
-	else
-		x = qp_link_operation(operation, x,
-		                      operation == QP_LINK_LEAKY_RELU
-		                              ? (vec_f32)vec_splat(p->slopes[i])
-		                              : values[p->b[i]]);
+	x = qp_link_operation(operation, x,
+	                      operation == QP_LINK_LEAKY_RELU ? qp_chain_number(&numbers->slopes[i])
+	                                                      : values[p->b[i]]);
 	if (p->min[i] != (QP_INFINITY_BITS | INT32_MIN))
-		x = vec_larger((vec_f32)vec_splat(p->min[i]), x);
+		x = vec_larger(qp_chain_number(&numbers->min[i]), x);
 	if (p->max[i] != QP_INFINITY_BITS)
-		x = vec_smaller((vec_f32)vec_splat(p->max[i]), x);
+		x = vec_smaller(qp_chain_number(&numbers->max[i]), x);
 	return values[QP_FIRST_LINK + i] = x;
 }
 
@@ -205,7 +220,7 @@ QP_INLINE void qp_store_reals(uint8_t *to, vec_f32 x, int bytes, bool shows_nan)
 
 /* The links are written out, so that the compiler has folded them before it unrolls a tile. */
 QP_INLINE void qp_chain_store(const struct qp_chain *p, const struct qp_runs_at *at,
-                              ptrdiff_t offset, int bytes, bool curves, vec_f32 first)
+                              ptrdiff_t offset, int bytes, vec_f32 first)
 {
 	vec_f32 values[QP_FIRST_LINK + QP_MAX_LINKS] = {
 		first,
@@ -215,12 +230,13 @@ QP_INLINE void qp_chain_store(const struct qp_chain *p, const struct qp_runs_at 
 	};
 
 	_Static_assert(QP_MAX_TUNED_INPUTS == 4 && QP_MAX_LINKS == 6, "all are listed");
-	qp_chain_link(p, 0, curves, values);
-	qp_chain_link(p, 1, curves, values);
-	qp_chain_link(p, 2, curves, values);
-	qp_chain_link(p, 3, curves, values);
-	qp_chain_link(p, 4, curves, values);
-	qp_store_reals(at->out + offset, qp_chain_link(p, 5, curves, values), bytes, p->shows_nan);
+	qp_chain_link(p, at->numbers, 0, values);
+	qp_chain_link(p, at->numbers, 1, values);
+	qp_chain_link(p, at->numbers, 2, values);
+	qp_chain_link(p, at->numbers, 3, values);
+	qp_chain_link(p, at->numbers, 4, values);
+	qp_store_reals(at->out + offset, qp_chain_link(p, at->numbers, 5, values), bytes,
+	               p->shows_nan);
 }
 
 #endif

@@ -25,9 +25,13 @@ struct qp_tuned_real_conv {
 	int32_t band_tiles;
 	/* Threads share out panels rather than tiles. */
 	int32_t share_panels;
+	/* Whether tiles fetch the weights of the next panel into the cache, a line for each. */
+	int32_t prefetches;
 	/* If not 0, the input's rows. A tile is then one row high, and skips taps outside them. */
 	int32_t height;
-	struct qp_axis y;
+	/* If not 0, its columns. A tile then spans the grid, and skips taps outside them too. */
+	int32_t width;
+	struct qp_axis y, x;
 	struct qp_chain chain;
 };
 
@@ -35,7 +39,7 @@ struct qp_tuned_real_conv {
 #define QP_TUNED_REAL_CONV_FIELDS(FIELD, TABLE) \
 	FIELD(groups) FIELD(tap_rows) FIELD(tap_columns) FIELD(depth) FIELD(tile_rows) \
 	FIELD(tile_columns) FIELD(vectors) FIELD(band_tiles) FIELD(share_panels) FIELD(height) \
-	FIELD(y) QP_CHAIN_FIELDS(FIELD)
+	FIELD(prefetches) FIELD(width) FIELD(y) FIELD(x) QP_CHAIN_FIELDS(FIELD)
 /* clang-format on */
 
 /* The products of one sum. */
@@ -54,21 +58,29 @@ QP_INLINE int32_t qp_real_conv_tiles(const struct qp_tuned_real_conv *p)
 
 #ifdef VEC_BYTES
 
-#include "plugin/kernels/vector/opaque.h"
-
 /* The channels that a tile takes. */
 struct qp_real_panel {
 	const uint8_t *weights;
 	/* Into an input pixel, and into a run of results. */
 	int32_t in_offset, offset;
 	int32_t bytes;
+	/* From a weight to the one to prefetch with it. */
+	size_t ahead;
 };
 
 typedef vec_f32 qp_real_sums[QP_MAX_REAL_PIXELS][QP_MAX_TILE_VECTORS];
 
+QP_INLINE bool qp_real_conv_reads(const struct qp_tuned_real_conv *p, int pixel, int32_t tap)
+{
+	const int32_t column =
+		pixel % p->tile_columns * p->x.stride + tap * p->x.dilation - p->x.pad;
+
+	return !p->width || (column >= 0 && column < p->width);
+}
+
 /* Holds the weights or the inputs, whichever are fewer, and passes the others by. */
-QP_INLINE void qp_real_conv_term(const struct qp_tuned_real_conv *p, int vectors, const uint8_t *in,
-                                 const uint8_t *weights, qp_real_sums sums)
+QP_INLINE void qp_real_conv_term(const struct qp_tuned_real_conv *p, int vectors, int32_t tap,
+                                 const uint8_t *in, const uint8_t *weights, qp_real_sums sums)
 {
 	const int pixels = p->tile_rows * p->tile_columns;
 	const bool holds_weights = vectors <= pixels;
@@ -88,8 +100,26 @@ QP_INLINE void qp_real_conv_term(const struct qp_tuned_real_conv *p, int vectors
 			if (i == 0)
 				w[v] = (vec_f32)vec_held(vec_load(
 					weights + qp_line_offset(v, qp_real_conv_terms(p) + 1)));
-			sums[i][v] += x[i] * w[v];
+			if (qp_real_conv_reads(p, i, tap))
+				sums[i][v] += x[i] * w[v];
 		}
+	}
+}
+
+/* `in` and the panel's weights are those of the first tap in its row. */
+QP_INLINE void qp_real_conv_tap(const struct qp_tuned_real_conv *p, struct qp_real_panel panel,
+                                int32_t tap, const uint8_t *in, qp_real_sums sums)
+{
+	const uint8_t *weights = panel.weights + (size_t)tap * p->depth * QP_LINE_BYTES;
+
+	in += tap * p->tap_columns.in_stride;
+	QP_ROLLED
+	for (int32_t k = 0; k < p->depth; k++) {
+		qp_real_conv_term(p, qp_divide_up(panel.bytes, VEC_BYTES), tap, in, weights, sums);
+		if (p->prefetches)
+			__builtin_prefetch((const void *)((uintptr_t)weights + panel.ahead), 0, 2);
+		in = qp_unhoisted(in + sizeof(float));
+		weights += QP_LINE_BYTES;
 	}
 }
 
@@ -104,25 +134,23 @@ QP_INLINE struct qp_share qp_real_conv_tap_rows(const struct qp_tuned_real_conv 
 		                         p->tap_rows.count) };
 }
 
-QP_INLINE void qp_real_conv_accumulate(const struct qp_tuned_real_conv *p, int vectors,
-                                       struct qp_share tap_rows, const uint8_t *first,
-                                       const uint8_t *weights, qp_real_sums sums)
+QP_INLINE void qp_real_conv_accumulate(const struct qp_tuned_real_conv *p,
+                                       struct qp_real_panel panel, struct qp_share tap_rows,
+                                       const uint8_t *first, qp_real_sums sums)
 {
-	weights += (size_t)tap_rows.first * p->tap_columns.count * p->depth * QP_LINE_BYTES;
-	QP_ROLLED
-	for (int32_t y = tap_rows.first; y < tap_rows.end; y++) {
-		QP_ROLLED
-		for (int32_t x = 0; x < p->tap_columns.count; x++) {
-			const uint8_t *in =
-				first + y * p->tap_rows.in_stride + x * p->tap_columns.in_stride;
+	const size_t row_bytes = (size_t)p->tap_columns.count * p->depth * QP_LINE_BYTES;
 
-			QP_ROLLED
-			for (int32_t k = 0; k < p->depth; k++) {
-				qp_real_conv_term(p, vectors, in, weights, sums);
-				in = qp_unhoisted(in + sizeof(float));
-				weights += QP_LINE_BYTES;
-			}
-		}
+	panel.weights = qp_unhoisted(panel.weights) + tap_rows.first * row_bytes;
+	QP_ROLLED
+	for (int32_t y = tap_rows.first; y < tap_rows.end; y++, panel.weights += row_bytes) {
+		const uint8_t *in = first + y * p->tap_rows.in_stride;
+
+		QP_UNROLL
+		for (int32_t x = 0; x < (p->width ? p->tap_columns.count : 0); x++)
+			qp_real_conv_tap(p, panel, x, in, sums);
+		QP_ROLLED
+		for (int32_t x = 0; x < (p->width ? 0 : p->tap_columns.count); x++)
+			qp_real_conv_tap(p, panel, x, in, sums);
 	}
 }
 
@@ -137,11 +165,12 @@ QP_INLINE void qp_real_conv_tile(const struct qp_tuned_real_conv *p, struct qp_r
 	QP_UNROLL
 	for (int i = 0; i < pixels * vectors; i++)
 		sums[i / vectors][i % vectors] = (vec_f32){ 0 };
-	qp_real_conv_accumulate(p, vectors, qp_real_conv_tap_rows(p, y), at.in[0] + panel.in_offset,
-	                        qp_unhoisted(panel.weights), sums);
+	qp_real_conv_accumulate(p, panel, qp_real_conv_tap_rows(p, y), at.in[0] + panel.in_offset,
+	                        sums);
 
 	const uint8_t *bias = qp_unhoisted(panel.weights) + terms * QP_LINE_BYTES;
 
+	at = qp_run_move(&p->chain, at, panel.offset);
 	QP_UNROLL
 	for (int n = 0; n < pixels * vectors; n++) {
 		const int i = n / vectors, v = n % vectors;
@@ -149,8 +178,8 @@ QP_INLINE void qp_real_conv_tile(const struct qp_tuned_real_conv *p, struct qp_r
 			&p->chain, qp_grid_move(&p->chain, at, QP_ROWS, i / p->tile_columns),
 			QP_COLUMNS, i % p->tile_columns);
 
-		qp_chain_store(&p->chain, &pixel, (ptrdiff_t)panel.offset + v * VEC_BYTES,
-		               qp_min(panel.bytes - v * VEC_BYTES, VEC_BYTES), false,
+		qp_chain_store(&p->chain, &pixel, v * VEC_BYTES,
+		               qp_min(panel.bytes - v * VEC_BYTES, VEC_BYTES),
 		               sums[i][v] + (vec_f32)vec_load(bias + qp_line_offset(v, terms + 1)));
 	}
 }
@@ -159,6 +188,7 @@ QP_INLINE void qp_real_conv_band(const struct qp_tuned_real_conv *p, const struc
                                  struct qp_real_panel panel, struct qp_share tiles)
 {
 	const int32_t *counts = p->chain.counts;
+	const uint32_t lines = qp_divide_up(p->vectors * VEC_BYTES, QP_LINE_BYTES);
 	const uint32_t across = qp_divide_up(counts[QP_COLUMNS], p->tile_columns);
 	const uint32_t down = qp_divide_up(counts[QP_ROWS], p->tile_rows);
 
@@ -167,6 +197,7 @@ QP_INLINE void qp_real_conv_band(const struct qp_tuned_real_conv *p, const struc
 		const int32_t x = qp_piece_start(i % across, p->tile_columns, counts[QP_COLUMNS]);
 		const int32_t y = qp_piece_start(i / across % down, p->tile_rows, counts[QP_ROWS]);
 
+		panel.ahead = (lines + i % lines) * (qp_real_conv_terms(p) + 1) * QP_LINE_BYTES;
 		qp_real_conv_tile(p, panel, qp_grid_place(&p->chain, at, i / across / down, y, x),
 		                  y);
 	}
@@ -185,7 +216,7 @@ QP_INLINE void qp_real_conv_panel(const struct qp_tuned_real_conv *p, const stru
 		                                      index * (width / QP_LINE_BYTES)) *
 		                                             line_bytes,
 		                       group * p->groups.in_stride, group * bytes + index * width,
-		                       width };
+		                       width, .ahead = 0 };
 
 	if (bytes % width == 0 || index < bytes / width) {
 		qp_real_conv_band(p, at, panel, tiles);

@@ -79,7 +79,7 @@ QP_INLINE void qp_real_pool_pixel(const struct qp_tuned_real_pool *p, const stru
 	for (int32_t v = 0; v < qp_divide_up(chain->run_bytes, VEC_BYTES); v++) {
 		const int32_t offset = qp_piece_start(v, VEC_BYTES, chain->run_bytes);
 
-		qp_chain_store(chain, &at, offset, qp_min(chain->run_bytes, VEC_BYTES), true,
+		qp_chain_store(chain, &at, offset, qp_min(chain->run_bytes, VEC_BYTES),
 		               p->resizes ? qp_real_resized(chain, in + offset, row, column)
 		                          : qp_real_pooled(p, in + offset, y, x));
 	}

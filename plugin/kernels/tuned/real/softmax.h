@@ -3,6 +3,7 @@
 #define QP_TUNED_REAL_SOFTMAX_H
 
 #include "plugin/kernels/tuned/real/chain.h"
+#include "plugin/kernels/tuned/real/curves.h"
 
 struct qp_tuned_real_softmax {
 	int32_t rows, depth;
@@ -41,17 +42,29 @@ QP_INLINE void qp_real_softmax_lower(const struct qp_tuned_real_softmax *p, cons
 }
 
 /* The last vector is read first, since it may overlap the one before. */
-QP_INLINE void qp_real_softmax_update(uint8_t *run, int32_t bytes, bool divides, float sum)
+QP_INLINE void qp_real_softmax_update(const struct qp_tuned_real_softmax *p, uint8_t *run,
+                                      int32_t bytes, bool divides, float sum)
 {
 	const int part = qp_min(bytes, VEC_BYTES);
-	const vec_f32 last = qp_load_reals(run + bytes - part, part);
+	const int count = divides || p->depth * p->block_rows <= VEC_WORDS ? 1 : QP_CURVE_VECTORS;
+	const int32_t end = bytes - part;
+	const vec_f32 last = qp_load_reals(run + end, part);
 
 	QP_ROLLED
-	for (int32_t offset = 0; offset < bytes; offset += VEC_BYTES) {
-		const vec_f32 x = offset < bytes - part ? qp_load_reals(run + offset, part) : last;
+	for (int32_t first = 0; first < bytes; first += count * VEC_BYTES) {
+		vec_f32 x[QP_CURVE_VECTORS];
 
-		qp_store_reals(run + qp_min(offset, bytes - part),
-		               divides ? x / sum : qp_exp_reals(x), part, divides);
+		QP_UNROLL
+		for (int i = 0; i < count; i++)
+			x[i] = first + i * VEC_BYTES < end
+			               ? qp_load_reals(run + first + i * VEC_BYTES, part)
+			               : last;
+		if (!divides)
+			qp_exp_reals(x, count);
+		QP_UNROLL
+		for (int i = 0; i < count; i++)
+			qp_store_reals(run + qp_min(first + i * VEC_BYTES, end),
+			               divides ? x[i] / sum : x[i], part, divides);
 	}
 }
 
@@ -63,14 +76,14 @@ QP_INLINE void qp_real_softmax_block(const struct qp_tuned_real_softmax *p, cons
 	QP_ROLLED
 	for (int32_t row = 0; row < rows; row++)
 		qp_real_softmax_lower(p, in + row * bytes, out + row * bytes);
-	qp_real_softmax_update(out, rows * bytes, false, 0);
+	qp_real_softmax_update(p, out, rows * bytes, false, 0);
 	QP_ROLLED
 	for (int32_t row = 0; row < rows; row++, out += bytes) {
 		float sum = 0;
 
 		for (int32_t i = 0; i < p->depth; i++)
 			sum += vec_load_real(out + sizeof(float) * i)[0];
-		qp_real_softmax_update(out, bytes, true, sum);
+		qp_real_softmax_update(p, out, bytes, true, sum);
 	}
 }
 

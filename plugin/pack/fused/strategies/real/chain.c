@@ -48,15 +48,10 @@ static enum qp_link link_of(const struct qp_graph *graph, const struct qp_layer 
 	static const enum qp_link links[] = {
 		[QP_ABS] = QP_LINK_ABS,
 		[QP_CLAMP] = QP_LINK_KEEP,
-		[QP_EXP] = QP_LINK_EXP,
 		[QP_HARD_SWISH] = QP_LINK_HARD_SWISH,
 		[QP_LEAKY_RELU] = QP_LINK_LEAKY_RELU,
-		[QP_LOGISTIC] = QP_LINK_LOGISTIC,
 		[QP_NEG] = QP_LINK_NEG,
-		[QP_RSQRT] = QP_LINK_RSQRT,
-		[QP_SQRT] = QP_LINK_SQRT,
 		[QP_SQUARE] = QP_LINK_MUL,
-		[QP_TANH] = QP_LINK_TANH,
 	};
 
 	if (!is_elementwise(layer) || !qp_layer_has_type(graph, layer, QPLUG_FLOAT32))
@@ -65,6 +60,19 @@ static enum qp_link link_of(const struct qp_graph *graph, const struct qp_layer 
 		return qp_link_of_operation(layer->combine.operation);
 	return layer->real.function < sizeof(links) / sizeof(*links) ? links[layer->real.function]
 	                                                             : 0;
+}
+
+enum qp_real_curve qp_curve_of(const struct qp_layer *layer)
+{
+	static const enum qp_real_curve curves[] = {
+		[QP_EXP] = QP_CURVE_EXP,     [QP_LOGISTIC] = QP_CURVE_LOGISTIC,
+		[QP_RSQRT] = QP_CURVE_RSQRT, [QP_SQRT] = QP_CURVE_SQRT,
+		[QP_TANH] = QP_CURVE_TANH,
+	};
+
+	return layer->kernel == QP_REAL && layer->real.function < sizeof(curves) / sizeof(*curves)
+	               ? curves[layer->real.function]
+	               : QP_NO_CURVE;
 }
 
 /* The last axes that are longer than 1. Any others join the first of them. */
@@ -173,11 +181,11 @@ static void add_link(struct chain_reader *r, const struct qp_layer *layer, enum 
 	r->tensors[QP_FIRST_LINK + i] = layer->outputs[0];
 }
 
-static bool read_link(struct chain_reader *r, const struct qp_layer *layer, bool curves)
+static bool read_link(struct chain_reader *r, const struct qp_layer *layer)
 {
 	const enum qp_link link = link_of(r->graph, layer);
 
-	if (r->chain.link_count == QP_MAX_LINKS || !link || (link >= QP_LINK_EXP && !curves) ||
+	if (r->chain.link_count == QP_MAX_LINKS || !link ||
 	    qp_tensor_elements(&r->graph->tensors[layer->outputs[0]]) != r->elements)
 		return false;
 	const int a = find_value(r, layer, 0),
@@ -250,20 +258,23 @@ static int read_chain(const struct qp_graph *graph, const struct qp_layer *layer
                       struct qp_chain *chain)
 {
 	struct chain_reader r = { .graph = graph };
-	const bool curves = !qp_is_real_convolution(layers);
 	int taken = 0;
 
 	for (int value = 0; value < QP_FIRST_LINK + QP_MAX_LINKS; value++)
 		r.tensors[value] = QP_NO_TENSOR;
 	read_grid(&r, layers);
-	if (!is_elementwise(layers)) {
-		r.chain.input_count = taken = 1;
+	if (!is_elementwise(layers) || qp_curve_of(layers)) {
+		int32_t strides[AXES];
+
+		dense_strides(&r, r.shape[RUN], strides);
+		add_input(&r, strides);
+		taken = 1;
 		add_link(&r, layers, QP_LINK_KEEP, 0, 0);
 	}
 	while (taken < count) {
 		const int next = taken + (read_padding(&r, layers + taken, count - taken) ? 2 : 0);
 
-		if (next == count || !read_link(&r, &layers[next], curves))
+		if (next == count || !read_link(&r, &layers[next]))
 			break;
 		taken = next + 1;
 	}

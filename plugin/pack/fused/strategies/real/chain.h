@@ -3,12 +3,15 @@
 #define QP_FUSED_REAL_CHAIN_H
 
 #include "plugin/kernels/tuned/real/chain.h"
+#include "plugin/kernels/tuned/real/curves.h"
 #include "plugin/pack/fused/loops.h"
 
-/* How many of the `count` layers make one chain, with the first if that has a window. */
+/* How many of the `count` layers make one chain, with the first if that is a curve or has a window.
+ */
 int qp_match_chain(const struct qp_graph *graph, const struct qp_layer *layers, int count);
 
-/* 0 if there is none. */
+/* Both give 0 if there is none. */
+enum qp_real_curve qp_curve_of(const struct qp_layer *layer);
 enum qp_link qp_link_of_operation(enum qp_operation operation);
 
 /* A window's strides through the first input are left to the caller. */

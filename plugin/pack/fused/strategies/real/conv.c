@@ -11,6 +11,17 @@
 #define ADD_CYCLES 3
 /* With fewer tiles, threads do better with their own weights than with their own pixels. */
 #define MIN_SHARED_TILES 8
+/* The weights of such a layer are seldom still in the second cache. */
+#define MIN_PREFETCHED_BYTES (96 << 10)
+
+/* Skipping columns repays its code only with few taps that are deep. */
+#define MAX_SKIPPING_TAPS 5
+#define MIN_SKIPPING_DEPTH 16
+
+/* The shares of the terms that are left to a tile that skips rows of the border, or columns. */
+struct inside {
+	double rows, columns;
+};
 
 static int32_t group_vectors(const struct qp_tuned_real_conv *p, const struct qp_traits *traits)
 {
@@ -30,30 +41,34 @@ static double tile_cycles(const struct qp_tuned_real_conv *p, const struct qp_tr
 	return vectors ? terms * term + sums + 8 : 0;
 }
 
-/* The share of its taps' rows that a window finds inside the input. */
-static double inside_share(const struct qp_window *w)
+/* The share of a window's taps along one axis that lie inside the input. */
+static double inside_share(struct qp_axis axis, int32_t in, int32_t out)
 {
-	double rows = 0;
+	double taps = 0;
 
-	for (int32_t tap = 0; tap < w->y.kernel; tap++) {
-		const int32_t above = w->y.pad - tap * w->y.dilation;
+	for (int32_t tap = 0; tap < axis.kernel; tap++) {
+		const int32_t before = axis.pad - tap * axis.dilation;
 
-		rows += qp_clamp(qp_divide_up(w->in.height + above, w->y.stride), 0,
-		                 w->out.height) -
-		        qp_clamp(qp_divide_up(above, w->y.stride), 0, w->out.height);
+		taps += qp_clamp(qp_divide_up(in + before, axis.stride), 0, out) -
+		        qp_clamp(qp_divide_up(before, axis.stride), 0, out);
 	}
-	return rows / w->y.kernel / w->out.height;
+	return taps / axis.kernel / out;
 }
 
-/* `inside` is the share of the terms that a tile of one row has to take. */
-static double layer_cycles(const struct qp_tuned_real_conv *p, const struct qp_traits *traits,
-                           double inside)
+static bool skips_columns(const struct qp_tuned_real_conv *p, struct inside inside)
 {
-	const double terms = (double)qp_real_conv_terms(p) * (p->tile_rows == 1 ? inside : 1);
+	return inside.columns < 1 && p->tile_columns == p->chain.counts[QP_COLUMNS];
+}
+
+static double layer_cycles(const struct qp_tuned_real_conv *p, const struct qp_traits *traits,
+                           struct inside inside)
+{
+	const double terms = (double)qp_real_conv_terms(p) * (p->tile_rows == 1 ? inside.rows : 1);
 	const int32_t vectors = group_vectors(p, traits), full = vectors / p->vectors;
 
-	return qp_real_conv_tiles(p) * (full * tile_cycles(p, traits, p->vectors, terms) +
-	                                tile_cycles(p, traits, vectors % p->vectors, terms));
+	return qp_real_conv_tiles(p) * (skips_columns(p, inside) ? inside.columns : 1) *
+	       (full * tile_cycles(p, traits, p->vectors, terms) +
+	        tile_cycles(p, traits, vectors % p->vectors, terms));
 }
 
 /* Beside its sums and the operands that it holds, a tile needs an operand and a product. */
@@ -65,7 +80,7 @@ static bool fits_registers(const struct qp_tuned_real_conv *p, const struct qp_t
 	       pixels * p->vectors + qp_min(pixels, p->vectors) + 2 <= traits->real_registers;
 }
 
-static void choose_tile(const struct qp_traits *traits, double inside,
+static void choose_tile(const struct qp_traits *traits, struct inside inside,
                         struct qp_tuned_real_conv *best)
 {
 	const int32_t *counts = best->chain.counts, all = group_vectors(best, traits);
@@ -104,6 +119,7 @@ static void choose_order(const struct qp_traits *traits, struct qp_call *call)
 	                                    : QP_FAR_CACHE_BYTES;
 
 	p->band_tiles = panels > 1 ? qp_clamp(cache_bytes / tile_bytes, 1, tiles) : tiles;
+	p->prefetches = call->weights.bytes >= MIN_PREFETCHED_BYTES && tiles > 1;
 	p->share_panels = tiles < MIN_SHARED_TILES && tiles % 2 && panels > 1;
 	call->shares = p->share_panels ? panels : tiles;
 }
@@ -118,21 +134,30 @@ static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp
 	const struct qp_real_conv *conv = &step->layer->real_conv;
 	const struct qp_window *w = &conv->window;
 	const int32_t depth = w->in.channels / conv->groups;
-	const double inside = inside_share(w);
+	const bool may_skip = w->x.kernel <= MAX_SKIPPING_TAPS && depth >= MIN_SKIPPING_DEPTH;
+	const struct inside inside = { inside_share(w->y, w->in.height, w->out.height),
+		                       may_skip ? inside_share(w->x, w->in.width, w->out.width)
+		                                : 1 };
 	struct qp_tuned_real_conv *p = call->parameters;
 	const struct qp_window_loops loops = qp_plan_conv_chain(step, call, &p->chain);
-	const bool joins = qp_joins_taps(&step->layer->conv);
 
 	p->groups = (struct qp_loop){ conv->groups, 4 * depth, 4 * w->out.channels / conv->groups };
 	p->tap_rows = loops.tap_rows;
-	p->tap_columns = joins ? (struct qp_loop){ .count = 1 } : loops.tap_columns;
-	p->depth = depth * (joins ? w->x.kernel : 1);
-	if (inside == 1)
+	p->tap_columns = loops.tap_columns;
+	p->depth = depth;
+	if (inside.rows == 1 && inside.columns == 1)
 		qp_chain_join_rows(&p->chain);
 	choose_tile(traits, inside, p);
-	if (inside < 1 && p->tile_rows == 1) {
+	if (inside.rows < 1 && p->tile_rows == 1) {
 		p->height = w->in.height;
 		p->y = w->y;
+	}
+	if (skips_columns(p, inside)) {
+		p->width = w->in.width;
+		p->x = w->x;
+	} else if (qp_joins_taps(&step->layer->conv)) {
+		p->depth *= w->x.kernel;
+		p->tap_columns = (struct qp_loop){ .count = 1 };
 	}
 	call->weights.bytes =
 		conv->groups * group_lines(p) * (qp_real_conv_terms(p) + 1) * QP_LINE_BYTES;

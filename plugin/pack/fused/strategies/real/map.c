@@ -13,8 +13,10 @@ static int match(const struct qp_graph *graph, const struct qp_layer *layers, in
 
 static void plan(struct qp_step *step, const struct qp_traits *traits, struct qp_call *call)
 {
-	struct qp_chain *chain = &((struct qp_tuned_real_map *)call->parameters)->chain;
+	struct qp_tuned_real_map *p = call->parameters;
+	struct qp_chain *chain = &p->chain;
 
+	p->curve = qp_curve_of(step->layer);
 	*chain = qp_plan_chain(step);
 	qp_chain_join_rows(chain);
 	qp_chain_join_columns(chain);
