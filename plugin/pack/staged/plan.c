@@ -4,6 +4,7 @@
 
 #include "plugin/kernels/runtime/step.h"
 #include "plugin/pack/program/scratch.h"
+#include "plugin/pack/staged/tensors.h"
 
 struct planner {
 	const struct qp_graph *graph;
@@ -245,13 +246,14 @@ bool qp_stages_plan(const struct qp_graph *graph, struct qp_stage_plan *plan,
 {
 	struct planner p = { graph, plan, .constants = constants, .memory = memory,
 		             .problems = problems };
+	const int *indices = qp_staged_indices(graph, memory);
 
 	*plan = (struct qp_stage_plan){ .scratch_binding =
 		                                graph->input_count + graph->output_count };
 	assert(graph->tensor_count > 0);
 	for (int i = 0; i < graph->tensor_count; i++)
-		add_tensor(&p, graph->tensors[i])->index =
-			i < graph->model_tensor_count ? i : QP_NO_TENSOR;
+		add_tensor(&p, graph->tensors[indices[i] == QP_NO_TENSOR ? i : indices[i]])->index =
+			indices[i];
 	bind_ports(&p, graph->inputs, graph->input_count, 0);
 	bind_ports(&p, graph->outputs, graph->output_count, graph->input_count);
 	for (p.layer = graph->layers; p.layer < graph->layers + graph->layer_count; p.layer++)

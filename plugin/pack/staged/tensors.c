@@ -13,10 +13,28 @@ struct tensor_list {
 	const struct qp_tflite *model;
 	/* For each tensor: whether the plugin's results depend on it, and whether it is listed. */
 	bool *live, *listed;
+	const int *indices;
 	struct qplug_model_tensor *items;
 	size_t count;
 	struct qp_arena *memory;
 };
+
+const int *qp_staged_indices(const struct qp_graph *graph, struct qp_arena *memory)
+{
+	int *indices = qp_allocate(memory, (size_t)graph->tensor_count, sizeof(*indices));
+
+	for (int i = 0; i < graph->tensor_count; i++)
+		indices[i] = i < graph->model_tensor_count ? i : QP_NO_TENSOR;
+	for (int i = 0; i < graph->model_tensor_count; i++) {
+		const struct qp_tensor *tensor = &graph->tensors[i],
+				       *owner = &graph->tensors[tensor->storage];
+
+		if (indices[tensor->storage] == QP_NO_TENSOR && !owner->is_state && !owner->data &&
+		    owner->type == tensor->type && owner->bytes == tensor->bytes)
+			indices[tensor->storage] = i;
+	}
+	return indices;
+}
 
 static void find_live(struct tensor_list *list)
 {
@@ -54,13 +72,11 @@ static void add(struct tensor_list *list, int index, struct qplug_model_tensor i
 {
 	const struct qp_tensor tensor =
 		qp_stored_tensor(&list->graph->tensors[index], &list->model->details[index]);
-	const bool shares = tensor.storage != index &&
-	                    tensor.storage < list->graph->model_tensor_count &&
-	                    list->listed[tensor.storage];
+	const int holder = list->indices[tensor.storage];
 
 	item.tensor = qp_describe_tensor(&tensor, tensor.name);
 	item.index = index;
-	item.storage = shares ? tensor.storage : -1;
+	item.storage = holder != QP_NO_TENSOR && list->listed[holder] ? holder : -1;
 	list->items[list->count++] = item;
 	list->listed[index] = true;
 }
@@ -117,6 +133,7 @@ void qp_staged_list_tensors(const struct qp_graph *graph, struct qplug_model_inf
 		.live = qp_allocate(memory, (size_t)graph->tensor_count, sizeof(bool)),
 		.listed = qp_allocate(memory, (size_t)graph->tensor_count, sizeof(bool)),
 		.items = qp_allocate(memory, (size_t)graph->tensor_count, sizeof(*list.items)),
+		.indices = qp_staged_indices(graph, memory),
 		.memory = memory,
 	};
 
