@@ -78,20 +78,10 @@ static struct qp_sha256 known_answer(const struct qp_graph *graph, size_t sample
 {
 	struct qp_arena memory = { 0 };
 	const size_t output_bytes = samples * qp_graph_output_bytes(graph);
-	uint8_t *inputs = qp_allocate(&memory, samples, qp_graph_input_bytes(graph)),
-		*next = inputs;
+	uint8_t *inputs = qp_allocate(&memory, samples, qp_graph_input_bytes(graph));
 	uint8_t *outputs = qp_allocate(&memory, output_bytes, 1);
-	uint32_t state = KNOWN_ANSWER_SEED;
 
-	for (size_t i = 0; i < samples * graph->input_count; i++) {
-		const struct qp_tensor *tensor =
-			&graph->tensors[graph->inputs[i % graph->input_count].tensor];
-		void *aligned = qp_allocate(&memory, tensor->bytes, 1);
-
-		qplug_known_input(&state, qplug_type_is_float(tensor->type), aligned,
-		                  tensor->bytes);
-		next = mempcpy(next, aligned, tensor->bytes);
-	}
+	qp_graph_noise(graph, KNOWN_ANSWER_SEED, samples, inputs);
 	qp_graph_evaluate_stream(graph, samples, inputs, outputs);
 
 	const struct qp_sha256 answer = qp_sha256_of(outputs, output_bytes);
