@@ -30,7 +30,8 @@ def boxes(run: Run) -> Iterator[Comparison]:
     copy.write_bytes(litert.acceptable(model.path))
     options: Command = [photographs(run, (1280, 960), PICTURES), "--threads", str(THREADS)]
     ours: Command = [run.build.qplug, "run", run.pack(model), *options]
-    theirs: Command = [sys.executable, SOURCE / "test/bench/pillow_yolo.py", copy, *options]
+    script = SOURCE / "test/bench/pillow_litert.py"
+    theirs: Command = [sys.executable, script, copy, *options, "--boxes"]
     for command in ours, theirs:
         lines = output_of(command).splitlines()
         if len(lines) != PICTURES or not any(" at " in line for line in lines):

@@ -11,6 +11,7 @@ from pathlib import Path
 import answers
 import comparisons
 import costs
+import interpreter
 import model_tables
 import sweep
 from plugins import Build
@@ -27,12 +28,21 @@ COMPARISONS = [
     answers.events,
     comparisons.overheads,
     comparisons.python,
+    interpreter.interpreter,
     comparisons.staged,
     comparisons.iree,
     comparisons.compilers,
 ]
 COSTS = [costs.packing, costs.sizes, costs.slot]
-TABLES = [model_tables.yolo, model_tables.kinds, model_tables.batches, sweep.sweep]
+TABLES = [
+    model_tables.yolo,
+    model_tables.kinds,
+    model_tables.floats,
+    model_tables.batches,
+    sweep.sweep,
+]
+# The row `avx2` repeats those of these that are asked for with it, or else both.
+HELD = ["models", "floats"]
 ROWS = ["models", "avx2", *(rows.__name__ for rows in [*TABLES, *COMPARISONS, *COSTS])]
 
 METHOD = """\
@@ -64,7 +74,7 @@ def arguments() -> argparse.Namespace:
     args = parser.parse_args()
     if unknown := set(args.rows) - set(ROWS):
         parser.error(f"no rows are called {', '.join(unknown)}; choose from {', '.join(ROWS)}")
-    args.rows = args.rows or (["models", "yolo", "kinds"] if args.only else ROWS)
+    args.rows = args.rows or (["models", "yolo", "kinds", "floats"] if args.only else ROWS)
     if args.svg and "models" not in args.rows:
         parser.error("--svg charts the rows `models`; add them")
     return args
@@ -77,13 +87,19 @@ def workloads(folder: Path | str | None) -> list[Workload]:
     return [Workload(path) for path in found]
 
 
+def within(published: str | None, name: str) -> list[Workload]:
+    folder = Path(published or "") / name
+    return workloads(folder) if published and folder.is_dir() else []
+
+
 def held_to_avx2(run: Run, args: argparse.Namespace) -> None:
     """The model tables again, in a process from which newer instructions are hidden."""
     if "avx2" not in run.paths or run.isa not in (None, "avx2"):
         return
     options = {"isa": run.table_options[1], "only": args.only, "held-out": args.held_out}
     options |= {"published": args.published, "seconds": args.seconds}
-    command = [sys.executable, "-B", __file__, "models", "--held"]
+    rows = [name for name in HELD if name in args.rows] or HELD
+    command = [sys.executable, "-B", __file__, *rows, "--held"]
     command += [f"--{name}={value}" for name, value in options.items() if value]
     preload = {"LD_PRELOAD": str(run.build.folder / "test/bench/.libs/only_avx2.so")}
     if subprocess.run(command, env=os.environ | preload).returncode:
@@ -92,11 +108,11 @@ def held_to_avx2(run: Run, args: argparse.Namespace) -> None:
 
 def main() -> None:
     args = arguments()
-    kinds = Path(args.published) / "integer" if args.published else None
     run = Run(
         build=Build(Path.cwd()),
         published={workload.name: workload for workload in workloads(args.published)},
-        kinds=workloads(kinds) if kinds and kinds.is_dir() else [],
+        kinds=within(args.published, "integer"),
+        floats=within(args.published, "float"),
         held_out=workloads(args.held_out),
         deep=[Workload(args.deep)] if args.deep else [],
         chosen=args.only.split(",") if args.only else [],
@@ -112,7 +128,7 @@ def main() -> None:
             print(f"CPU: {cpu[1]}.")
         print(METHOD.format(litert=version("ai-edge-litert")), flush=True)
 
-    known = {w.name for w in [*run.published.values(), *run.kinds, *run.held_out]}
+    known = {w.name for w in [*run.published.values(), *run.kinds, *run.floats, *run.held_out]}
     known |= {w.name for w in model_tables.detectors(run)} if run.chosen else set()
     if (
         unknown := set(run.chosen)

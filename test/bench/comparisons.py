@@ -1,6 +1,5 @@
 """The rows that set one way of running a model against another."""
 
-import importlib
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -156,11 +155,7 @@ def overheads(run: Run) -> Iterator[Comparison]:
 
 
 def python(run: Run) -> Iterator[Comparison]:
-    site = run.build.cache / "site"
-    pip = [sys.executable, "-m", "pip", "install", "--upgrade", "--no-deps"]
-    output_of([*pip, "--target", site, SOURCE])
-    sys.path.insert(0, str(site))
-    model = importlib.import_module("qplug").open(run.pack(run.headline))
+    model = run.module.open(run.pack(run.headline))
 
     peers = litert.xnnpack(run.headline)
     ((input_index, samples),) = peers[0].inputs.items()

@@ -1,34 +1,21 @@
 """qplug.Interpreter beside LiteRT's, under the same script."""
 
-import importlib
-import os
-import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import litert
 from ai_edge_litert.interpreter import Interpreter
 from comparisons import Comparison, compare
-from run import SOURCE, Run, built_in
-from timing import Contender, calling, output_of
+from run import Run, built_in
+from timing import Contender, calling
 from workload import Workload
 
 MODELS = ["hello_world_int8", "ad01", "person_detect", "mobilenet_v2"]
 
 
 @cache
-def installed(folder: Path) -> ModuleType:
-    """The module as pip builds it from this checkout, with a cache of its own."""
-    pip = [sys.executable, "-m", "pip", "install", "--upgrade", "--no-deps"]
-    output_of([*pip, "--target", folder / "site", SOURCE])
-    sys.path.insert(0, str(folder / "site"))
-    os.environ["XDG_CACHE_HOME"] = str(folder.resolve() / "xdg")
-    return importlib.import_module("qplug")
-
-
 def started(make: Callable[[], Any]) -> Any:
     interpreter = make()
     interpreter.allocate_tensors()
@@ -70,4 +57,4 @@ def both(run: Run, qplug: ModuleType, workload: Workload) -> Iterator[Comparison
 def interpreter(run: Run) -> Iterator[Comparison]:
     workloads = [run.published[name] for name in MODELS if name in run.published]
     for workload in workloads or [built_in("fashion_small")]:
-        yield from both(run, installed(run.build.cache), workload)
+        yield from both(run, run.module, workload)

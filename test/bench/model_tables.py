@@ -29,8 +29,18 @@ MODEL_TARGETS = {
     DETECTOR: 1.5,
     f"{DETECTOR}_{LARGE_SIDE}": 1.5,
 }
-BATCHED = ["ad01", "hello_world_int8", "toycar_float_io", "rnnoise", "micro_speech", "kws"]
+BATCHED = [
+    "ad01",
+    "hello_world_int8",
+    "toycar_float_io",
+    "rnnoise",
+    "micro_speech",
+    "kws",
+    "wake_word_float",
+]
 BATCH = 256
+HELD = ", both sides held to AVX2"
+FLOAT_TARGET = 1.2
 
 
 def group(
@@ -46,7 +56,11 @@ def group(
     for workload in listed:
         plugin, peers = run.table_plugin(workload), litert.able(workload)
         ours, *times = run.time(plugin.contender(), *peers)
-        name = f"{workload.name} ({workload.kind})" if workload.kind else workload.name
+        name = (
+            f"{workload.name} ({workload.kind})"
+            if workload.kind not in ("", "float")
+            else workload.name
+        )
         if not peers:
             row(name, plugin.isa, duration(ours), "LiteRT cannot run it", "", "", "", "")
             continue
@@ -64,7 +78,7 @@ def group(
 
 
 def models(run: Run) -> None:
-    published, held = run.published, ", both sides held to AVX2" if run.held else ""
+    published, held = run.published, HELD if run.held else ""
     tuned = [published[name] for name in BENCHMARK if name in published]
     others = [workload for name, workload in published.items() if name not in BENCHMARK]
     others += [w for w in run.held_out if not w.kind]
@@ -86,11 +100,19 @@ def yolo(run: Run) -> None:
 def kinds(run: Run) -> None:
     rest = [w for w in run.kinds if w.name != DETECTOR]
     group(run, "Streaming, recurrent, 16x8 and uint8 models, and detectors", rest, None, 1)
-    group(run, "Held-out models of those kinds", [w for w in run.held_out if w.kind], None, 1)
+    held_out = [w for w in run.held_out if w.kind and not w.is_float]
+    group(run, "Held-out models of those kinds", held_out, None, 1)
+
+
+def floats(run: Run) -> None:
+    held, target = (HELD, None) if run.held else ("", FLOAT_TARGET)
+    group(run, f"Float models{held}", run.floats, target, 1)
+    group(run, f"Other float models{held}", [w for w in run.held_out if w.is_float], target, 1)
 
 
 def batches(run: Run) -> None:
     listed = [run.published[name] for name in BATCHED if name in run.published]
+    listed += [w for w in run.floats if w.name in BATCHED]
     run.build.pack_all(listed, *run.table_options)
     if listed:
         headings = "qplug", "XNNPACK", "Its faster way", "Ratio", "Target", ""

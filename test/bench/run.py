@@ -1,11 +1,15 @@
 """What every table of one run shares."""
 
+import importlib
+import os
+import sys
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 
 from plugins import Build, Plugin
-from timing import Contender, interleave
+from timing import Contender, interleave, output_of
 from workload import Workload
 
 SOURCE = Path(__file__).resolve().parents[2]
@@ -16,6 +20,7 @@ class Run:
     build: Build
     published: dict[str, Workload]
     kinds: list[Workload]  # the published ones that are more than plain int8 classifiers
+    floats: list[Workload]  # the published ones of float32
     held_out: list[Workload]
     deep: list[Workload]  # only to be packed
     chosen: list[str]  # the models to list; empty for all
@@ -63,6 +68,16 @@ class Run:
         if self.held and plugin.isa != "avx2":
             raise RuntimeError(f"the CPU is not held to AVX2: it runs {plugin.isa}")
         return plugin
+
+    @cached_property
+    def module(self) -> ModuleType:
+        """The Python module as pip builds it from this checkout, with a cache of its own."""
+        site = self.build.cache / "site"
+        pip = [sys.executable, "-m", "pip", "install", "--upgrade", "--no-deps"]
+        output_of([*pip, "--target", site, SOURCE])
+        sys.path.insert(0, str(site))
+        os.environ["XDG_CACHE_HOME"] = str(self.build.cache.resolve() / "xdg")
+        return importlib.import_module("qplug")
 
     def time(self, *contenders: Contender, threaded: bool = False) -> list[float]:
         return interleave(*contenders, seconds=self.seconds, threaded=threaded)
