@@ -1,5 +1,7 @@
 /* Graphs where two of the planner's decisions meet, too rare for the seeded ones to find. */
 #include <criterion/criterion.h>
+#include <float.h>
+#include <math.h>
 #include <sys/resource.h>
 
 #include "plugin/pack/fused/strategies/table.h"
@@ -347,6 +349,86 @@ Test(corners, sums_of_int16_keep_more_than_32_bits)
 	qp_plan_close(&plan);
 	for (int i = 0; i < 40; i++)
 		cr_expect_not(tuned_kernels_differ(graph, &state));
+	qp_graph_close(graph);
+}
+
+static int real_input(struct qp_extent extent)
+{
+	const int x = input(1, extent);
+
+	graph->tensors[x].type = QPLUG_FLOAT32;
+	graph->tensors[x].bytes *= sizeof(float);
+	return x;
+}
+
+/* The first weight is given, and the others are 1. */
+static int convolve_reals(int in, struct qp_window window, float first)
+{
+	struct qp_layer layer = { .kernel = QP_REAL_CONV,
+		                  .real_conv = { window, 1, -FLT_MAX, FLT_MAX } };
+	const size_t count = qp_layer_weight_count(&layer);
+	float *weights = qp_allocate(&graph->memory, count, sizeof(*weights));
+
+	for (size_t i = 0; i < count; i++)
+		weights[i] = i ? 1 : first;
+	layer.real_conv.weights = layer.real_conv.bias = weights;
+	return add(layer, in, 1, window.out);
+}
+
+Test(corners, an_infinite_weight_never_meets_a_border)
+{
+	const struct qp_extent extent = { 9, 40, 4 };
+	const struct qp_window window = { 1, extent, extent, three_taps(1), three_taps(1) };
+
+	for (int infinite = 0; infinite < 2; infinite++) {
+		output(convolve_reals(real_input(extent), window, infinite ? INFINITY : FLT_MAX));
+		expect_steps(infinite ? 1 : 2);
+		expect_exact();
+	}
+}
+
+Test(corners, one_step_covers_a_float_convolution_a_padded_residual_and_an_activation)
+{
+	const struct qp_extent few = { 5, 7, 24 }, many = { 5, 7, 28 };
+	const int x = real_input(few);
+	const int y = convolve_reals(x, (struct qp_window){ 1, few, many, point, point }, 2);
+	const int zero =
+		qp_graph_add_tensor(graph, QPLUG_FLOAT32, 1, (struct qp_extent){ 1, 1, 1 });
+	const struct qp_operand dense = { { [QP_LAST_AXIS] = 1 } };
+	struct qp_layer pad = {
+		.kernel = QP_COPY,
+		.copy = { 4, { 1, 1, 1, 1, 35, 4 }, { 0 }, { 24, { 0, 0, 0, 0, 28, 1 } } }
+	};
+
+	graph->tensors[zero].data = &(const float){ 0 };
+
+	const int padded = add(pad, zero, 1, many);
+
+	pad = qp_graph_copy(graph, &pad, x, padded, (const int32_t[]){ 1, 1, 1, 5, 7, 24 });
+	pad.copy.to = qp_dense_box((const int32_t[]){ 1, 1, 1, 5, 7, 28 });
+	qp_graph_append(graph, &pad);
+
+	const struct qp_combine plus = {
+		{ 1, 1, 1, 1, 1, 35 * 28 }, dense, dense, QP_FLOAT32, QP_PLUS, -FLT_MAX, FLT_MAX
+	};
+	const int sum = add(
+		(struct qp_layer){ .kernel = QP_COMBINE, .inputs = { y, padded }, .combine = plus },
+		y, 1, many);
+
+	output(add((struct qp_layer){ .kernel = QP_REAL, .real = { 35 * 28, QP_HARD_SWISH } }, sum,
+	           1, many));
+	expect_steps(1);
+	cr_expect_eq(expect_exact(), QP_OVERREAD_BYTES, "nothing takes room in scratch");
+}
+
+Test(corners, all_paths_share_the_weights_of_floats)
+{
+	const struct qp_extent extent = { 6, 6, 20 };
+
+	output(convolve_reals(real_input(extent),
+	                      (struct qp_window){ 1, extent, extent, three_taps(1), three_taps(1) },
+	                      2));
+	expect_one_copy_of_the_weights();
 	qp_graph_close(graph);
 }
 

@@ -26,6 +26,7 @@ enum qp_link {
 	QP_LINK_SQUARED_DIFFERENCE,
 	QP_LINK_MAXIMUM,
 	QP_LINK_MINIMUM,
+	/* The rest each need a constant. */
 	QP_LINK_PRELU,
 	/* Its b is the link's slope. */
 	QP_LINK_LEAKY_RELU,

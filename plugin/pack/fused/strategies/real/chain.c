@@ -7,6 +7,7 @@
 
 /* The grid's axes, and then the run. */
 #define AXES (QP_GRID_AXES + 1)
+#define MAX_CONSTANTS 4
 #define NO_VALUE (-1)
 #define RUN QP_GRID_AXES
 #define REAL_BYTES ((int32_t)sizeof(float))
@@ -369,6 +370,19 @@ void qp_chain_join_columns(struct qp_chain *chain)
 		chain->repeats[i] = !strides[i];
 	chain->run_bytes *= chain->counts[QP_COLUMNS];
 	drop_axis(chain, QP_COLUMNS);
+}
+
+int qp_tile_registers(const struct qp_chain *chain, const struct qp_traits *traits)
+{
+	int constants = chain->shows_nan;
+
+	for (int i = 0; i < chain->input_count; i++)
+		constants += chain->short_bytes[i] != 0;
+	for (int i = 0; i < chain->link_count; i++)
+		constants += chain->operations[i] == QP_LINK_HARD_SWISH
+		                     ? 3
+		                     : chain->operations[i] >= QP_LINK_PRELU;
+	return traits->real_registers - qp_min(constants, MAX_CONSTANTS);
 }
 
 /* Each axis must either move by whole rows or, with all others of its kind, stay inside one. */

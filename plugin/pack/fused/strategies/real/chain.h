@@ -26,6 +26,9 @@ void qp_chain_join_rows(struct qp_chain *chain);
 /* Likewise joins the columns to the run. */
 void qp_chain_join_columns(struct qp_chain *chain);
 
+/* The registers left for a tile. A compiler keeps the chain's constants in the others. */
+int qp_tile_registers(const struct qp_chain *chain, const struct qp_traits *traits);
+
 bool qp_chain_allows_gaps(const struct qp_step *step, enum qp_role role, int32_t row_bytes);
 
 /* Paths differ only in their instructions for integers. */

@@ -77,7 +77,8 @@ static bool fits_registers(const struct qp_tuned_real_conv *p, const struct qp_t
 	const int pixels = p->tile_rows * p->tile_columns;
 
 	return pixels <= QP_MAX_REAL_PIXELS &&
-	       pixels * p->vectors + qp_min(pixels, p->vectors) + 2 <= traits->real_registers;
+	       pixels * p->vectors + qp_min(pixels, p->vectors) + 2 <=
+	               qp_tile_registers(&p->chain, traits);
 }
 
 static void choose_tile(const struct qp_traits *traits, struct inside inside,

@@ -68,7 +68,7 @@ static double layer_cycles(const struct qp_tuned_real_depthwise *p, const struct
 	const double products = (double)count_products(&p->y) * count_products(&p->x);
 	const double loads = crossing * (tap_count(p) + sums +
 	                                 (p->y.end - p->y.first) * (p->x.end - p->x.first));
-	const double spilled = qp_max(sums + weights + 2 - traits->real_registers, 0);
+	const double spilled = qp_max(sums + weights + 2 - qp_tile_registers(&p->chain, traits), 0);
 
 	return tile_count(p, traits) *
 	       (fmax(products + 2 * sums, loads) / 2 + loads / 4 + spilled * 2 + 4);
