@@ -352,6 +352,22 @@ Test(corners, sums_of_int16_keep_more_than_32_bits)
 	qp_graph_close(graph);
 }
 
+Test(corners, a_mean_of_any_length_sums_only_its_own_elements)
+{
+	for (int32_t i = 0; i < 4 * 140; i++) {
+		const int32_t length = 1 + i / 4, channels = 1 + i % 2, runs = 1 + i / 2 % 2;
+		const struct qp_mean p = {
+			{ 1, 1, 1, runs, length, channels }, 16, 3, -2, { 1 << 30, -4 }
+		};
+
+		output(add((struct qp_layer){ .kernel = QP_MEAN, .mean = p },
+		           input(1, (struct qp_extent){ runs, length, channels }), 1,
+		           (struct qp_extent){ runs, 1, channels }));
+		cr_expect_not(tuned_kernels_differ(graph, &state));
+		qp_graph_close(graph);
+	}
+}
+
 static int real_input(struct qp_extent extent)
 {
 	const int x = input(1, extent);

@@ -112,10 +112,12 @@ static int match_reduce(const struct qp_graph *graph, const struct qp_layer *lay
 	(void)count;
 	if (graph->tensors[layers->inputs[0]].type != QPLUG_INT8)
 		return 0;
+	/* The kernel loads whole vectors from each run. */
 	if (layers->kernel == QP_MEAN)
-		return qp_mean_is_narrow(summed, channels) ||
-		       (2 * channels <= traits->vector_bytes &&
-		        summed >= MIN_SUMMED_PER_CHANNEL * channels);
+		return summed * channels >= traits->vector_bytes &&
+		       (qp_mean_is_narrow(summed, channels) ||
+		        (2 * channels <= traits->vector_bytes &&
+		         summed >= MIN_SUMMED_PER_CHANNEL * channels));
 	if (layers->kernel == QP_ARG_MAX)
 		return lanes.inner > 1 || lanes.outer >= MIN_ARG_MAX_LANES;
 	return takes_row_maxima(layers, traits);
