@@ -1,5 +1,4 @@
-/* What a host has done since it started, whichever versions did it. Arrays of two hold A, then B.
- */
+/* What a host has done since it started, in all its versions. Arrays of two hold A, then B. */
 #ifndef QP_HOST_COUNTS_H
 #define QP_HOST_COUNTS_H
 

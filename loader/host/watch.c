@@ -1,9 +1,11 @@
 /*
  * The path is polled with stat(), which sees alike a rename, a write in place and a repointed link
- * anywhere in the path, also on a network file system. Half a file is refused by the slot's checks.
+ * anywhere in the path, also on a network file system. A model has no digest, so one that is half
+ * overwritten may pass every check: a file is left alone until its writer has closed it.
  */
 #include "loader/host/watch.h"
 
+#include "loader/host/writer.h"
 #include "loader/media/problem.h"
 
 #include <poll.h>
@@ -20,6 +22,8 @@ enum {
 	POLL_MS = 25,
 	/* A file that has stopped growing for this long is taken to be complete. */
 	QUIET_MS = 1000,
+	/* So is one that its writer keeps open, but has not changed for this long. */
+	ABANDONED_MS = 60 * 1000,
 	/* Swaps are at least a poll apart, and one retires at most two models. */
 	MAX_RETIRED = 4,
 };
@@ -34,6 +38,7 @@ struct qp_watch {
 	struct qplug_share share;
 	pthread_t thread;
 	int stop_event;
+	struct qp_writer writer;
 	struct qplug_model *_Atomic retired[MAX_RETIRED];
 
 	struct stat tried;          /* The file's state at the last attempt; zero if missing. */
@@ -94,7 +99,8 @@ static void tell_refusal(struct qp_watch *watch)
 
 static void attempt(struct qp_watch *watch, const struct stat *now)
 {
-	/* A slow copy would otherwise be refused aloud after each of its pieces. */
+	/* A slow copy from another machine would otherwise be refused aloud after each of its
+	 * pieces. */
 	bool growing = watch->refusal.status && same_file(now, &watch->tried) &&
 	               now->st_size > watch->tried.st_size;
 	struct qplug_file *file = NULL;
@@ -131,13 +137,17 @@ static void *follow(void *argument)
 {
 	struct qp_watch *watch = argument;
 	struct stat before = { 0 };
+	int64_t unchanged_ms = 0;
 
 	while (!is_stopped(watch, POLL_MS)) {
 		close_retired(watch);
 
 		const struct stat now = state_of(watch->path);
+		const bool unfinished = qp_writer_is_at_work(&watch->writer, watch->path);
 
-		if (same_state(&now, &before) && !same_state(&now, &watch->tried))
+		unchanged_ms = same_state(&now, &before) ? unchanged_ms + POLL_MS : 0;
+		if (unchanged_ms >= (unfinished ? ABANDONED_MS : POLL_MS) &&
+		    !same_state(&now, &watch->tried))
 			attempt(watch, &now);
 		else if (watch->untold_ms && (watch->untold_ms -= POLL_MS) <= 0)
 			tell_refusal(watch);
@@ -175,6 +185,7 @@ enum qplug_status qp_watch_start(struct qplug_slot *slot, const struct qplug_hos
 		                    .role = side ? QPLUG_CANDIDATE : QPLUG_INCUMBENT,
 		                    .share = options->share,
 		                    .tried = *seen };
+	qp_writer_open(&watch->writer, path);
 	watch->stop_event = eventfd(0, EFD_CLOEXEC);
 	if (watch->stop_event >= 0 && pthread_create(&watch->thread, NULL, follow, watch) == 0) {
 		*result = watch;
@@ -182,6 +193,7 @@ enum qplug_status qp_watch_start(struct qplug_slot *slot, const struct qplug_hos
 	}
 	if (watch->stop_event >= 0)
 		close(watch->stop_event);
+	qp_writer_close(&watch->writer);
 	free(watch);
 	return QP_FAIL(error, QPLUG_ERROR_SYSTEM, path,
 	               "cannot watch it: no thread or descriptor is left");
@@ -202,5 +214,6 @@ void qp_watch_stop(struct qp_watch *watch)
 	pthread_join(watch->thread, NULL);
 	close_retired(watch);
 	close(watch->stop_event);
+	qp_writer_close(&watch->writer);
 	free(watch);
 }

@@ -36,7 +36,15 @@ await swapped ln -sf 3.so live.so
 ask 3.so
 await 'refused.*No such file' rm live.so
 ask 3.so
-expect_equal "$(grep -c swapped log)" 5
+expect_equal "$(grep -c swapped log) $(grep -c refused log)" '5 1'
+
+# A file that is written in place waits for its writer, even if it is sound already.
+await swapped put 1.so live.so
+exec 5<>live.so
+cat 3.so >&5
+sleep 0.3
+ask 1.so
+await "swapped to $(id_of 3.so)" eval 'exec 5>&-'
 
 # Each kind of bad version.
 while read -r fault reason; do
