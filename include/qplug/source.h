@@ -30,7 +30,9 @@ struct qplug_source_options {
 	/* Lets two models take sound at different paces. The reader must then heed `absent`. */
 	bool uneven;
 	uint32_t hop; /* rows of a table, or frames of sound, between samples; 0 for the default */
-	uint64_t reserved[13];
+	/* Scales each column of a table's window to mean 0 and deviation 1. Refuses other files. */
+	bool standardize;
+	uint64_t reserved[12];
 };
 
 struct qplug_sample {

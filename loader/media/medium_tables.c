@@ -6,6 +6,7 @@
 #include "loader/media/tables/rows.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <sys/param.h>
 
 enum {
@@ -57,7 +58,7 @@ static bool claims_stream(struct qp_reading *reading)
 	struct qp_record_file *records = &reading->records;
 	struct qplug_error problem;
 
-	if (reading->options->hop)
+	if (reading->options->hop || reading->options->standardize)
 		return true;
 	return !is_clutter(reading->models[0]) &&
 	       qp_records_look_ahead(records, MIN(qp_raw_sample_bytes(reading), MAX_TEXT_BYTES),
@@ -123,6 +124,11 @@ static bool start(struct qp_reading *reading, struct qplug_error *problem)
 	};
 	if (!check_models(reading, &file->window, problem))
 		return false;
+	if (reading->options->standardize && rows < 2)
+		return qp_refuse(problem,
+		                 "--standardize needs a window of several rows, and %s takes one "
+		                 "row at a time",
+		                 reading->models[0]->name);
 	reading->records.expected = QP_RECORDS_UNTIL_END;
 	reading->records.record_bytes = sizeof(struct qp_row_time) + rows * columns * sizeof(float);
 	file->row = calloc(columns, sizeof *file->row);
@@ -142,6 +148,49 @@ static void release(void *state)
 	free(file);
 }
 
+static double reading_at(const struct qp_sliding *window, size_t row, size_t column)
+{
+	return ((const float *)(const void *)(window->data + row * window->row_bytes))[column];
+}
+
+/* The deviation is the population's. A column that does not change becomes zeros. */
+static void standardize(const struct qp_sliding *window, size_t column, uint8_t *result)
+{
+	double mean = 0, variance = 0;
+
+	for (size_t row = 0; row < window->rows; row++)
+		mean += reading_at(window, row, column);
+	mean /= (double)window->rows;
+	for (size_t row = 0; row < window->rows; row++) {
+		const double distance = reading_at(window, row, column) - mean;
+
+		variance += distance * distance;
+	}
+
+	const double deviation = sqrt(variance / (double)window->rows);
+
+	for (size_t row = 0; row < window->rows; row++) {
+		const double distance = reading_at(window, row, column) - mean;
+		const float value = deviation > 0 ? (float)(distance / deviation) : 0;
+
+		memcpy(result + row * window->row_bytes + column * sizeof value, &value,
+		       sizeof value);
+	}
+}
+
+static void add_record(struct qp_reading *reading, const struct table_file *file)
+{
+	struct qp_record_file *records = &reading->records;
+	uint8_t *record = records->buffer + records->count++ * records->record_bytes;
+	uint8_t *readings = mempcpy(record, file->times.data, sizeof(struct qp_row_time));
+
+	if (!reading->options->standardize)
+		memcpy(readings, file->readings.data,
+		       file->readings.rows * file->readings.row_bytes);
+	for (size_t i = 0; reading->options->standardize && i < file->rows.columns; i++)
+		standardize(&file->readings, i, readings);
+}
+
 static bool read_windows(struct qp_reading *reading, struct qplug_error *problem)
 {
 	struct qp_record_file *records = &reading->records;
@@ -156,14 +205,8 @@ static bool read_windows(struct qp_reading *reading, struct qplug_error *problem
 	                                &file->failure)) == QP_GOT_ONE) {
 		qp_sliding_add(&file->times, &time);
 		if (qp_sliding_add(&file->readings, file->row) &&
-		    qp_pace_check(&file->rows.pace, &file->failure)) {
-			uint8_t *record =
-				records->buffer + records->count++ * records->record_bytes;
-
-			memcpy(record, file->times.data, sizeof time);
-			memcpy(record + sizeof time, file->readings.data,
-			       records->record_bytes - sizeof time);
-		}
+		    qp_pace_check(&file->rows.pace, &file->failure))
+			add_record(reading, file);
 	}
 	if (progress == QP_ENDED && !records->stopped && file->rows.count < file->readings.rows)
 		return qp_refuse(problem,

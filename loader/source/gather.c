@@ -135,6 +135,12 @@ static bool has_file(struct qplug_source *source)
 		qp_refuse(&file->problem,
 		          "expected raw frames, in a .bin file or on standard input");
 	}
+	if (source->options.standardize && file->medium && file->medium != &qp_medium_tables &&
+	    !(file->is_stream && file->medium == &qp_medium_tensors)) {
+		qp_refuse(&file->problem, "--standardize is for tables, and not for %s",
+		          file->medium->plural);
+		file->medium = NULL;
+	}
 	return file->path;
 }
 

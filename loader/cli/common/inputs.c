@@ -10,6 +10,7 @@ enum {
 	OPTION_DRAFT,
 	OPTION_RANGE,
 	OPTION_HOP,
+	OPTION_STANDARDIZE,
 	OPTION_THREADS
 };
 
@@ -67,6 +68,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case OPTION_HOP:
 		options->hop = (uint32_t)qp_parse_number(state, "--hop", argument, 1, INT32_MAX);
 		return 0;
+	case OPTION_STANDARDIZE:
+		options->standardize = true;
+		return 0;
 	case OPTION_THREADS:
 		options->threads = qp_parse_threads(state, argument);
 		return 0;
@@ -98,6 +102,9 @@ static const struct argp_option options[] = {
 	  .doc = "The values of black and white in pictures of more than 8 bits" },
 	{ "hop", OPTION_HOP, "N",
 	  .doc = "Move the window by N rows of a table, or N frames of sound" },
+	{ "standardize", OPTION_STANDARDIZE,
+	  .doc = "Scale each column of a table's window to a mean of 0 and a standard deviation of "
+	         "1" },
 	{ "threads", OPTION_THREADS, "N",
 	  .doc = "Use N threads (default: one for each processor)" },
 	{ 0 },
