@@ -130,7 +130,8 @@ struct qplug_tally_output {
 	uint64_t found[2];        /* the boxes that pass, or the events */
 	uint64_t alone[2];        /* those of them that the other model lacks */
 	double b_threshold;       /* the same as `threshold`, but for detectors of two families */
-	uint64_t reserved[7];
+	bool quantized;           /* whether either output has a scale */
+	uint64_t reserved[6];
 };
 
 struct qplug_tally_class {

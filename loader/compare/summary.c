@@ -96,6 +96,7 @@ bool qplug_tally_output(const struct qplug_tally *tally, size_t index,
 	for (int side = 0; side < 2; side++) {
 		result->indices[side] = pair->outputs[side];
 		result->names[side] = pair->tensors[side]->name;
+		result->quantized |= pair->tensors[side]->scale != 0;
 		result->from_logits[side] = pair->activations[side] != QPLUG_ACTIVATION_OTHER;
 	}
 	if (pair->kind->summarize)

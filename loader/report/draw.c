@@ -24,6 +24,10 @@
 	X(FT_Done_FreeType)
 /* clang-format on */
 
+struct area {
+	long left, top, right, bottom;
+};
+
 struct canvas {
 	struct {
 		FUNCTIONS(QP_POINTER_TO)
@@ -32,10 +36,8 @@ struct canvas {
 	FT_Face face;
 	uint8_t *rgb;
 	long width, height, letter; /* the last is the font's size */
-};
-
-struct area {
-	long left, top, right, bottom;
+	struct area labels[QPLUG_MAX_BOXES];
+	size_t label_count;
 };
 
 /* Fontconfig brings FreeType with it. */
@@ -121,34 +123,81 @@ static long whole_pixel(double place)
 	return lround(fmin(fmax(place, 0), INT32_MAX));
 }
 
-static void draw_box(const struct canvas *canvas, const struct qplug_score *found,
-                     struct qplug_box box)
+static const uint8_t *colour_of(const struct qplug_score *found)
 {
 	static const uint8_t colours[][3] = { { 90, 230, 110 },  { 255, 210, 60 },
 		                              { 110, 200, 255 }, { 255, 130, 130 },
 		                              { 215, 160, 255 }, { 255, 165, 70 },
 		                              { 90, 235, 220 } };
-	const uint8_t *colour = colours[found->index % (sizeof colours / sizeof *colours)];
-	const struct area a = { whole_pixel(box.x), whole_pixel(box.y),
-		                whole_pixel(box.x + box.width), whole_pixel(box.y + box.height) };
-	const long line = canvas->letter / 6, tall = canvas->letter * 4 / 3;
-	char text[128];
+
+	return colours[found->index % (sizeof colours / sizeof *colours)];
+}
+
+static struct area area_of(struct qplug_box box)
+{
+	return (struct area){ whole_pixel(box.x), whole_pixel(box.y),
+		              whole_pixel(box.x + box.width), whole_pixel(box.y + box.height) };
+}
+
+static void draw_outline(const struct canvas *canvas, struct area a, const uint8_t colour[3])
+{
+	const long line = canvas->letter / 6;
 
 	fill(canvas, (struct area){ a.left, a.top, a.right, a.top + line }, colour);
 	fill(canvas, (struct area){ a.left, a.bottom - line, a.right, a.bottom }, colour);
 	fill(canvas, (struct area){ a.left, a.top, a.left + line, a.bottom }, colour);
 	fill(canvas, (struct area){ a.right - line, a.top, a.right, a.bottom }, colour);
+}
+
+static bool hides_label(const struct canvas *canvas, struct area a)
+{
+	for (const struct area *b = canvas->labels; b < canvas->labels + canvas->label_count; b++)
+		if (a.left < b->right && b->left < a.right && a.top < b->bottom &&
+		    b->top < a.bottom)
+			return true;
+	return false;
+}
+
+/* Above the box, or else down its left edge, at the first free place. False if there is none. */
+static bool place_label(const struct canvas *canvas, struct area box, long wide, struct area *label)
+{
+	const long tall = canvas->letter * 4 / 3;
+	const long left = MAX(MIN(box.left, canvas->width - wide), 0);
+
+	for (long top = box.top >= tall ? box.top - tall : box.top;
+	     top <= MIN(box.bottom, canvas->height); top += tall) {
+		*label = (struct area){ left, top, left + wide, top + tall };
+		if (!hides_label(canvas, *label))
+			return true;
+	}
+	return false;
+}
+
+static void draw_label(struct canvas *canvas, const struct qplug_score *found, struct area box)
+{
+	const long margin = canvas->letter / 6;
+	struct area label;
+	char text[128];
+
 	if (found->label)
 		snprintf(text, sizeof text, "%.100s %.2f", found->label, found->score);
 	else
 		snprintf(text, sizeof text, "class %zu %.2f", found->index, found->score);
+	if (!place_label(canvas, box, write_text(canvas, text, 2 * margin, -3 * canvas->letter),
+	                 &label))
+		return;
+	canvas->labels[canvas->label_count++] = label;
+	fill(canvas, label, colour_of(found));
+	write_text(canvas, text, label.left + margin, label.top + canvas->letter);
+}
 
-	const long wide = write_text(canvas, text, 2 * line, -2 * tall);
-	const long left = MAX(MIN(a.left, canvas->width - wide), 0),
-		   top = a.top >= tall ? a.top - tall : a.top;
-
-	fill(canvas, (struct area){ left, top, left + wide, top + tall }, colour);
-	write_text(canvas, text, left + line, top + canvas->letter);
+/* The best box is drawn on top, and has the first choice of a place for its label. */
+static void draw_boxes(struct canvas *canvas, const struct qplug_findings *findings)
+{
+	for (size_t i = findings->count; i-- > 0;)
+		draw_outline(canvas, area_of(findings->boxes[i]), colour_of(&findings->scores[i]));
+	for (size_t i = 0; i < MIN(findings->count, QPLUG_MAX_BOXES); i++)
+		draw_label(canvas, &findings->scores[i], area_of(findings->boxes[i]));
 }
 
 enum qplug_status qplug_pixels_draw(const struct qplug_pixels *pixels,
@@ -175,8 +224,8 @@ enum qplug_status qplug_pixels_draw(const struct qplug_pixels *pixels,
 		for (long i = 0; i < 3 * canvas.width; i++)
 			canvas.rgb[3 * y * canvas.width + i] =
 				pixels->data[y * stride + (pixels->channels == 3 ? i : i / 3)];
-	for (size_t i = findings->count; ready && findings->boxes && i-- > 0;)
-		draw_box(&canvas, &findings->scores[i], findings->boxes[i]);
+	if (ready && findings->boxes)
+		draw_boxes(&canvas, findings);
 	if (canvas.library)
 		canvas.call.FT_Done_FreeType(canvas.library);
 	*drawn = (struct qplug_pixels){ canvas.rgb, pixels->width, pixels->height, .channels = 3 };

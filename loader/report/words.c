@@ -203,7 +203,9 @@ struct qp_phrase qp_say_doubt(const struct qplug_tally_summary *summary, int sid
 		              'A' + side);
 	return qp_say(
 		"%c's accuracy cannot be told from chance (%s). Unless the samples are too few, "
-		"check the order of its labels, and its --mean and --std.",
+		"check the order of its labels, and how its inputs are prepared: --mean and --std "
+		"for "
+		"pictures, or the units and --standardize for tables.",
 		'A' + side, qp_say_percent(summary->chance[side]).text);
 }
 
@@ -218,8 +220,10 @@ struct qp_phrase qp_say_bytes(size_t bytes)
 struct qp_phrase qp_say_rule(const struct qplug_tally_output *output)
 {
 	const struct qplug_kind_traits *kind = qplug_kind_traits(output->kind);
-	struct qp_phrase phrase =
-		qp_say("Compared as %s: two answers agree when %s.", kind->name, kind->rule);
+	const bool exact = output->kind == QPLUG_KIND_VALUES && !output->quantized;
+	struct qp_phrase phrase = qp_say(
+		"Compared as %s: two answers agree when %s.", kind->name,
+		exact ? "all their values are equal, since neither is quantized" : kind->rule);
 
 	if (islessgreater(output->threshold, output->b_threshold))
 		phrase = qp_say("%s The threshold is %g for A, and %g for B.", phrase.text,

@@ -29,6 +29,11 @@ expect_error 'does not give one score' plugin wrong 3 40 --sound word.json
 sed -i 's/"version": 2/"version": 1/' word.json
 expect_error 'sliding_window_average_size' plugin wrong 3 40 --sound word.json
 
+sed -i s/sliding_window_size/sliding_window_average_size/ word.json
+"$builddir/test/cli/write_corner" newer.tflite 3 40 1 1
+expect_status 0 qplug pack newer.tflite --sound word.json --emit-c newer
+expect_match 'word.json is for version 1 .* takes 3 frames' stderr
+
 head -c 38080 <(seq 20000) >sound.pcm
 printf 'RIFF\xff\xff\xff\x7fWAVEfmt \x10\0\0\0\1\0\1\0\x80\x3e\0\0\0\x7d\0\0\2\0\x10\0data\0\0\0\x80' |
 	cat - sound.pcm >sound.wav
@@ -66,6 +71,17 @@ scale=0 plugin float_sensor 20 2
 expect_status 0 qplug run float_sensor.so loud.csv --json
 expect_equal "$(field '.outputs[0][:2] | map(. + 0) | tostring')" '[1,99]'
 expect_no_match saturate stderr
+# Each window is standardized by itself: 1 to 20 have a deviation of 5.766, and a constant gives 0.
+seq -f '%g,9.81' 40 >ramp.csv
+for input in ramp.csv -; do
+	expect_status 0 qplug run float_sensor.so $input --standardize --hop 10 --json <ramp.csv
+	expect_equal "$(field '.outputs[0] | .[0, 1, 38] * 1e4 | round')" -16475,0,16475,-16475,0,16475,-16475,0,16475
+done
+expect_error 'sound.wav: --standardize is for tables' qplug run clip.so sound.wav --standardize
+plugin one_row 1 2
+expect_error 'needs a window of several rows' qplug run one_row.so ramp.csv --standardize
+expect_status 0 qplug ab float_sensor.so float_sensor.so log.csv
+expect_match 'agree when all their values are equal' stdout
 expect_status 0 qplug ab float_sensor.so sensor.so log.csv --json
 expect_equal "$(tail -n 1 stdout | jq -c '[.samples, .disagreements]')" '[2,0]'
 expect_status 0 qplug run float_clip.so sound.wav --json

@@ -9,8 +9,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#define MISNAMED(error, subject, text)                                                             \
-	QP_FAIL(error, QPLUG_ERROR_ARGUMENT, subject, "%s; rename it, or pass --no-labels", text)
+#define REMEDY "name the classes with --labels FILE, rename the folders, or pass --no-labels"
 
 /* What one folder's path says. */
 struct naming {
@@ -113,7 +112,8 @@ static enum qplug_status find(struct qplug_truth *base, const struct qplug_tally
 
 	truth->looked = true;
 	if (naming->two_classes)
-		return MISNAMED(error, naming->folder, "this path names two classes");
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, naming->folder,
+		               "this path names two classes; rename it, or pass --no-labels");
 	/* Whatever is not named for a wake word is sound without it. */
 	if (qp_compares_as(tally, QPLUG_KIND_EVENTS)) {
 		*index = naming->class == QPLUG_NO_CLASS ? 0 : naming->class;
@@ -133,7 +133,8 @@ static enum qplug_status find(struct qplug_truth *base, const struct qplug_tally
 
 	base->misnamed = below_fails || (truth->unnamed[true].status && truth->named[true]);
 	if (base->misnamed)
-		return MISNAMED(error, NULL, truth->unnamed[!below_fails].message);
+		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, NULL, "%s; " REMEDY,
+		               truth->unnamed[!below_fails].message);
 	*index = naming->class;
 	return QPLUG_OK;
 }
@@ -192,9 +193,7 @@ static void close_truth(struct qplug_truth *truth)
 
 enum qplug_status qplug_truth_from_folders(struct qplug_truth **truth, struct qplug_error *error)
 {
-	static const struct qp_truth_form form = {
-		"rename them, or pass --no-labels", find, survey, warn, close_truth, NULL
-	};
+	static const struct qp_truth_form form = { REMEDY, find, survey, warn, close_truth, NULL };
 
 	struct folder_truth *opened = calloc(1, sizeof *opened);
 

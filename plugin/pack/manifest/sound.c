@@ -16,7 +16,7 @@ enum {
 /* The real value of one step of a feature. */
 #define FEATURE_SCALE (26.0F / 256)
 
-static bool read_wake_word(struct qplug_sound *sound, json_t *json, const char *path,
+static bool read_wake_word(struct qplug_sound *sound, size_t frames, json_t *json, const char *path,
                            const struct qp_manifest_source *source)
 {
 	const json_int_t version = json_integer_value(json_object_get(json, "version"));
@@ -42,6 +42,11 @@ static bool read_wake_word(struct qplug_sound *sound, json_t *json, const char *
 		                  "%s: the cutoff must be 0 to 1, the step 1 to %d ms, and the "
 		                  "window 1 to %d",
 		                  path, QPLUG_MAX_SOUND_STEP_MS, QPLUG_MAX_WAKE_WINDOW);
+	if (version == 1 && frames > 1)
+		qp_problem(source->notes,
+		           "%s is for version 1 of microWakeWord, whose models take one frame at a "
+		           "time, but this one takes %zu frames; check that the file is its own",
+		           path, frames);
 	sound->step_ms = (uint32_t)step;
 	sound->wake_word = qp_format(source->memory, "%s", word);
 	sound->cutoff = (float)cutoff;
@@ -49,7 +54,7 @@ static bool read_wake_word(struct qplug_sound *sound, json_t *json, const char *
 	return true;
 }
 
-static bool read_file(struct qplug_sound *sound, const char *path,
+static bool read_file(struct qplug_sound *sound, size_t frames, const char *path,
                       const struct qp_manifest_source *source)
 {
 	size_t bytes;
@@ -69,7 +74,7 @@ static bool read_file(struct qplug_sound *sound, const char *path,
 
 	json_error_t error;
 	json_t *json = json_loads(file.text, JSON_REJECT_DUPLICATES, &error);
-	const bool good = json ? read_wake_word(sound, json, path, source)
+	const bool good = json ? read_wake_word(sound, frames, json, path, source)
 	                       : qp_problem(source->problems, "%s: line %d is not JSON: %s", path,
 	                                    error.line, error.text);
 
@@ -101,13 +106,13 @@ bool qp_sound_describe(struct qplug_model_info *info, const char *setting,
 	sound->step_ms = USUAL_STEP_MS;
 	if (strcmp(setting, "micro-speech") == 0)
 		sound->front_end = QPLUG_FRONT_END_SIGNAL;
-	else if (!read_file(sound, setting, source))
+	else if (!read_file(sound, input->elements / QPLUG_SOUND_CHANNELS, setting, source))
 		return false;
 	if (info->input_count != 1 || !takes_frames(input))
 		return qp_problem(
 			source->problems,
 			"--sound gives frames of %d int8 or float32 features, and the model's "
-		        "input is something else; leave out --sound, and give it tensors",
+			"input is something else; leave out --sound, and give it tensors",
 			QPLUG_SOUND_CHANNELS);
 	/* A wake word's file vouches for its model, which ESPHome feeds whatever its scale. A float
 	 * input shows no range. */
