@@ -8,11 +8,11 @@
 #include <stdlib.h>
 
 enum {
-	KEY_LAYERS = 256,
-	KEY_ISA,
-	KEY_THREADS,
-	KEY_SECONDS,
-	KEY_JSON
+	OPTION_LAYERS = 256,
+	OPTION_ISA,
+	OPTION_THREADS,
+	OPTION_SECONDS,
+	OPTION_JSON
 };
 
 /* A measurement ends when its time is up or it holds MAX_TIMINGS, but not before MIN_RUNS. */
@@ -68,19 +68,19 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case ARGP_KEY_END:
 		qp_check_model_options(state, &options->model, &options->path, 1);
 		return 0;
-	case KEY_LAYERS:
+	case OPTION_LAYERS:
 		options->layers = true;
 		return 0;
-	case KEY_ISA:
+	case OPTION_ISA:
 		options->load.isa = argument;
 		return 0;
-	case KEY_THREADS:
+	case OPTION_THREADS:
 		options->load.threads = qp_parse_threads(state, argument);
 		return 0;
-	case KEY_SECONDS:
+	case OPTION_SECONDS:
 		options->seconds = qp_parse_real(state, "--seconds", argument, 0, 3600);
 		return 0;
-	case KEY_JSON:
+	case OPTION_JSON:
 		options->json = true;
 		return 0;
 	case ARGP_KEY_ARG:
@@ -334,24 +334,24 @@ static int bench(const struct bench_options *options, struct qplug_stream *strea
 
 int qp_command_bench(int argc, char **argv)
 {
-	static const struct argp_option known[] = {
-		{ "layers", KEY_LAYERS, .doc = "Also time each step or stage" },
-		{ "isa", KEY_ISA, "NAME", .doc = "Use this CPU path, not the best one" },
-		{ "threads", KEY_THREADS, "N",
+	static const struct argp_option list[] = {
+		{ "layers", OPTION_LAYERS, .doc = "Also time each step or stage" },
+		{ "isa", OPTION_ISA, "NAME", .doc = "Use this CPU path, not the best one" },
+		{ "threads", OPTION_THREADS, "N",
 		  .doc = "Share each run among N threads (default 1)" },
-		{ "seconds", KEY_SECONDS, "S", .doc = "Measure for this long (default 1)" },
-		{ "json", KEY_JSON, .doc = "Print one JSON object" },
+		{ "seconds", OPTION_SECONDS, "S", .doc = "Measure for this long (default 1)" },
+		{ "json", OPTION_JSON, .doc = "Print one JSON object" },
 		{ 0 },
 	};
 	static const struct argp_child children[] = { QP_MODEL_OPTIONS_CHILD, { 0 } };
 	static const struct argp argp = {
-		.options = known,
+		.options = list,
 		.parser = parse_option,
 		.args_doc = "PLUGIN|MODEL",
 		.children = children,
 		.doc = QP_HELP("Time one inference of a plugin or a model on a seeded input, after "
 		               "warming up.",
-		               "qplug bench model.so --layers"),
+		               "qplug bench model.tflite --layers"),
 	};
 	struct bench_options options = { .load.threads = 1, .seconds = 1 };
 	struct qplug_error error;

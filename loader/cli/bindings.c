@@ -1,6 +1,6 @@
 #include "loader/cli/bindings.h"
 
-#include "loader/cli/cli.h"
+#include "loader/cli/common/common.h"
 
 #include <stdlib.h>
 #include <string.h>

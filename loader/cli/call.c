@@ -9,14 +9,14 @@
 #include <unistd.h>
 
 enum {
-	KEY_IN = 256,
-	KEY_OUT,
-	KEY_CONSTANT,
-	KEY_LIBRARY_CONSTANT,
-	KEY_WORKGROUPS,
-	KEY_IMPORT,
-	KEY_ISA,
-	KEY_THREADS,
+	OPTION_IN = 256,
+	OPTION_OUT,
+	OPTION_CONSTANT,
+	OPTION_LIBRARY_CONSTANT,
+	OPTION_WORKGROUPS,
+	OPTION_IMPORT,
+	OPTION_ISA,
+	OPTION_THREADS,
 };
 
 struct call_binding {
@@ -111,30 +111,30 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &call->model;
 		return 0;
-	case KEY_IN:
+	case OPTION_IN:
 		call->bindings[call->dispatch.binding_count++].path = argument;
 		return 0;
-	case KEY_OUT:
+	case OPTION_OUT:
 		parse_output(state, argument, call);
 		return 0;
-	case KEY_CONSTANT:
+	case OPTION_CONSTANT:
 		call->constants[call->dispatch.constant_count++] =
 			parse_word(state, "--constant", argument);
 		return 0;
-	case KEY_LIBRARY_CONSTANT:
+	case OPTION_LIBRARY_CONSTANT:
 		call->library_constants[call->load.constant_count++] =
 			parse_word(state, "--library-constant", argument);
 		return 0;
-	case KEY_WORKGROUPS:
+	case OPTION_WORKGROUPS:
 		parse_workgroups(state, argument, call->dispatch.workgroups);
 		return 0;
-	case KEY_IMPORT:
+	case OPTION_IMPORT:
 		parse_import(state, argument, call);
 		return 0;
-	case KEY_ISA:
+	case OPTION_ISA:
 		call->load.isa = call->model.pack.isas = argument;
 		return 0;
-	case KEY_THREADS:
+	case OPTION_THREADS:
 		call->load.threads = qp_parse_threads(state, argument);
 		return 0;
 	case ARGP_KEY_ARG:
@@ -322,24 +322,25 @@ static void free_lists(struct export_call *call)
 
 int qp_command_call(int argc, char **argv)
 {
-	static const struct argp_option known[] = {
-		{ "in", KEY_IN, "FILE", .doc = "The next binding holds this file's bytes" },
-		{ "out", KEY_OUT, "BYTES:FILE",
+	static const struct argp_option list[] = {
+		{ "in", OPTION_IN, "FILE", .doc = "The next binding holds this file's bytes" },
+		{ "out", OPTION_OUT, "BYTES:FILE",
 		  .doc = "The next binding starts as BYTES zeros, and is saved to FILE" },
-		{ "constant", KEY_CONSTANT, "N",
+		{ "constant", OPTION_CONSTANT, "N",
 		  .doc = "The next push constant: 32 bits, a float if it has a decimal point" },
-		{ "library-constant", KEY_LIBRARY_CONSTANT, "N",
+		{ "library-constant", OPTION_LIBRARY_CONSTANT, "N",
 		  .doc = "The next constant that the library asks for when it loads" },
-		{ "workgroups", KEY_WORKGROUPS, "X,Y,Z", .doc = "The grid to run (default 1,1,1)" },
-		{ "import", KEY_IMPORT, "LIBRARY:[NAME=]FUNCTION:SIGNATURE",
+		{ "workgroups", OPTION_WORKGROUPS, "X,Y,Z",
+		  .doc = "The grid to run (default 1,1,1)" },
+		{ "import", OPTION_IMPORT, "LIBRARY:[NAME=]FUNCTION:SIGNATURE",
 		  .doc = "Bind an import to a C function, as in 'libm.so.6:cosf:f32(f32)'" },
-		{ "isa", KEY_ISA, "NAME", .doc = "Use this CPU path of a plugin" },
-		{ "threads", KEY_THREADS, "N", .doc = "Run the grid on N threads (default 1)" },
+		{ "isa", OPTION_ISA, "NAME", .doc = "Use this CPU path of a plugin" },
+		{ "threads", OPTION_THREADS, "N", .doc = "Run the grid on N threads (default 1)" },
 		{ 0 },
 	};
 	static const struct argp_child children[] = { QP_MODEL_OPTIONS_CHILD, { 0 } };
 	static const struct argp argp = {
-		.options = known,
+		.options = list,
 		.parser = parse_option,
 		.args_doc = "LIBRARY|MODEL EXPORT",
 		.children = children,

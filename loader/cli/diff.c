@@ -1,6 +1,7 @@
 #include "loader/cli/cli.h"
 #include "loader/cli/common/inputs.h"
 #include "loader/cli/models/open.h"
+#include "loader/cli/output/report.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,14 +19,13 @@ struct diff_options {
 	struct qp_model_options model;
 	struct qplug_source_options source;
 	struct qplug_diff_options diff;
-	const char *html, *against;
-	bool json;
+	struct qp_report_output report;
+	const char *against;
 };
 
 struct diff_state {
 	struct qplug_model *models[2];
 	struct qplug_source *source;
-	struct qp_output_file *page;
 	/* One of the two. */
 	struct qplug_diff *diff;
 	struct qplug_board *board;
@@ -33,11 +33,13 @@ struct diff_state {
 
 static void check_options(const struct argp_state *state, const struct diff_options *options)
 {
+	const size_t count = options->against ? 1 : 2;
+
 	if (!options->paths[0])
 		qp_usage_error(state, "a MODEL is missing");
-	if (options->against && (options->html || options->diff.inputs))
+	if (options->against && (options->report.html || options->diff.inputs))
 		qp_usage_error(state, "--%s is for two models, so it does not go with --against",
-		               options->html ? "html" : "inputs-of");
+		               options->report.html ? "html" : "inputs-of");
 	if (options->against && options->source.input_count &&
 	    qp_is_model(options->source.inputs[0]))
 		qp_usage_error(state, "--against takes one model, and '%s' is a second",
@@ -46,7 +48,8 @@ static void check_options(const struct argp_state *state, const struct diff_opti
 		qp_usage_error(
 			state,
 			"expected two models and an INPUT, or one with an INPUT and --against DIR");
-	qp_check_model_options(state, &options->model, options->paths, options->against ? 1 : 2);
+	qp_check_order(state, options->paths, count, &options->source);
+	qp_check_model_options(state, &options->model, options->paths, count);
 }
 
 /* argp gives all options before the first argument. */
@@ -60,10 +63,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		state->child_inputs[1] = &options->model;
 		return 0;
 	case OPTION_JSON:
-		options->json = true;
+		options->report.json = true;
 		return 0;
 	case OPTION_HTML:
-		options->html = argument;
+		options->report.html = argument;
 		return 0;
 	case OPTION_AGAINST:
 		options->against = argument;
@@ -164,37 +167,31 @@ static void suggest_inputs_of(const struct diff_state *state, const struct diff_
 		        "--inputs-of B");
 }
 
-static int report_twins(struct diff_state *state, const struct diff_options *options)
+static enum qplug_status write_report(const void *subject, enum qplug_report_format format,
+                                      FILE *stream, struct qplug_error *error)
+{
+	const struct diff_state *state = subject;
+
+	return state->board ? qplug_board_report(state->board, format, stream, error)
+	                    : qplug_diff_report(state->diff, state->source, format, stream, error);
+}
+
+static int report_twins(const struct diff_state *state, struct diff_options *options)
 {
 	const struct qplug_source_stats *read = qplug_source_stats(state->source);
-	struct qp_output_file *page = state->page;
-	struct qplug_error error;
 
 	if (!read->samples && read->dropped) {
 		suggest_inputs_of(state, options);
 		return EXIT_FAILURE;
 	}
-	if ((page && qplug_diff_report(state->diff, state->source, QPLUG_REPORT_HTML,
-	                               qp_output_stream(page), &error)) ||
-	    qplug_diff_report(state->diff, state->source,
-	                      options->json ? QPLUG_REPORT_JSON : QPLUG_REPORT_TEXT, stdout,
-	                      &error))
-		return qp_fail("%s", error.message);
-	state->page = NULL;
-	return (page ? qp_output_commit(page) : 0) | qp_flush_results() | (read->dropped > 0);
+	return qp_report_output_write(&options->report, write_report, state) | (read->dropped > 0);
 }
 
-static int report_board(const struct diff_state *state, const struct diff_options *options)
+static int report_board(const struct diff_state *state, struct diff_options *options)
 {
-	struct qplug_error error;
-
 	/* The samples after a bad input would not line up with the board's. */
-	if (qplug_source_stats(state->source)->dropped)
-		return EXIT_FAILURE;
-	if (qplug_board_report(state->board, options->json ? QPLUG_REPORT_JSON : QPLUG_REPORT_TEXT,
-	                       stdout, &error))
-		return qp_fail("%s", error.message);
-	if (qp_flush_results())
+	if (qplug_source_stats(state->source)->dropped ||
+	    qp_report_output_write(&options->report, write_report, state))
 		return EXIT_FAILURE;
 	return qplug_board_differs(state->board) ? QP_EXIT_GATE : 0;
 }
@@ -203,17 +200,13 @@ static int compare(struct diff_state *state, struct diff_options *options)
 {
 	struct qplug_error error;
 
-	if (options->html) {
-		state->page = qp_output_open(options->html);
-		if (!state->page)
-			return EXIT_FAILURE;
-	}
+	if (qp_report_output_open(&options->report))
+		return EXIT_FAILURE;
 	options->model.pack.staged = true;
 	if (!(options->against ? open_board(state, options, &error)
 	                       : open_twins(state, options, &error)) ||
 	    !add_samples(state, &error))
 		return qp_fail("%s", error.message);
-	qp_progress_clear();
 	return options->against ? report_board(state, options) : report_twins(state, options);
 }
 
@@ -239,11 +232,11 @@ int qp_command_diff(int argc, char **argv)
 		.options = list,
 		.parser = parse_option,
 		.args_doc = "A B INPUT...\nMODEL INPUT --against DIR",
-		.doc = QP_HELP("Show what quantization costs in each layer, or find the first "
-		               "operator that a "
-		               "board gets wrong. A model is a .tflite file, or a plugin packed "
-		               "with --stages.",
-		               "qplug diff float.tflite int8.tflite photos/ --html layers.html"),
+		.doc = QP_HELP(
+			"Show what quantization costs in each layer, or find the first "
+			"operator that a board gets wrong. A plugin in place of a model must "
+			"have been packed with --stages.",
+			"qplug diff float.tflite int8.tflite photos/ --html layers.html"),
 		.children = children,
 	};
 	struct diff_options options = { 0 };
@@ -253,7 +246,7 @@ int qp_command_diff(int argc, char **argv)
 
 	const int status = compare(&state, &options);
 
-	qp_output_discard(state.page);
+	qp_report_output_close(&options.report);
 	qplug_source_close(state.source);
 	qplug_diff_close(state.diff);
 	qplug_board_close(state.board);

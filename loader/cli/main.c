@@ -11,31 +11,21 @@ struct subcommand {
 	const char *summary;
 };
 
-/* clang-format off */
 static const struct subcommand commands[] = {
 #ifdef QP_WITH_PACK
-	{ "pack", qp_command_pack, "Turn a quantized .tflite model into a plugin" },
+	{ "pack", qp_command_pack, "Turn a .tflite model into a plugin, to run it elsewhere" },
 #endif
-
-	{ "inspect", qp_command_inspect, "Describe a plugin, a library or a model" },
-
-	{ "run", qp_command_run, "Run a plugin on pictures, tensors or a stream" },
-
+	{ "inspect", qp_command_inspect, "Describe a model, a plugin or a library" },
+	{ "run", qp_command_run, "Run a model on pictures, sound, sensor logs or tensors" },
 	{ "call", qp_command_call, "Call one export of any executable library" },
-
 #ifdef QP_WITH_PACK
 	{ "verify", qp_command_verify, "Check a plugin on every CPU path" },
 #endif
-
-	{ "bench", qp_command_bench, "Time a plugin, whole or by layer" },
-
-	{ "ab", qp_command_ab, "Compare two plugins, on recorded data or on a live stream" },
-
+	{ "bench", qp_command_bench, "Time a model, whole or by layer" },
+	{ "ab", qp_command_ab, "Compare two models, on recorded data or on a live stream" },
 	{ "diff", qp_command_diff, "Compare a model's layers with its twin's, or with a board's" },
-
 	{ 0 },
 };
-/* clang-format on */
 
 struct chosen_command {
 	const struct subcommand *command;
@@ -76,9 +66,9 @@ static struct chosen_command choose_command(int argc, char **argv)
 		.options = options,
 		.parser = parse_option,
 		.args_doc = "COMMAND [ARGUMENT...]",
-		.doc = QP_HELP(
-			"Pack quantized models into plugins, then run, compare and swap them.",
-			"qplug pack model.tflite -o model.so && qplug run model.so photo.jpg"),
+		.doc = QP_HELP("Run, compare and swap .tflite models, or the plugins that they are "
+		               "packed into.",
+		               "qplug run model.tflite photo.jpg"),
 	};
 	struct chosen_command choice = { 0 };
 

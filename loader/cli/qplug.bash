@@ -11,6 +11,10 @@ _qplug() {
 		words='portable avx2 avxvnni avx512vnni neon neondot rvv cascadelake'
 	elif [[ $previous == --resize ]]; then
 		words='crop squash pad'
+	elif [[ $previous == --inputs-of ]]; then
+		words='A B'
+	elif [[ $previous == --arithmetic ]]; then
+		words='tflm-2026-09 tflm-2026-10'
 	elif [[ $previous == --abi ]]; then
 		words='2 6'
 	elif [[ $previous == --output && $command != run ]]; then

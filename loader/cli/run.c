@@ -95,7 +95,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		return 0;
 	case ARGP_KEY_END:
 		if (!options->host.paths[0])
-			qp_usage_error(state, "a PLUGIN is missing");
+			qp_usage_error(state, "a MODEL or PLUGIN is missing");
 		if (options->host.watch && (options->dump || options->saved_input))
 			qp_usage_error(state, "--dump and --save-input describe one plugin, so "
 			                      "they do not go with --watch");
@@ -103,6 +103,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 			qp_usage_error(state,
 			               "all samples in the file of -o have one form, so it does "
 			               "not go with --any-outputs");
+		qp_check_order(state, options->host.paths, 1, &options->host.source);
 		qp_check_model_options(state, &options->model, options->host.paths, 1);
 		return 0;
 	default:
@@ -127,10 +128,10 @@ static const struct argp_option option_list[] = {
 static const struct argp argp = {
 	.options = option_list,
 	.parser = parse_option,
-	.args_doc = "PLUGIN|MODEL INPUT...",
-	.doc = QP_HELP("Run a plugin, or a model, which is packed on first use. An INPUT is a "
-	               "picture, a folder, a .npy file, a .bin file of raw samples, or - for raw "
-	               "samples on standard input.",
+	.args_doc = "MODEL|PLUGIN INPUT...",
+	.doc = QP_HELP("Run a model, which is packed on first use, or a plugin. An INPUT is a "
+	               "picture, a recording, a table of readings, a folder, a .npy file, a .bin "
+	               "file of raw samples, or - for standard input.",
 	               "qplug run model.tflite photos/ --json"),
 	.children = (const struct argp_child[]){ { .argp = &qp_host_argp },
 	                                         QP_MODEL_OPTIONS_CHILD,

@@ -1,11 +1,8 @@
-#include <stdlib.h>
-#include <string.h>
-
-#include <qplug/qplug.h>
-
 #include "loader/cli/cli.h"
 #include "loader/cli/models/build.h"
 #include "loader/cli/models/open.h"
+
+#include <stdlib.h>
 
 struct verify_arguments {
 	const char *plugin, *model;
@@ -49,11 +46,20 @@ static int read_reference(struct qp_reference *reference, const struct verify_ar
 	/* A plugin that names no signature was packed from the first subgraph. */
 	packing.signature = packing.signature ? packing.signature : "";
 
-	struct qp_graph *graph = qp_open_model_file(arguments->model, packing);
 	struct qp_problems problems = { 0 };
-	int status = graph ? EXIT_SUCCESS : EXIT_FAILURE;
+	struct qp_model_file file = { 0 };
+	struct qp_graph *graph = qp_model_file_read(arguments->model, &file, &problems)
+	                                 ? qp_model_file_graph(&file, packing, &problems)
+	                                 : NULL;
+	struct qplug_error error;
+	int status = EXIT_SUCCESS;
 
-	if (graph && !qp_reference_make(reference, graph, arguments->model, info, &problems))
+	qp_model_file_release(&file);
+	if (!graph) {
+		qp_refuse_model(arguments->model, &problems, &error);
+		return qp_fail("%s", error.message);
+	}
+	if (!qp_reference_make(reference, graph, arguments->model, info, &problems))
 		status = qp_fail("%s: %s", arguments->plugin, problems.lines[0]);
 	qp_problems_release(&problems);
 	qp_graph_close(graph);

@@ -55,9 +55,7 @@ done
 expect_miss env CPATH=. "${run[@]}"
 cp slow-cc bin/as
 expect_miss env PATH="$PATH:$work/bin" "${run[@]}"
-command=$builddir/.libs/qplug
-[[ -e $command ]] || command=$builddir/qplug
-cp "$command" rebuilt
+cp "$(unwrapped_qplug)" rebuilt
 expect_miss env LD_LIBRARY_PATH="$builddir/.libs" ./rebuilt "${run[@]:1}"
 echo >>slow-cc
 expect_miss "${run[@]}"

@@ -55,7 +55,7 @@ expect_error "crashed" call named.so increment --out 99:out.bin --in letters.bin
 expect_error "letters.bin" call named.so increment --out 12:letters.bin --in letters.bin
 expect_error "named.so" call named.so constants --out 12:named.so --constant 1 --constant 2
 expect_equal "$(cat out.bin letters.bin)" $'precious\nabcdefghijkl'
-expect_equal "$(find . -type f | sort | xargs)" \
+expect_equal "$(find . -maxdepth 1 -type f | sort | xargs)" \
 	'./letters.bin ./named.so ./nameless.so ./out.bin ./stderr ./stdout'
 
 expect_usage "export is missing" qplug call named.so

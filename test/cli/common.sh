@@ -49,6 +49,11 @@ need_plugin() {
 	[[ -e $1 ]] || fail "$1 is missing, though make should have built it"
 }
 
+# The command itself, for where libtool's wrapper will not do. It needs .libs in LD_LIBRARY_PATH.
+unwrapped_qplug() {
+	if [[ -x $builddir/.libs/qplug ]]; then echo "$builddir/.libs/qplug"; else echo "$builddir/qplug"; fi
+}
+
 # need_program NAME: skips without it.
 need_program() {
 	command -v "$1" >/dev/null || skip "$1 is not installed"

@@ -3,12 +3,6 @@
 # shellcheck source=test/cli/cache_common.sh
 source "${srcdir:?}/test/cli/cache_common.sh"
 
-c_array() {
-	echo 'alignas(16) const unsigned char g_model[] = {'
-	od -An -v -tx1 "$1" | sed 's/ \(..\)/ 0x\1,/g'
-	echo "}; const int g_model_len = $(wc -c <"$1");"
-}
-
 # The plugin holds the best path alone, and is the one that pack makes for that path.
 expect_packs qplug run row.tflite in.bin --json
 expect_report .outputs '[[1,2,3,4]]'
@@ -49,6 +43,12 @@ cp stdout piped.so
 expect_cached qplug pack --cached --name piped -o again.so /dev/stdin <row.tflite
 expect_same piped.so again.so
 
+# A look at what an input is must not cut off the writer of a named pipe.
+mkfifo pipe.bin
+cat in.bin >pipe.bin &
+wait_for grep -qs 'wait_for_partner\|fifo_open\|pipe_wait' "/proc/$!/wchan"
+expect_status 0 timeout 60 qplug diff row.tflite pipe.bin --against stages
+
 # Options go to every model, and are never dropped in silence.
 printf 'a\nb\nc\nd\n' >labels.txt
 options=(--labels labels.txt --output tags --isa portable)
@@ -62,6 +62,13 @@ for command in 'run row.so in.bin' 'ab row.so row.so in.bin' 'bench row.so' 'cal
 	# shellcheck disable=SC2086
 	expect_usage '--bgr is for a model' qplug $command --bgr
 done
+for command in 'run in.bin row.tflite' 'run . row.so' 'ab row.so in.bin row.cc' 'diff in.bin row.cc row.cc'; do
+	# shellcheck disable=SC2086
+	expect_usage "is no model or plugin; put 'row" qplug $command
+done
+expect_usage 'labels is given twice.*pack them first.*NAME=' \
+	qplug ab row.tflite row.cc in.bin --labels labels.txt --labels others.txt
+expect_usage 'sound is given twice' qplug ab row.tflite row.cc in.bin --sound a.json --sound b.json
 expect_usage 'go together' qplug run row.tflite in.bin --mean 1
 
 # While a new version is packed, the old one answers. A half-written one is refused.

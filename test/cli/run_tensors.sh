@@ -115,7 +115,7 @@ expect_error 'cut.so.*cut' qplug run cut.so three.bin
 expect_error 'notes.txt.*ELF' qplug run notes.txt three.bin
 expect_error 'not a plugin' qplug run three.bin three.bin
 expect_error 'sse9' qplug run model.so three.bin --isa sse9
-expect_usage 'PLUGIN is missing' qplug run
+expect_usage 'MODEL or PLUGIN is missing' qplug run
 expect_usage 'INPUT is missing' qplug run model.so
 expect_usage "threads takes a whole number from 1 to .*, not '-1'" qplug run model.so - --threads=-1
 expect_usage 'WxH:gray or WxH:rgb' qplug run model.so - --pixels 28x28

@@ -77,12 +77,10 @@ limited() {
 	local limits=$1
 	shift
 	# shellcheck disable=SC2086
-	LD_LIBRARY_PATH=$builddir/.libs timeout -s KILL 60 prlimit $limits "$program" "$@"
+	LD_LIBRARY_PATH=$builddir/.libs timeout -s KILL 60 prlimit $limits "$(unwrapped_qplug)" "$@"
 }
 
 need_program prlimit
-program=$builddir/.libs/qplug
-[[ -x $program ]] || program=$builddir/qplug
 if grep -q '^CFLAGS =.*-fsanitize' "$builddir/Makefile"; then
 	skip "a sanitizer needs more address space and processes than the limits give"
 fi

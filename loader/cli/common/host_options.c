@@ -43,7 +43,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static const struct argp_option options[] = {
 	{ "threshold", OPTION_THRESHOLD, "SCORE",
 	  .doc = "Let only scores above this pass (default for tags, one sigmoid and SSD: 0.5; for "
-	         "other boxes: 0.25)" },
+	         "other boxes: 0.25; for a wake word: its own cutoff)" },
 	{ "independent", OPTION_INDEPENDENT, .doc = "Reset a model's state before every sample" },
 	{ "any-outputs", OPTION_ANY_OUTPUTS,
 	  .doc = "With --watch, take a version whose outputs differ from the old one's" },

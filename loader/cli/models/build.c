@@ -20,21 +20,6 @@ enum qplug_status qp_refuse_model(const char *path, struct qp_problems *problems
 	return QPLUG_ERROR_UNSUPPORTED;
 }
 
-struct qp_graph *qp_open_model_file(const char *path, struct qplug_packing packing)
-{
-	struct qp_model_file model = { 0 };
-	struct qp_problems problems = { 0 };
-	struct qp_graph *graph = NULL;
-
-	if (qp_model_file_read(path, &model, &problems))
-		graph = qp_model_file_graph(&model, packing, &problems);
-	for (int i = 0; i < problems.count; i++)
-		qp_fail("%s: %s", path, problems.lines[i]);
-	qp_problems_release(&problems);
-	qp_model_file_release(&model);
-	return graph;
-}
-
 static void show_progress(int done, int total)
 {
 	fprintf(stderr, "\rcompiling: %d of %d files\033[K", done, total);

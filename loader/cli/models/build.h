@@ -15,9 +15,6 @@ struct qp_built_plugin {
 enum qplug_status qp_refuse_model(const char *path, struct qp_problems *problems,
                                   struct qplug_error *error);
 
-/* Returns NULL after printing every blocker. */
-struct qp_graph *qp_open_model_file(const char *path, struct qplug_packing packing);
-
 /*
  * Packs, and tries the result on each of its paths that this machine has. `announcement`, if any,
  * is printed once the model has proved fit to pack. The notes are left to the caller.

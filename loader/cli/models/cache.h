@@ -1,5 +1,4 @@
-/* A private folder of plugins that the command has packed. Nothing in it is needed for an answer.
- */
+/* A private folder of plugins that the command has packed. No answer needs it. */
 #ifndef QP_CLI_MODELS_CACHE_H
 #define QP_CLI_MODELS_CACHE_H
 

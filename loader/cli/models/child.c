@@ -62,8 +62,7 @@ static const char *without_prefix(const char *line)
 	return strncmp(line, PREFIX, strlen(PREFIX)) == 0 ? line + strlen(PREFIX) : line;
 }
 
-/* Passes on at once the lines that tell of packing. The rest stay in `text` until the child ends.
- */
+/* Passes on at once the lines that tell of packing, and leaves the rest in `text`. */
 static void gather_messages(pid_t child, int fd, int stop_fd, char text[MAX_MESSAGE_BYTES])
 {
 	struct pollfd ends[] = { { fd, POLLIN, 0 }, { stop_fd, POLLIN, 0 } };

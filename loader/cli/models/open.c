@@ -37,6 +37,12 @@ static enum file_kind kind_of(const char *path)
 {
 	static const char *const suffixes[] = { ".tflite", ".lite", ".c", ".cc", ".cpp", ".h" };
 	char head[HEAD_BYTES + 1] = "";
+	struct stat about;
+
+	/* Opening and closing a named pipe would end a writer that waits at it. */
+	if (stat(path, &about) || !S_ISREG(about.st_mode))
+		return UNKNOWN;
+
 	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 
 	if (fd < 0)
@@ -71,16 +77,34 @@ enum qplug_status qp_lacks_packer(const char *path, struct qplug_error *error)
 	                path);
 }
 
+void qp_check_order(const struct argp_state *state, const char *const *paths, size_t count,
+                    const struct qplug_source_options *source)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (!paths[i] || access(paths[i], R_OK) || kind_of(paths[i]) != UNKNOWN)
+			continue;
+		for (size_t j = 0; j < source->input_count; j++)
+			if (kind_of(source->inputs[j]) != UNKNOWN)
+				qp_usage_error(
+					state,
+					"'%s' is no model or plugin; put '%s' before the inputs",
+					paths[i], source->inputs[j]);
+	}
+}
+
 void qp_check_model_options(const struct argp_state *state, const struct qp_model_options *options,
                             const char *const *paths, size_t count)
 {
-	const char *overridden = qp_overridden_model_option(options);
+	const struct argp_option *repeated = qp_repeated_model_option(options);
 
-	if (overridden && count > 1)
+	if (repeated && count > 1)
 		qp_usage_error(state,
 		               "--%s is given twice, but both models get the same options; to give "
-		               "each its own, pack them first with qplug pack",
-		               overridden);
+		               "each its own, pack them first with qplug pack%s",
+		               repeated->name,
+		               qp_is_for_each_port(repeated)
+		                       ? ", or for two tensors write NAME= before each"
+		                       : "");
 	if (!options->given_count)
 		return;
 	for (size_t i = 0; i < count; i++)

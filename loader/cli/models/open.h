@@ -9,7 +9,10 @@ bool qp_is_model(const char *path);
 /* Says that this build has no packer, and returns the status for that. */
 enum qplug_status qp_lacks_packer(const char *path, struct qplug_error *error);
 
-/* A usage error if options for a model were given and every path, up to `count`, is a plugin's. */
+/* A usage error if one of `count` paths is no model or plugin, and one of the inputs is. */
+void qp_check_order(const struct argp_state *state, const char *const *paths, size_t count,
+                    const struct qplug_source_options *source);
+/* A usage error if no path can use the options, or if they look like a set for each path. */
 void qp_check_model_options(const struct argp_state *state, const struct qp_model_options *options,
                             const char *const *paths, size_t count);
 

@@ -38,7 +38,7 @@ static const struct argp_option option_list[] = {
 	  .doc = "Which to pack (default: serving_default)" },
 	{ "until", OPTION_UNTIL, "TENSOR,...", .doc = "Cut the model: these become its outputs" },
 	{ "shape", OPTION_SHAPE, "[NAME=]SHAPE",
-	  .doc = "Fix an input's open axes, as in 1x96x96x3" },
+	  .doc = "Fix an input's open axes, as in 1x96x96x3; add :force to change any" },
 	{ "arithmetic", OPTION_ARITHMETIC, "NAME",
 	  .doc = QP_OLDER_ARITHMETIC " (the default) or " QP_NEWER_ARITHMETIC },
 	{ "sound", OPTION_SOUND, "FILE.json|micro-speech",
@@ -227,18 +227,29 @@ bool qp_take_output_kind(const struct argp_state *state, const char *text,
 	return ends_in_kind(text) && take(state, OPTION_OUTPUT, text, options);
 }
 
-const char *qp_overridden_model_option(const struct qp_model_options *options)
+bool qp_is_for_each_port(const struct argp_option *option)
+{
+	return strstr(option->arg, "[NAME=]");
+}
+
+static bool names_port(const struct argp_option *option, const char *text)
+{
+	return qp_is_for_each_port(option) && strchr(text, '=');
+}
+
+const struct argp_option *qp_repeated_model_option(const struct qp_model_options *options)
 {
 	for (int i = 0; i < options->given_count; i++) {
 		const struct argp_option *option = options->given[i].option;
+		const char *text = options->given[i].text;
 
-		/* An option for each port may be repeated. */
-		if (!option->arg || strstr(option->arg, "[NAME=]"))
+		if (!text || names_port(option, text))
 			continue;
 		for (int j = 0; j < i; j++)
 			if (options->given[j].option == option &&
-			    strcmp(options->given[j].text, options->given[i].text))
-				return option->name;
+			    strcmp(options->given[j].text, text) &&
+			    !names_port(option, options->given[j].text))
+				return option;
 	}
 	return NULL;
 }

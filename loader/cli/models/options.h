@@ -34,8 +34,10 @@ extern const struct argp qp_model_argp;
 bool qp_take_output_kind(const struct argp_state *state, const char *text,
                          struct qp_model_options *options);
 
-/* The name of an option whose later value replaces a different one, or NULL. */
-const char *qp_overridden_model_option(const struct qp_model_options *options);
+/* Whether the option's value may start with the name of an input or output. */
+bool qp_is_for_each_port(const struct argp_option *option);
+/* An option that has two different values, neither of which names a port; or NULL. */
+const struct argp_option *qp_repeated_model_option(const struct qp_model_options *options);
 
 /* The same options as words of `qplug pack`, up to a NULL. Free them with qp_free_words(). */
 char **qp_model_option_words(const struct qp_model_options *options);

@@ -1,7 +1,6 @@
-/* `qplug inspect --json` for a library: the manifest's keys, and beside them the file's own facts.
- */
+/* `qplug inspect --json` for a library: the manifest's keys, and the file's own facts. */
 #include "loader/cli/cli.h"
-#include "loader/cli/inspect.h"
+#include "loader/cli/inspect/inspect.h"
 
 static json_t *text_or_null(const char *text)
 {

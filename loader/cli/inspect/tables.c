@@ -1,6 +1,6 @@
 /* `qplug inspect` for a library, as people read it. */
 #include "loader/cli/common/table.h"
-#include "loader/cli/inspect.h"
+#include "loader/cli/inspect/inspect.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,12 +1,13 @@
-#include "loader/cli/inspect.h"
+#include "loader/cli/inspect/inspect.h"
 
 #include "loader/cli/cli.h"
 #include "loader/cli/models/open.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-	KEY_JSON = 256
+	OPTION_JSON = 256
 };
 
 struct inspect_options {
@@ -19,7 +20,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	struct inspect_options *options = state->input;
 
 	switch (key) {
-	case KEY_JSON:
+	case OPTION_JSON:
 		options->json = true;
 		return 0;
 	case ARGP_KEY_ARG:
@@ -63,19 +64,19 @@ static int inspect_library(struct qplug_file *file, bool json)
 
 int qp_command_inspect(int argc, char **argv)
 {
-	static const struct argp_option known[] = {
-		{ "json", KEY_JSON, .doc = "Print one JSON object" },
+	static const struct argp_option list[] = {
+		{ "json", OPTION_JSON, .doc = "Print one JSON object" },
 		{ 0 },
 	};
 	static const struct argp argp = {
-		.options = known,
+		.options = list,
 		.parser = parse_option,
 		.args_doc = "FILE",
 		.doc = QP_HELP(
-			"Describe a plugin, any other IREE executable library, or a .tflite "
+			"Describe a plugin, any other IREE executable library, or a "
 			"model. A plugin is only read; another library is queried in a child "
 			"process.",
-			"qplug inspect model.so"),
+			"qplug inspect model.tflite"),
 	};
 	struct inspect_options options = { 0 };
 	struct qplug_error error;

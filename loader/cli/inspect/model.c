@@ -1,6 +1,6 @@
-/* `qplug inspect` for a .tflite file. */
+/* `qplug inspect` for a model. */
 #include "loader/cli/common/table.h"
-#include "loader/cli/inspect.h"
+#include "loader/cli/inspect/inspect.h"
 #include "plugin/pack/pack.h"
 
 #include <inttypes.h>

@@ -6,7 +6,7 @@
 
 #include <qplug/qplug.h>
 
-/* Describes a .tflite file, and returns the exit status. */
+/* Describes a model, and returns the exit status. */
 int qp_inspect_model(const char *path, bool json);
 /* `inspect --tensors ports|whole MODEL [SIGNATURE [SHAPE...]]`, for the Python module alone. */
 int qp_inspect_tensors(char **words, int count);
