@@ -45,8 +45,9 @@ expect_none "no header includes itself, even by way of others" < <(
 	grep -oE '^#include ["<](loader|plugin|internal|qplug)/[^">]*' "${sources[@]}" |
 		sed -E 's|^include/||; s/:#include ./ /' | tsort 2>&1 >/dev/null
 )
+# The installed headers stay in one folder, since programs name their paths.
 expect_none "a folder has at most 20 C files" < <(
-	dirname "${sources[@]}" | sort | uniq -c | awk '$1 > 20'
+	dirname "${sources[@]}" | grep -vx include/qplug | sort | uniq -c | awk '$1 > 20'
 )
 expect_none "a shared struct is defined once" < <(
 	grep -hoE '^struct qp(lug)?_[a-z_0-9]+ \{' "${sources[@]}" | sort | uniq -d
