@@ -127,7 +127,7 @@ static bool open_twins(struct diff_state *state, struct diff_options *options,
 			return false;
 		hears[side] = qplug_model_info(state->models[side])->sound;
 	}
-	/* A front end gives only int8. */
+	/* The model without a front end takes the features that the other is given. */
 	if (!wishes->inputs && hears[0] != hears[1])
 		wishes->inputs = hears[0] ? QPLUG_INPUTS_OF_A : QPLUG_INPUTS_OF_B;
 	wishes->threads = options->source.threads;
@@ -213,7 +213,7 @@ static int compare(struct diff_state *state, struct diff_options *options)
 int qp_command_diff(int argc, char **argv)
 {
 	static const struct argp_option list[] = {
-		{ "against", OPTION_AGAINST, "DIR",
+		{ "against", OPTION_AGAINST, "DIR|LOG",
 		  .doc = "Compare with a board's tensors: files whose names end in their indices, "
 		         "or one log. Exit with 3 if any differs" },
 		{ "json", OPTION_JSON, .doc = "Print the report as JSON" },
@@ -231,7 +231,7 @@ int qp_command_diff(int argc, char **argv)
 	static const struct argp argp = {
 		.options = list,
 		.parser = parse_option,
-		.args_doc = "A B INPUT...\nMODEL INPUT --against DIR",
+		.args_doc = "A B INPUT...\nMODEL INPUT... --against DIR|LOG",
 		.doc = QP_HELP(
 			"Show what quantization costs in each layer, or find the first "
 			"operator that a board gets wrong. A plugin in place of a model must "

@@ -60,19 +60,10 @@ void qplug_board_close(struct qplug_board *board)
 }
 
 /* Floats are the same if they print alike. */
-static bool are_same_floats(double expected, double found, struct qp_precision_of_print precision)
+static bool are_same_floats(const struct qp_mismatch *at, struct qp_precision_of_print precision)
 {
-	if (expected == found || (isnan(expected) && isnan(found)))
-		return true;
-	if (!precision.digits || !isfinite(found))
-		return false;
-
-	const double rounding =
-		fmax(precision.half_unit,
-	             0.5 * pow(10, floor(log10(fabs(found))) + 1 - precision.digits));
-
-	/* The printed number was rounded once more, to a float. */
-	return fabs(expected - found) <= rounding + fmin(rounding, fabs(found) * 0x1p-24);
+	return at->expected == at->found || (isnan(at->expected) && isnan(at->found)) ||
+	       fabs(at->expected - at->found) <= qp_rounding_of_print(precision, at->found);
 }
 
 static void compare(const struct qp_dump_file *file, const void *expected, const void *found,
@@ -90,10 +81,12 @@ static void compare(const struct qp_dump_file *file, const void *expected, const
 			                        qplug_tensor_value(&raw, found, i) };
 		const double distance = fabs(at.found - at.expected);
 
-		if (is_float ? are_same_floats(at.expected, at.found, file->printed.precision)
+		if (is_float ? are_same_floats(&at, file->printed.precision)
 		             : qplug_integer_load(raw.type, expected, i) ==
-		                       qplug_integer_load(raw.type, found, i))
+		                       qplug_integer_load(raw.type, found, i)) {
+			outcome->largest_rounding = fmax(outcome->largest_rounding, distance);
 			continue;
+		}
 		if (!outcome->differing++)
 			outcome->first = outcome->largest = at;
 		if (isnan(distance) ||

@@ -6,7 +6,7 @@
 #include "loader/diff/nodes.h"
 #include "loader/host/place.h"
 
-#include <qplug/comparison.h>
+#include <qplug/diff.h>
 
 /* Where a value differs, in raw terms. */
 struct qp_mismatch {
@@ -19,6 +19,7 @@ struct qp_tensor_outcome {
 	uint64_t compared, differing;
 	uint64_t by_128; /* those that differ only in the sign bit */
 	struct qp_mismatch first, largest;
+	double largest_rounding; /* of the differences that printing explains */
 };
 
 /* The model's own, and the one that might explain a difference. */

@@ -119,7 +119,7 @@ static enum qplug_status list_sections(struct qplug_board *board, const char *pa
                                        struct qplug_error *error)
 {
 	struct qplug_error problem;
-	char *text = qp_dump_text(path, &problem);
+	char *text = qp_dump_text(path, true, &problem);
 	enum qplug_status status = QPLUG_OK;
 
 	if (!text)

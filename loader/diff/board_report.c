@@ -54,14 +54,27 @@ static struct qp_phrase say_mismatch(const struct board_report *report,
 	              digits, mismatch->expected);
 }
 
-/* Whether that node's bytes were compared, as its own or as those of its reshape. */
-static bool was_compared(const struct board_report *report, size_t read)
+/* Whether only the last of several samples was compared. */
+static bool lacks_earlier_samples(const struct qplug_board *board, size_t n)
 {
-	for (size_t n = 0; n < report->board->nodes->count; n++)
+	return board->samples > 1 && qp_holds_last_sample(board, &board->tensors[n].file);
+}
+
+/*
+ * What is known of that node's bytes, as its own or as those of its reshape, in the sample that
+ * differs first. NULL if they were not compared.
+ */
+static const struct qp_tensor_outcome *find_compared(const struct board_report *report, size_t read)
+{
+	const struct qplug_board *board = report->board;
+	const bool is_last = report->outcome->first.sample + 1 == board->samples;
+
+	for (size_t n = 0; n < board->nodes->count; n++)
 		if (report->nodes[n].holder == report->nodes[read].holder &&
-		    outcome_of(report, n)->compared)
-			return true;
-	return false;
+		    outcome_of(report, n)->compared &&
+		    (is_last || !lacks_earlier_samples(board, n)))
+			return outcome_of(report, n);
+	return NULL;
 }
 
 static struct qp_phrase say_source(const struct board_report *report)
@@ -74,17 +87,22 @@ static struct qp_phrase say_source(const struct board_report *report)
 	if (!report->board->nodes->has_edges)
 		return qp_say(
 			"The fault lies there, or in an earlier tensor that was not compared.");
-	for (size_t i = 0; i < node->read_count; i++)
-		if (!was_compared(report, node->reads[i]))
-			return qp_say("It reads tensor %d, which was not compared, so the fault "
-			              "may lie earlier.",
-			              report->nodes[node->reads[i]].index);
-	if (report->board->carries_state && report->board->samples > 1 &&
-	    qp_holds_last_sample(report->board, &report->board->tensors[report->first].file))
+	for (size_t i = 0; i < node->read_count; i++) {
+		const struct qp_tensor_outcome *read = find_compared(report, node->reads[i]);
+
+		if (!read || read->largest_rounding > 0)
+			return qp_say(
+				"It reads tensor %d, which was %s, so the fault may lie earlier.",
+				report->nodes[node->reads[i]].index,
+				read ? "printed with too few digits to be exact" : "not compared");
+	}
+	if (lacks_earlier_samples(report->board, report->first))
 		return qp_say("The model has state, so the fault may lie in an earlier sample.");
-	return qp_say(node->read_count
-	                      ? "What it reads is the same, so the fault lies in this operator."
-	                      : "It reads only state, so the fault lies in what was stored there.");
+	if (!node->read_count)
+		return qp_say("It reads only state, so the fault lies in what was stored there.");
+	return qp_say("What it reads is the same, so the fault lies in this operator%s.",
+	              report->board->nodes->info->state_bytes ? ", or in any state that it keeps"
+	                                                      : "");
 }
 
 /* Most of a tensor is seldom wrong while the model's last one is right. */
@@ -173,7 +191,8 @@ static void write_text(const struct board_report *report)
 	FILE *out = report->out;
 	const bool differs = report->first != QP_NO_NODE;
 	size_t visible = 0;
-	bool rounded = false, only_last = false;
+	double rounding = 0;
+	bool only_last = false;
 
 	if (differs)
 		fprintf(out, "%8s %6s  %-18s %10s %10s  %s\n", "operator", "tensor", "kind",
@@ -183,9 +202,8 @@ static void write_text(const struct board_report *report)
 		const struct qp_tensor_outcome *outcome = &board->tensors[n].outcomes[QP_OWN];
 
 		visible += qp_node_is_visible(node) && node->index >= 0;
-		rounded |= board->tensors[n].file.printed.precision.digits > 0;
-		only_last |=
-			qp_holds_last_sample(board, &board->tensors[n].file) && board->samples > 1;
+		rounding = fmax(rounding, outcome->largest_rounding);
+		only_last |= lacks_earlier_samples(board, n);
 		if (differs && outcome->compared)
 			fprintf(out, "%8s %6d  %-18.18s %10" PRIu64 " %10" PRIu64 "  %10.4g\n",
 			        qp_say_index(node->operator_index).text, node->index,
@@ -201,9 +219,13 @@ static void write_text(const struct board_report *report)
 		print_skipped(report);
 	if (differs)
 		print_difference(report);
+	else if (rounding > 0)
+		fprintf(out,
+		        "Those that were compared are the same, as far as the printed digits tell. "
+		        "They lie up to %.2g apart.\n",
+		        rounding);
 	else
-		fprintf(out, "Those that were compared are the same%s.\n",
-		        rounded ? ", as far as the printed digits tell" : "");
+		fputs("Those that were compared are the same.\n", out);
 }
 
 static json_t *raw_json(const struct qplug_tensor *tensor, double value)

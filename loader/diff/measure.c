@@ -1,6 +1,6 @@
 /* Runs samples through twins, and adds up each layer's error. */
-#include "loader/base/error.h"
 #include "loader/diff/twins.h"
+#include "loader/media/problem.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -47,17 +47,47 @@ static void add_errors(struct qp_error_sums *sums, const float *reference, const
 	add_sums(sums, &more);
 }
 
+struct real_range {
+	float least, most;
+};
+
+/* What a quantized tensor holds, and that many steps more at each end. */
+static struct real_range range_of(const struct qplug_tensor *tensor, double steps)
+{
+	const struct qplug_type_traits *type = qplug_type_traits(tensor->type);
+
+	return (struct real_range){
+		(float)((double)type->least - steps - tensor->zero_point) * tensor->scale,
+		(float)((double)type->most + steps - tensor->zero_point) * tensor->scale
+	};
+}
+
+static bool lies_outside(struct real_range range, float value)
+{
+	return value < range.least || value > range.most;
+}
+
 /* A softmax's 1 lies one step past its range by design, so only what lies further out counts. */
 static size_t count_saturated(const struct qplug_tensor *tensor, const float *values)
 {
-	const struct qplug_type_traits *type = qplug_type_traits(tensor->type);
-	const float least = (float)((double)type->least - 1 - tensor->zero_point) * tensor->scale;
-	const float most = (float)((double)type->most + 1 - tensor->zero_point) * tensor->scale;
+	const struct real_range range = range_of(tensor, 1);
 	size_t count = 0;
 
 	for (size_t i = 0; tensor->scale > 0 && i < tensor->elements; i++)
-		count += values[i] < least || values[i] > most;
+		count += lies_outside(range, values[i]);
 	return count;
+}
+
+static void add_rescaled(struct qp_error_sums *sums, const struct qp_layer_pair *pair,
+                         const float *reference, const float *quantized)
+{
+	const struct qplug_tensor *tensor = &pair->results[QP_QUANTIZED]->tensor;
+	const float misfit = pair->heads[QP_QUANTIZED]->bias_misfit;
+	const struct real_range range = range_of(tensor, -0.5);
+
+	for (size_t i = 0; misfit != 0 && i < tensor->elements; i++)
+		if (!lies_outside(range, reference[i]) && !lies_outside(range, quantized[i]))
+			add_errors(sums, &reference[i], &(float){ quantized[i] * misfit }, 1);
 }
 
 static void visit(void *context, size_t node, void *data)
@@ -95,6 +125,7 @@ static void visit(void *context, size_t node, void *data)
 	default:
 		read_values(tensor, data, lane->spare);
 		add_errors(&lane->sums[p].alone, lane->spare, quantized, tensor->elements);
+		add_rescaled(&lane->sums[p].rescaled, pair, lane->spare, quantized);
 		if (leads)
 			qplug_tensor_quantize(tensor, reference, tensor->elements, data);
 	}
@@ -170,17 +201,18 @@ static enum qplug_status open_lane(struct qplug_diff *diff, struct qplug_error *
 	for (enum qp_diff_pass pass = 0; !status && pass < QP_PASS_COUNT; pass++)
 		status = qp_run_open(&lane->runs[pass], &diff->layers[role_of(pass)].nodes,
 		                     &lane->failure);
-	return status ? QP_FAIL(error, status, NULL, "%s", lane->failure.message) : QPLUG_OK;
+	return status ? qp_pass_on(&lane->failure, NULL, error) : QPLUG_OK;
 }
 
 static enum qplug_status collect(struct qplug_diff *diff, struct qp_lane *lane,
                                  struct qplug_error *error)
 {
 	if (lane->failure.status)
-		return QP_FAIL(error, lane->failure.status, NULL, "%s", lane->failure.message);
+		return qp_pass_on(&lane->failure, NULL, error);
 	for (size_t p = 0; p < diff->pair_count; p++) {
 		add_sums(&diff->sums[p].total, &lane->sums[p].total);
 		add_sums(&diff->sums[p].alone, &lane->sums[p].alone);
+		add_sums(&diff->sums[p].rescaled, &lane->sums[p].rescaled);
 		diff->sums[p].saturated += lane->sums[p].saturated;
 	}
 	memset(lane->sums, 0, diff->pair_count * sizeof *lane->sums);

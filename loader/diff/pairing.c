@@ -5,6 +5,8 @@
  */
 #include "loader/diff/pairing.h"
 
+#include "loader/base/hash.h"
+
 #define CONVERSIONS " QUANTIZE DEQUANTIZE "
 #define CLAMPS " RELU RELU6 RELU_N1_TO_1 RELU_0_TO_1 "
 #define COMMUTATIVE " ADD ADD_N MUL MAXIMUM MINIMUM SQUARED_DIFFERENCE "
@@ -105,13 +107,10 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 	return hash ^ hash >> 31;
 }
 
+/* 0 for no text. */
 static uint64_t hash_text(const char *text)
 {
-	uint64_t hash = 0;
-
-	while (*text)
-		hash = mix(hash, (uint8_t)*text++);
-	return hash;
+	return *text ? qp_hash(text, strlen(text)) : 0;
 }
 
 static struct hashes hash_alone(const struct qp_diff_layers *side, size_t l, bool has_edges)

@@ -44,6 +44,24 @@ static const char *name_of(const struct qplug_diff *diff, int side)
 	        "%s and %s are not twins: " format "; " ADVICE, name_of(diff, 0),                  \
 	        name_of(diff, 1), __VA_ARGS__)
 
+/* Inputs pair in their order, but converters may change that. Only a name that has moved shows it.
+ */
+static enum qplug_status check_order(const struct qplug_diff *diff, struct qplug_error *error)
+{
+	const struct qplug_model_info *a = diff->layers[diff->reference_side].nodes.info;
+	const struct qplug_model_info *b = diff->layers[!diff->reference_side].nodes.info;
+
+	for (size_t i = 0; i < a->input_count; i++)
+		for (size_t j = 0;
+		     j < a->input_count && strcmp(a->inputs[i].name, b->inputs[i].name) != 0; j++)
+			if (*a->inputs[i].name && strcmp(a->inputs[i].name, b->inputs[j].name) == 0)
+				return QP_FAIL(error, QPLUG_ERROR_INCOMPATIBLE, name_of(diff, 0),
+				               "its input `%s` is number %zu, but %zu in %s; "
+				               "convert both with their inputs in one order",
+				               a->inputs[i].name, i, j, name_of(diff, 1));
+	return QPLUG_OK;
+}
+
 static enum qplug_status check_inputs(const struct qplug_diff *diff, struct qplug_error *error)
 {
 	const struct qplug_model_info *a = diff->layers[diff->reference_side].nodes.info;
@@ -52,6 +70,11 @@ static enum qplug_status check_inputs(const struct qplug_diff *diff, struct qplu
 	if (a->input_count != b->input_count)
 		return UNRELATED(diff, error, "they have %zu and %zu inputs", a->input_count,
 		                 b->input_count);
+
+	const enum qplug_status status = check_order(diff, error);
+
+	if (status)
+		return status;
 	for (size_t i = 0; i < a->input_count; i++)
 		if (a->inputs[i].elements != b->inputs[i].elements)
 			return UNRELATED(diff, error,

@@ -6,7 +6,7 @@
 #include "loader/diff/pairing.h"
 #include "loader/host/place.h"
 
-#include <qplug/comparison.h>
+#include <qplug/diff.h>
 
 /* The finer model, and the one whose error is measured. */
 enum qp_role {
@@ -23,6 +23,9 @@ struct qp_layer_sums {
 	struct qp_error_sums total; /* each model running by itself */
 	struct qp_error_sums alone; /* both layers given the same inputs */
 	double saturated;
+	/* For a layer with a `bias_misfit`: alone, with that factor taken out, where nothing clips.
+	 */
+	struct qp_error_sums rescaled;
 };
 
 /* Two layers that pair up, and whose values can both be seen. */

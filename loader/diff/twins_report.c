@@ -19,6 +19,10 @@ struct row {
 	const struct qp_layer_pair *pair;
 	const struct qp_node *head, *result; /* the quantized model's */
 	double snr, alone, rms_error, saturated;
+	/* If its bias does not fit its scales: whether its weights' is the wrong one. */
+	bool misscaled_weights;
+	/* The worst layer whose bias this one's scale does not fit, or NULL. */
+	const struct row *spoiled;
 	bool costly;
 };
 
@@ -27,7 +31,7 @@ struct twins_report {
 	struct qplug_source_stats read;
 	struct row *rows;
 	const struct row *costliest[COSTLIEST + 1]; /* NULL after the last */
-	bool has_footnote;
+	bool has_footnote, has_unmeasured;
 	FILE *out;
 	bool lacked_memory;
 };
@@ -40,32 +44,35 @@ static double decibels(const struct qp_error_sums *sums)
 	return sums->xx > 0 ? 10 * log10(sums->xx / sums->noise) : NAN;
 }
 
-static bool suffers_from(const struct twins_report *report, const struct row *row,
-                         const struct row *cause)
+/* Wrong weights scale a layer's whole result. A wrong input scales only its bias. */
+static bool is_all_scaled(const struct qp_error_sums *rescaled, double misfit)
+{
+	return rescaled->noise < 0.25 * (misfit - 1) * (misfit - 1) * rescaled->xx;
+}
+
+/* A changed scale may cost its own layer little, and still ruin the next one's bias. */
+static void blame_input(struct twins_report *report, const struct row *row)
 {
 	const struct qp_diff_layers *layers = &report->diff->layers[QP_QUANTIZED];
 
-	return row->head->bias_misfit != 0 && row->head->read_count &&
-	       layers->of_node[row->head->reads[0]] ==
-	               layers->of_node[cause->head - layers->nodes.list];
+	if (row->head->bias_misfit == 0 || row->misscaled_weights || !row->head->read_count)
+		return;
+
+	const size_t layer = layers->of_node[row->head->reads[0]];
+	const size_t pair =
+		layer == QP_NO_NODE
+			? QP_NO_NODE
+			: report->diff->pair_of_node[QP_QUANTIZED][layers->list[layer].result];
+	struct row *cause = pair == QP_NO_NODE ? NULL : &report->rows[pair];
+
+	if (cause && (!cause->spoiled || row->alone < cause->spoiled->alone))
+		cause->spoiled = row;
 }
 
-/* A changed scale spoils its own layer and the next one's bias. The cause goes first. */
-static void put_causes_first(struct twins_report *report)
+/* Lower is worse. A cause ties with what it spoiled, and then leads by coming earlier. */
+static double rank_of(const struct row *row)
 {
-	const struct row **ranked = report->costliest;
-
-	for (int i = 0; ranked[i]; i++) {
-		for (int j = i + 1; ranked[j]; j++) {
-			const struct row *cause = ranked[j];
-
-			if (!suffers_from(report, ranked[i], cause))
-				continue;
-			memmove((void *)(ranked + i + 1), (const void *)(ranked + i),
-			        (size_t)(j - i) * sizeof(const struct row *));
-			ranked[i] = cause;
-		}
-	}
+	return row->spoiled ? fmin(row->alone, row->spoiled->alone) : row->alone;
 }
 
 static void make_rows(struct twins_report *report)
@@ -86,20 +93,24 @@ static void make_rows(struct twins_report *report)
 			.saturated = pair->results[QP_QUANTIZED]->tensor.scale > 0
 			                     ? sums->saturated / sums->total.count
 			                     : NAN,
+			.misscaled_weights = is_all_scaled(&sums->rescaled,
+			                                   pair->heads[QP_QUANTIZED]->bias_misfit),
 		};
+		blame_input(report, &report->rows[p]);
 		report->has_footnote |= pair->follows_unpaired;
+		report->has_unmeasured |=
+			isnan(report->rows[p].snr) || isnan(report->rows[p].alone);
 	}
 	for (int rank = 0; rank < COSTLIEST; rank++) {
 		struct row *worst = NULL;
 
 		for (struct row *row = report->rows; row < report->rows + diff->pair_count; row++)
-			if (!row->costly && row->alone < (worst ? worst->alone : INFINITY))
+			if (!row->costly && rank_of(row) < (worst ? rank_of(worst) : INFINITY))
 				worst = row;
 		if (worst)
 			worst->costly = true;
 		report->costliest[rank] = worst;
 	}
-	put_causes_first(report);
 }
 
 static const struct qp_diff_layers *layers_of(const struct twins_report *report, int side)
@@ -183,13 +194,27 @@ static struct qp_phrase say_cost(const struct twins_report *report, const struct
 	if (row->saturated >= 0.001)
 		cost = qp_say("%s, with %s of its values saturated", cost.text,
 		              say_saturated(row->saturated).text);
-	if (row->head->bias_misfit != 0 && row->head->read_count)
+	if (row->spoiled)
+		cost = qp_say("%s; its scale does not fit the bias of %s", cost.text,
+		              qp_say_operator(row->spoiled->head).text);
+	if (row->misscaled_weights)
 		cost = qp_say(
-			"%s; its bias was made for %.3g times the scale that tensor %d or its "
-		        "weights have",
+			"%s; its bias was made for %.3g times the scale that its weights have",
+			cost.text, row->head->bias_misfit);
+	else if (row->head->bias_misfit != 0 && row->head->read_count)
+		cost = qp_say(
+			"%s; its bias was made for %.3g times the scale that tensor %d has",
 			cost.text, row->head->bias_misfit,
 			report->diff->layers[QP_QUANTIZED].nodes.list[row->head->reads[0]].index);
 	return cost;
+}
+
+/* For when no layer is among the costliest. */
+static struct qp_phrase say_no_cost(const struct twins_report *report)
+{
+	return qp_say(report->has_unmeasured ? "No cost can be told, since the reference gives "
+	                                       "NaN, infinity or only zeros"
+	                                     : "No paired layer adds any error");
 }
 
 /* A converter joins the names of all that it fuses with semicolons. The first says most. */
@@ -241,9 +266,10 @@ static void write_text(struct twins_report *report)
 		write_name(report, at.result, qp_write_printable);
 		fputc('\n', out);
 	}
-	fputs(*report->costliest ? "\nThe layers that cost most:\n"
-	                         : "\nNo paired layer adds any error.\n",
-	      out);
+	if (*report->costliest)
+		fputs("\nThe layers that cost most:\n", out);
+	else
+		fprintf(out, "\n%s.\n", say_no_cost(report).text);
 	for (const struct row *const *row = report->costliest; *row; row++)
 		fprintf(out, "  %s\n", say_cost(report, *row).text);
 }
@@ -309,11 +335,10 @@ static void put_plot(struct twins_report *report)
 			points[count++] =
 				(struct qp_layer_point){ row->head->operator_index, row->snr,
 				                         row->alone, row->costly };
-	fputs("<section><h2>Signal to noise, by operator</h2>\n<p class='dim'>The <b "
-	      "class='a'>line</b> "
-	      "is the SNR so far, and a <b class='b'>dot</b> is one layer alone. The costliest are "
-	      "<b "
-	      "class='loss'>red</b>. Exact layers lie at the top.</p>\n",
+	fputs("<section><h2>Signal to noise, by operator</h2>\n"
+	      "<p class='dim'>The <b class='a'>line</b> is the SNR so far, and a "
+	      "<b class='b'>dot</b> is one layer alone. The costliest are "
+	      "<b class='loss'>red</b>. Exact layers lie at the top.</p>\n",
 	      report->out);
 	qp_plot_layers(report->out, points, count);
 	fputs("</section>\n", report->out);
@@ -326,8 +351,8 @@ static void put_table(struct twins_report *report)
 
 	fputs("<section><h2>Layers</h2>\n<p class='dim'>" LEGEND
 	      "</p>\n<div class='scroll'><table class='layers'>\n"
-	      "<tr><th>Operator</th><th>Tensor</th><th>Kind</th><th>SNR</th><th>Alone</"
-	      "th><th>Saturated</th><th>Name</th></tr>\n",
+	      "<tr><th>Operator</th><th>Tensor</th><th>Kind</th><th>SNR</th>"
+	      "<th>Alone</th><th>Saturated</th><th>Name</th></tr>\n",
 	      page);
 	for (const struct row *row = report->rows; row < report->rows + report->diff->pair_count;
 	     row++) {
@@ -354,7 +379,7 @@ static void write_html(struct twins_report *report)
 	const struct qp_phrase verdict =
 		*report->costliest ? qp_say("The layer that costs most is %s",
 	                                    qp_say_operator((*report->costliest)->head).text)
-				   : qp_say("No paired layer adds any error");
+				   : say_no_cost(report);
 
 	fprintf(page, "%s<title>qplug diff: %s</title>\n</head>\n<body>\n<h1>%s</h1>\n",
 	        qp_page_head, verdict.text, verdict.text);

@@ -88,6 +88,13 @@ expect_equal "$(jq -s 'map(select(.differing == 1 and .first.element == 200)) | 
 } >serial.log
 against 3 serial.log
 expect_json '.tensor == 7 and .differing == 1 and .compared == 3'
+{
+	printf '\0\377\0rl\0\n<inf> tensor_dump: tensor[7]\n'
+	sed 's/\r/ |..a:. .7./' forms/crlf.txt
+	printf '<inf> end_to_end: end\nticks: 12\n'
+} >zephyr.log
+against 3 zephyr.log
+expect_json '.tensor == 7 and .differing == 1'
 cat serial.log serial.log >twice.log
 expect_error 'lines 4 and 44 both start tensor 7' qplug diff int8.so input.bin --against twice.log
 sed -i '7s/ / ?/' serial.log
@@ -125,6 +132,11 @@ echo 10 20 30 40 | refused 12.txt 'could be hex or decimal'
 printed '%02x~' u1 input.bin >lone/0.txt
 against 3 lone
 expect_json '.first.found == 16'
+# A name counts for more than padding.
+rm lone/12.txt
+echo 10 05 30 40 >lone/12.dec
+against 3 lone
+expect_json '.first.found == 10'
 cp output.bin lone/12.bin
 expect_error 'both name tensor 12' qplug diff int8.so input.bin --against lone
 expect_error 'missing: cannot read the folder' qplug diff int8.so input.bin --against missing
@@ -159,9 +171,14 @@ expect_match 'off by 128' stdout
 twin float
 qplug pack float.tflite --stages --mean 0 --std 255 -o float.so
 qplug run float.so input.bin --pixels 8x8:gray --save-input float.bin -o output.bin
-for format in '%.3f~' '%g~' '%e~' '%.9gf,~'; do
+for format in '%.3f~' '%g~' '%e~' '%.3e~' '%.4g~' '%.9gf,~'; do
 	printed "$format" f4 output.bin | with_file 12.txt
 	against 0 lone float.so float.bin
+done
+# NumPy and Python drop zeros, so these were not rounded to whole numbers or tenths.
+for form in '[%.0f. %.0f. %.0f. %.0f.]' '[%.0f.0, %.0f.0, %.0f.0, %.0f.0]'; do
+	printed "$form" f4 output.bin | with_file 12.txt
+	against 3 lone float.so float.bin
 done
 od -An -tx4 output.bin | with_file 12.txt
 against 0 lone float.so float.bin

@@ -20,9 +20,16 @@ expect_json() {
 	tail -1 "$work/stdout" | jq -e "$1" >/dev/null || fail "not $1: $(tail -1 "$work/stdout" | head -c 4000)"
 }
 
-# change_byte FILE OFFSET: flips its lowest bit. A negative offset counts from the end.
-change_byte() {
+# edit_byte FILE OFFSET EDIT: applies such as "+ 1" to it. A negative offset counts from the end.
+edit_byte() {
 	local offset=$(($2 < 0 ? $(wc -c <"$1") + $2 : $2))
-	printf '%b' "$(printf '\\x%02x' $(($(od -An -tu1 -j"$offset" -N1 "$1") ^ 1)))" |
+	local result
+	result="$(od -An -tu1 -j"$offset" -N1 "$1") $3"
+	printf '%b' "$(printf '\\x%02x' $((result)))" |
 		dd of="$1" bs=1 seek="$offset" conv=notrunc status=none
+}
+
+# change_byte FILE OFFSET: flips its lowest bit.
+change_byte() {
+	edit_byte "$1" "$2" '^ 1'
 }

@@ -34,6 +34,10 @@ expect_match 'say whose they are with --inputs-of' stderr
 expect_status 0 qplug diff float.so int8.so - --inputs-of B --json <raw.bin
 expect_json ".inputs_of == \"b\" and .layers == $(cat layers)"
 
+head -c 256 /dev/zero | tr '\0' '\377' >nan.bin
+expect_status 0 qplug diff float.so int8.so nan.bin --inputs-of A
+expect_match '^No cost can be told' stdout
+
 # A stated preparation is kept, even a wrong one.
 expect_status 0 qplug diff float.tflite int8.so "${frames[@]}" --mean 0 --std 128 --json
 expect_json '(.a_borrowed_picture | not) and .costliest[0].kind == "INPUT"'

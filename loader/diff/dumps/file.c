@@ -154,7 +154,7 @@ static bool check_count(struct qp_dump_file *file, size_t bytes, struct qplug_er
 	                 file->tensor->elements);
 }
 
-static bool read_printed(struct qp_dump_file *file, const char *text, enum qp_base likely,
+static bool read_printed(struct qp_dump_file *file, const char *text, struct qp_base_hints hints,
                          struct qplug_error *problem)
 {
 	size_t length = 0;
@@ -165,7 +165,7 @@ static bool read_printed(struct qp_dump_file *file, const char *text, enum qp_ba
 
 	FILE *values = copy ? open_memstream(&file->values, &length) : NULL;
 	const bool read = values && qp_printed_read(copy, MAX(file->first_line, 1), file->tensor,
-	                                            likely, values, &file->printed, problem);
+	                                            hints, values, &file->printed, problem);
 
 	free(copy);
 	if (!values || ferror(values) | fclose(values))
@@ -185,15 +185,17 @@ static const char *after_title(const char *text)
 static bool open_text(struct qp_dump_file *file, const char *text, enum qp_base likely,
                       struct qplug_error *problem)
 {
+	struct qp_base_hints hints = { .likely = likely };
+
 	if (qp_has_suffix(file->path, ".hex") || qp_has_suffix(file->path, ".dec"))
-		likely = qp_has_suffix(file->path, ".hex") ? QP_BASE_HEX : QP_BASE_DECIMAL;
-	if (read_printed(file, text, likely, problem))
+		hints.named = qp_has_suffix(file->path, ".hex") ? QP_BASE_HEX : QP_BASE_DECIMAL;
+	if (read_printed(file, text, hints, problem))
 		return true;
 
 	/* "length: 256" looks like a labelled value, until there is one too many. */
 	const char *rest = file->printed.ambiguous ? NULL : after_title(text);
 
-	return rest && read_printed(file, rest, likely, &(struct qplug_error){ 0 });
+	return rest && read_printed(file, rest, hints, &(struct qplug_error){ 0 });
 }
 
 /* Gives 0 after filling in the problem. */
@@ -209,13 +211,23 @@ static size_t size_of_file(const char *path, struct qplug_error *problem)
 	return (size_t)status.st_size;
 }
 
-char *qp_dump_text(const char *path, struct qplug_error *problem)
+static bool has_wide_mark(const void *head, size_t bytes)
+{
+	return bytes >= 2 && (!memcmp(head, "\xff\xfe", 2) || !memcmp(head, "\xfe\xff", 2));
+}
+
+char *qp_dump_text(const char *path, bool is_log, struct qplug_error *problem)
 {
 	const size_t bytes = size_of_file(path, problem);
 	char *whole = bytes ? read_whole(path, bytes, problem) : NULL;
 
 	if (!whole)
 		return NULL;
+	/* A reset puts noise on a serial line. Among values it is still an error. */
+	if (is_log && !has_wide_mark(whole, bytes))
+		for (size_t i = 0; i < bytes; i++)
+			if (!whole[i])
+				whole[i] = '?';
 
 	const struct qp_decoded_text decoded = qp_text_file_decode(whole, bytes);
 
@@ -228,7 +240,7 @@ char *qp_dump_text(const char *path, struct qplug_error *problem)
 static bool open_printed(struct qp_dump_file *file, enum qp_base likely,
                          struct qplug_error *problem)
 {
-	char *text = qp_dump_text(file->path, problem);
+	char *text = qp_dump_text(file->path, false, problem);
 	const bool read = text && open_text(file, text, likely, problem);
 
 	free(text);
@@ -238,8 +250,7 @@ static bool open_printed(struct qp_dump_file *file, enum qp_base likely,
 /* In any encoding that has a mark, or else without the bytes that no terminal shows. */
 static bool looks_printed(const uint8_t *head, size_t bytes)
 {
-	if (bytes >= 2 && (!memcmp(head, "\xff\xfe", 2) || !memcmp(head, "\xfe\xff", 2) ||
-	                   !memcmp(head, QP_UTF8_MARK, 2)))
+	if (has_wide_mark(head, bytes) || (bytes >= 2 && !memcmp(head, QP_UTF8_MARK, 2)))
 		return true;
 	for (size_t i = 0; i < bytes; i++)
 		if (head[i] > '~' || (head[i] < ' ' && !(head[i] && strchr("\t\n\r\033", head[i]))))

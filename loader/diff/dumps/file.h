@@ -13,8 +13,7 @@ struct qp_dump_file {
 	const char *section;
 	size_t first_line;
 	uint64_t samples;
-	/* All the values, in the tensor's type. NULL if the file itself has them so, from `offset`.
-	 */
+	/* All the values, in the tensor's type. NULL if the file has them so, from `offset`. */
 	char *values;
 	off_t offset;
 	struct qp_printed printed;
@@ -25,6 +24,6 @@ bool qp_dump_file_open(struct qp_dump_file *file, enum qp_base likely, struct qp
 bool qp_dump_file_read(const struct qp_dump_file *file, uint64_t sample, void *values,
                        struct qplug_error *problem);
 /* A whole file in UTF-8. The caller frees it. */
-char *qp_dump_text(const char *path, struct qplug_error *problem);
+char *qp_dump_text(const char *path, bool is_log, struct qplug_error *problem);
 
 #endif

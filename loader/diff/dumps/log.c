@@ -26,23 +26,26 @@ static bool is_line_end(const char *text)
 /* Gives what follows the index, or NULL if the line starts no section. */
 static const char *read_heading(const char *line, int64_t *index)
 {
-	const char *next = find_word(line, "tensor");
-	char *end;
+	/* A logger's tag may have the word too. */
+	for (const char *next = line; (next = find_word(next, "tensor"));) {
+		char *end;
 
-	if (!next)
-		return NULL;
-	next += strspn(next, " _#");
-	if (!isdigit((unsigned char)*next))
-		return NULL;
-	*index = strtol(next, &end, 10);
-	return is_line_end(end) || strchr(":(,", end[strspn(end, " ")]) ? end : NULL;
+		next += strspn(next, " _#[");
+		if (!isdigit((unsigned char)*next))
+			continue;
+		*index = strtol(next, &end, 10);
+		end += *end == ']';
+		return is_line_end(end) || strchr(":=(,", end[strspn(end, " ")]) ? end : NULL;
+	}
+	return NULL;
 }
 
 static bool ends_section(const char *line)
 {
-	const char *after_end = find_word(line, "end");
-
-	return (after_end && is_line_end(after_end)) || read_heading(line, &(int64_t){ 0 });
+	for (const char *next = line; (next = find_word(next, "end"));)
+		if (is_line_end(next))
+			return true;
+	return read_heading(line, &(int64_t){ 0 });
 }
 
 static void skip_line(struct qp_log_section *section)

@@ -23,7 +23,11 @@ enum {
 };
 
 enum {
-	LEAST_DIGITS = 6, /* as %g has, even where it drops zeros */
+	/* Numbers shorter than these have had their zeros dropped, as by %g, which keeps six
+	 * digits. */
+	LEAST_DECIMALS = 2,
+	LEAST_DIGITS = 3,
+	USUAL_DIGITS = 6,
 	MAX_SHOWN = 24,
 };
 
@@ -159,19 +163,35 @@ static void note_precision(const struct word *word, struct qp_precision_of_print
 {
 	const size_t mantissa = strspn(word->text, "+-." DIGITS), lead = strspn(word->text, "+-.0");
 	const char *point = memchr(word->text, '.', mantissa);
-	const double exponent =
-		(word->text[mantissa] | 32) == 'e' ? strtod(word->text + mantissa + 1, NULL) : 0;
+	const ptrdiff_t decimals = point ? word->text + mantissa - point - 1 : 0;
+	const bool has_exponent = (word->text[mantissa] | 32) == 'e';
 	const int digits = (int)(mantissa - lead) - (point && point > word->text + lead);
 
-	precision->digits = MAX(precision->digits, MAX(digits, LEAST_DIGITS));
-	if (!point)
+	precision->digits = MAX(precision->digits, MAX(digits, 1));
+	/* "0.00e+00" is zero itself. */
+	if (decimals < LEAST_DECIMALS || (has_exponent && !digits))
 		return;
 
-	const double half_unit =
-		0.5 * pow(10, exponent - (double)(word->text + mantissa - point - 1));
+	const double exponent = has_exponent ? strtod(word->text + mantissa + 1, NULL) : 0;
+	const double half_unit = 0.5 * pow(10, exponent - (double)decimals);
 
 	if (precision->half_unit == 0 || half_unit < precision->half_unit)
 		precision->half_unit = half_unit;
+}
+
+double qp_rounding_of_print(struct qp_precision_of_print precision, double value)
+{
+	if (!precision.digits || !isfinite(value))
+		return 0;
+	if (precision.half_unit == 0 || precision.digits < LEAST_DIGITS)
+		precision.digits = MAX(precision.digits, USUAL_DIGITS);
+
+	const double rounding =
+		fmax(precision.half_unit,
+	             0.5 * pow(10, floor(log10(fabs(value))) + 1 - precision.digits));
+
+	/* The printed number was rounded once more, to a float. */
+	return rounding + fmin(rounding, fabs(value) * 0x1p-24);
 }
 
 static bool write_integer(const struct word *word, enum qp_base base, size_t bytes, FILE *values,
@@ -243,7 +263,7 @@ static bool write_values(const struct survey *survey, const struct qplug_tensor 
 }
 
 bool qp_printed_read(char *text, size_t first_line, const struct qplug_tensor *tensor,
-                     enum qp_base likely, FILE *values, struct qp_printed *printed,
+                     struct qp_base_hints hints, FILE *values, struct qp_printed *printed,
                      struct qplug_error *problem)
 {
 	struct survey survey = { 0 };
@@ -258,10 +278,13 @@ bool qp_printed_read(char *text, size_t first_line, const struct qplug_tensor *t
 
 	enum qp_base base = base_shown(&survey, tensor->type);
 
-	if (!(survey.kinds & PREFIXED) && !qplug_type_is_float(tensor->type))
+	/* Padding and width are only hints, so a name counts for more. */
+	if (hints.named && !(survey.kinds & ~(PLAIN | PADDED)))
+		base = hints.named;
+	else if (!(survey.kinds & PREFIXED) && !qplug_type_is_float(tensor->type))
 		printed->base = base;
 	if (!base)
-		base = survey.kinds ? likely : QP_BASE_DECIMAL;
+		base = survey.kinds ? hints.likely : QP_BASE_DECIMAL;
 	printed->ambiguous = !base;
 	if (!base)
 		return qp_refuse(problem, "its numbers could be hex or decimal; end its name in "

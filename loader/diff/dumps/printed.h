@@ -16,6 +16,15 @@ struct qp_precision_of_print {
 	int digits;       /* the most significant ones that any number has */
 };
 
+/* How far from a printed float the true one may lie. */
+double qp_rounding_of_print(struct qp_precision_of_print precision, double value);
+
+/* What settles numbers that could be in either base. */
+struct qp_base_hints {
+	enum qp_base named;  /* by the file's suffix */
+	enum qp_base likely; /* from the other dumps */
+};
+
 struct qp_printed {
 	enum qp_base base; /* what the numbers show by themselves, with no 0x */
 	bool ambiguous;    /* It failed only for want of a base. */
@@ -23,12 +32,9 @@ struct qp_printed {
 	size_t skipped_line; /* the first that was taken for a title, or 0 */
 };
 
-/*
- * Writes the values in the tensor's type, however many there are. Spoils the text. `likely` settles
- * numbers that could be in either base. Needs the C locale.
- */
+/* Writes all the values, in the tensor's type. Spoils the text. Needs the C locale. */
 bool qp_printed_read(char *text, size_t first_line, const struct qplug_tensor *tensor,
-                     enum qp_base likely, FILE *values, struct qp_printed *printed,
+                     struct qp_base_hints hints, FILE *values, struct qp_printed *printed,
                      struct qplug_error *problem);
 
 /* Whether an element holds this, as signed or as unsigned. Devices print either. */

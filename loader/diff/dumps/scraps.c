@@ -35,12 +35,12 @@ static void blank_spans(char *text, const char *start, const char *stop)
 	}
 }
 
-/* "|....|" after a row of bytes. */
+/* "|....|" or "|...." after a row of bytes. */
 static void blank_characters(char *line)
 {
 	char *bar = strchr(line, '|');
 
-	if (bar && strchr(bar + 1, '|'))
+	if (bar)
 		blank(bar, bar + strlen(bar));
 }
 
