@@ -61,8 +61,7 @@ struct qp_key {
 	bool optional;
 	int64_t absent;
 	struct qp_member flag;
-	/* A manifest with this key has at least this format, since older readers would misuse it.
-	 */
+	/* The least format of a manifest with this key, which older readers would misuse. */
 	int format;
 };
 

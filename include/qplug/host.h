@@ -26,8 +26,7 @@ struct qplug_opener {
 struct qplug_host_options {
 	const char *paths[2];     /* A's, and B's or NULL. Must outlive the host. */
 	struct qplug_share share; /* B's */
-	/* Swaps either plugin when its file changes. The watchers' threads then write to the log
-	 * too. */
+	/* Swaps either plugin when its file changes. The watchers' threads then use the log too. */
 	bool watch;
 	bool any_outputs; /* Without it, a new version's outputs must match those it replaces. */
 	bool thumbnails;  /* as for a comparison */

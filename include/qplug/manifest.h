@@ -138,8 +138,7 @@ struct qplug_model_info {
 	const struct qplug_model_tensor *tensors;
 	/* Likewise: the other arithmetic's name, if it gives any layer another multiplier. */
 	const char *other_arithmetic;
-	/* In no manifest. If set, a picture gives the real values that it would have in this input.
-	 */
+	/* In no manifest. If set, a picture gives the real values that it would give this input. */
 	const struct qplug_tensor *twin_input;
 };
 

@@ -18,11 +18,9 @@ struct qplug_slot_options {
 	/* Callers read each answer as its own model describes it, so outputs may differ too. */
 	bool any_outputs;
 	struct qplug_threshold threshold; /* for agreement in shadow, as for a tally */
-	/* Callers use only streams, so versions may have state. A first version with state sets it.
-	 */
+	/* Callers use only streams, so versions may have state. Implied if the first has. */
 	bool streams;
-	/* Callers tell the two sides apart, so a candidate's outputs need match only the last
-	 * one's. */
+	/* Callers tell the sides apart, so a candidate's outputs need match only the last one's. */
 	bool candidate_outputs;
 	uint64_t reserved[1];
 };
@@ -38,8 +36,7 @@ struct qplug_request {
 	const struct qplug_pixels *pixels;
 	const struct qplug_buffer *inputs;
 	size_t input_count;
-	/* Calls with the same key go to the same side of a split. With no key, each is drawn anew.
-	 */
+	/* Calls with the same key go to the same side of a split. With none, each is drawn. */
 	const void *key;
 	size_t key_bytes;
 	uint64_t reserved[4];
@@ -50,8 +47,8 @@ struct qplug_answer {
 	const char *sha256;        /* of that version's file */
 	struct qplug_model *model; /* lent, like the outputs */
 	const struct qplug_buffer *outputs;
-	uint64_t nanoseconds; /* the model's time; always measured beside a shadow, else it may be 0
-	                       */
+	/* The model's time. It is always measured beside a shadow, and may otherwise be 0. */
+	uint64_t nanoseconds;
 	uint64_t reserved[2];
 };
 

@@ -41,15 +41,14 @@ struct qplug_sample {
 	size_t input_length;
 	bool numbered; /* whether the file is a sequence of samples */
 	bool timed;    /* whether it has a `time` */
-	/* Bit m is set if model m has no sample at this moment, and must not be run on its tensor.
-	 */
+	/* Bit m is set if model m has no sample at this moment, and must not be run. */
 	uint8_t absent;
 	uint64_t number; /* the place in the file, from 0 */
 	/* For sound, the second at which the sample ends. For a table, its first row's time. */
 	double time;
 	const char *time_text; /* that cell, if it is a date or the like, and `time` is not it */
-	uint32_t width,
-		height; /* of a picture, upright and at its full size, or of a frame; else 0 */
+	/* Of a picture, upright and at its full size, or of a frame; else 0. */
+	uint32_t width, height;
 	const uint8_t *frame; /* its pixels, if it is one */
 };
 

@@ -159,8 +159,7 @@ struct qplug_cutoff {
 
 struct qplug_tally_options {
 	struct qplug_threshold threshold; /* for tags, boxes and one sigmoid; or a cutoff */
-	/* If both models have a wake word, each sample is a clip: its outputs hold all its scores.
-	 */
+	/* If both models have a wake word, each sample is a clip, with all its scores. */
 	bool clips;
 	uint64_t reserved[7];
 };
@@ -202,8 +201,7 @@ bool qplug_tally_precision(const struct qplug_tally *tally, size_t index,
                            struct qplug_precision result[2]);
 /* False past the highest, and unless the samples are clips. */
 bool qplug_tally_cutoff(const struct qplug_tally *tally, size_t index, struct qplug_cutoff *result);
-/* One side's boxes or first events, in a sample that qplug_tally_add() accepts. Returns how many.
- */
+/* One side's boxes or first events, in a sample that qplug_tally_add() accepts. Gives the count. */
 size_t qplug_tally_objects(const struct qplug_tally *tally, const struct qplug_pair *pair,
                            unsigned side, struct qplug_object objects[QPLUG_MAX_BOXES]);
 /* The time of side 0 (A) or 1 (B) that this share of the timed samples kept within, or NaN. */

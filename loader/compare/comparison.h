@@ -85,8 +85,4 @@ enum qplug_status qp_comparison_observe(struct qplug_comparison *comparison,
                                         const struct qp_observation *observation,
                                         struct qplug_outcome *outcome, struct qplug_error *error);
 
-/* For detectors. The caller frees it. NULL for lack of memory. */
-struct qp_scene *qp_scene_of(const struct qplug_comparison *comparison,
-                             const struct qp_observation *observation);
-
 #endif

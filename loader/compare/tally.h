@@ -4,7 +4,7 @@
 
 #include "loader/answer/pairing.h"
 #include "loader/base/histogram.h"
-#include "loader/library/manifest.h"
+#include "loader/library/manifest/manifest.h"
 
 /* Positions in `counts`. They are saved, so a change needs a new format number. */
 enum {

@@ -4,7 +4,7 @@
 
 #include <qplug/file.h>
 
-#include "loader/library/manifest.h"
+#include "loader/library/manifest/manifest.h"
 
 enum qp_kind {
 	QP_ANY_LIBRARY,

@@ -4,7 +4,7 @@
 #include "loader/elf/file.h"
 #include "loader/elf/tables.h"
 #include "loader/library/helper.h"
-#include "loader/library/manifest.h"
+#include "loader/library/manifest/manifest.h"
 #include "loader/library/serialize.h"
 
 struct description {

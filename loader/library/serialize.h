@@ -1,5 +1,4 @@
-/* A library's description on its way from the helper: each struct, then the strings it points to.
- */
+/* A library's description on its way from the helper: each struct, then its strings. */
 #ifndef QP_LOADER_LIBRARY_SERIALIZE_H
 #define QP_LOADER_LIBRARY_SERIALIZE_H
 

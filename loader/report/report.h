@@ -110,8 +110,7 @@ void qp_put_picture(struct qp_ab_report *report, const struct qplug_pixels *pixe
 
 /* Boxes (boxes.c). */
 void qp_put_scene(struct qp_ab_report *report, const struct qp_example *example, const char *id);
-/* "3 boxes, 1 wrong, 2 missed; only here: cat 0.71". The caller frees it. NULL for lack of memory.
- */
+/* "3 found, 1 wrong, 2 missed; only A has cat 0.71", to be freed. NULL for lack of memory. */
 char *qp_describe_boxes(const struct qplug_tally *tally, const struct qp_scene *scene, int side);
 
 /* Classes (classes.c). */

@@ -5,8 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* A batch is long enough to keep the threads busy, and for records short enough to stay in cache.
- */
+/* A batch is long enough to keep the threads busy. One of records also stays in cache. */
 enum {
 	FILES_PER_THREAD = 32,
 	RECORD_BYTES_PER_THREAD = 512 << 10,

@@ -75,6 +75,11 @@ expect_equal "$(sed -n '/^With no partner/,/^$/p' stdout | grep -c CONV_2D)" 4
 expect_status 0 qplug diff sum.so sum_named.so "${frames[@]}" --json
 expect_json '.unpaired == [] and all(.layers[2:4][]; .name == .reference.name and .alone_db > 40)'
 
+# Nor are inputs that a converter has put in another order.
+twin two two
+twin two_swapped int8 two swapped
+expect_error 'two.so: its input .first. is number 0, but 1 in' qplug diff two.so two_swapped.so frames.bin --inputs-of B
+
 twin int16 int16
 expect_status 0 qplug diff int8.so int16.so "${frames[@]}" --json
 expect_json '.reference == "b" and .b_borrowed_picture and all(.layers[1:][]; .alone_db > 25)'

@@ -14,6 +14,7 @@
  *   retrained           other weights
  *   state               the previous sample is subtracted from the input
  *   tie                 only a ReLU, whose result for 19 depends on the arithmetic
+ *   two                 only the SUB of two inputs, whose order `swapped` changes
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,7 +39,8 @@ static bool has(const char *word)
 
 static struct list kept(struct list list)
 {
-	return (struct list){ list.count, qp_duplicate(&memory, list.at, list.count * sizeof(double)) };
+	return (struct list){ list.count,
+		              qp_duplicate(&memory, list.at, list.count * sizeof(double)) };
 }
 
 #define KEPT(...) kept((struct list)LIST(__VA_ARGS__))
@@ -57,7 +59,8 @@ static struct test_tensor values(struct list shape, double scale, int zero)
 		return (struct test_tensor){ shape, .type = type };
 	if (type == INT16)
 		return (struct test_tensor){ shape, .type = type, .scales = KEPT(scale / 128) };
-	return (struct test_tensor){ shape, .type = type, .scales = KEPT(scale), .zero = zero + (type == UINT8 ? 128 : 0) };
+	return (struct test_tensor){ shape, .type = type, .scales = KEPT(scale),
+		                     .zero = zero + (type == UINT8 ? 128 : 0) };
 }
 
 static int add_weights(struct list shape, double scale, uint32_t seed)
@@ -75,7 +78,8 @@ static int add_weights(struct list shape, double scale, uint32_t seed)
 	seed += has("retrained") ? 1000 : 0;
 	for (size_t i = 0; i < count; i++) {
 		seed = seed * 1664525 + 1013904223;
-		weights[i] = ((double)((seed >> 16) % 255) - 127) * (type == FLOAT32 ? scale : 1) + tensor.zero;
+		weights[i] = ((double)((seed >> 16) % 255) - 127) * (type == FLOAT32 ? scale : 1) +
+		             tensor.zero;
 	}
 	tensor.values = (struct list){ count, weights };
 	tensor.constant = true;
@@ -98,22 +102,28 @@ static int apply(const char *name, struct list inputs, struct test_tensor result
 
 static int convolve(int input, int weights, bool relu, struct test_tensor result)
 {
-	return add_operator((struct test_operator){ "CONV_2D", KEPT(input, weights), .options = KEPT(0, 1, 1, relu) }, result);
+	return add_operator((struct test_operator){ "CONV_2D", KEPT(input, weights),
+	                                            .options = KEPT(0, 1, 1, relu) },
+	                    result);
 }
 
 static int subtract_previous(int input)
 {
-	const int handle = add_operator((struct test_operator){ "VAR_HANDLE", .variable = "previous" }, (struct test_tensor){ .type = RESOURCE });
+	const int handle =
+		add_operator((struct test_operator){ "VAR_HANDLE", .variable = "previous" },
+	                     (struct test_tensor){ .type = RESOURCE });
 	const int previous = apply("READ_VARIABLE", KEPT(handle), tensors[input]);
 
-	operators[model.operator_count++] = (struct test_operator){ "ASSIGN_VARIABLE", .inputs = KEPT(handle, input) };
+	operators[model.operator_count++] =
+		(struct test_operator){ "ASSIGN_VARIABLE", .inputs = KEPT(handle, input) };
 	return apply("SUB", KEPT(input, previous), values(tensors[input].shape, 2.0 / 255, 0));
 }
 
 static int add_branch(int input, bool right)
 {
 	const double spoiling = has("narrow") ? 1.0 / 16 : has("coarse") ? 32 : 1;
-	struct test_tensor result = values(tensors[input].shape, 1.0 / 32 * (right ? spoiling : 1), 0);
+	struct test_tensor result =
+		values(tensors[input].shape, 1.0 / 32 * (right ? spoiling : 1), 0);
 
 	if (has("named"))
 		result.name = right ? "<b>right</b>" : "left";
@@ -127,20 +137,55 @@ static int add_network(int x)
 
 	if (has("state"))
 		x = subtract_previous(x);
-	x = convolve(x, add_weights(KEPT(4, 3, 3, 1), 1.0 / 128, 1), !has("unfused"), values(map, 1.0 / 80, -128));
+	x = convolve(x, add_weights(KEPT(4, 3, 3, 1), 1.0 / 128, 1), !has("unfused"),
+	             values(map, 1.0 / 80, -128));
 	if (has("unfused"))
 		x = apply("RELU", KEPT(x), tensors[x]);
 	for (int turn = 0; turn < 2; turn++)
 		branches[turn ^ has("swapped")] = add_branch(x, turn ^ has("swapped"));
-	x = apply(has("sum") ? "ADD" : "SUB", KEPT(branches[0], branches[1]), values(map, 1.0 / 24, 0));
+	x = apply(has("sum") ? "ADD" : "SUB", KEPT(branches[0], branches[1]),
+	          values(map, 1.0 / 24, 0));
 	if (has("extra"))
 		x = apply("MAXIMUM", KEPT(x, x), tensors[x]);
 
-	const int shape = add_tensor((struct test_tensor){ KEPT(2), KEPT(1, 256), INT32, .constant = true });
+	const int shape =
+		add_tensor((struct test_tensor){ KEPT(2), KEPT(1, 256), INT32, .constant = true });
 
 	x = apply("RESHAPE", KEPT(x, shape), values(KEPT(1, 256), 1.0 / 24, 0));
-	x = apply("FULLY_CONNECTED", KEPT(x, add_weights(KEPT(4, 256), 1.0 / 1024, 4)), values(scores, 1.0 / 40, 0));
-	return add_operator((struct test_operator){ "SOFTMAX", KEPT(x), .float_option = KEPT(1) }, values(scores, 1.0 / 256, -128));
+	x = apply("FULLY_CONNECTED", KEPT(x, add_weights(KEPT(4, 256), 1.0 / 1024, 4)),
+	          values(scores, 1.0 / 40, 0));
+	return add_operator((struct test_operator){ "SOFTMAX", KEPT(x), .float_option = KEPT(1) },
+	                    values(scores, 1.0 / 256, -128));
+}
+
+static void add_one_input(struct test_tensor picture)
+{
+	int x = add_tensor(has("ports") ? (struct test_tensor){ picture.shape, .type = FLOAT32 }
+	                                : picture);
+
+	if (has("ports"))
+		x = apply("QUANTIZE", KEPT(x), picture);
+	x = has("tie") ? apply("RELU", KEPT(x), values(picture.shape, 0.12, 0)) : add_network(x);
+	if (has("ports"))
+		x = apply("DEQUANTIZE", KEPT(x),
+		          (struct test_tensor){ tensors[x].shape, .type = FLOAT32 });
+	model.inputs = KEPT(0);
+	model.outputs = KEPT(x);
+}
+
+static void add_two_inputs(struct test_tensor picture)
+{
+	const int result = add_tensor(picture);
+
+	picture.name = "first";
+	const int first = add_tensor(picture);
+	picture.name = "second";
+	const int second = add_tensor(picture);
+
+	operators[model.operator_count++] =
+		(struct test_operator){ "SUB", KEPT(first, second), .outputs = KEPT(result) };
+	model.inputs = has("swapped") ? KEPT(second, first) : KEPT(first, second);
+	model.outputs = KEPT(result);
 }
 
 int main(int argc, char **argv)
@@ -150,16 +195,10 @@ int main(int argc, char **argv)
 	words = argv + 2;
 	type = has("int8") ? INT8 : has("int16") ? INT16 : has("uint8") ? UINT8 : FLOAT32;
 
-	const struct test_tensor picture = values(KEPT(1, 8, 8, 1), has("tie") ? 0.42 : 1.0 / 255, has("tie") ? 0 : -128);
-	int x = add_tensor(has("ports") ? (struct test_tensor){ picture.shape, .type = FLOAT32 } : picture);
+	const struct test_tensor picture =
+		values(KEPT(1, 8, 8, 1), has("tie") ? 0.42 : 1.0 / 255, has("tie") ? 0 : -128);
 
-	if (has("ports"))
-		x = apply("QUANTIZE", KEPT(x), picture);
-	x = has("tie") ? apply("RELU", KEPT(x), values(picture.shape, 0.12, 0)) : add_network(x);
-	if (has("ports"))
-		x = apply("DEQUANTIZE", KEPT(x), (struct test_tensor){ tensors[x].shape, .type = FLOAT32 });
-	model.inputs = KEPT(0);
-	model.outputs = KEPT(x);
+	(has("two") ? add_two_inputs : add_one_input)(picture);
 
 	const struct bytes bytes = build_model(&model, &memory);
 	FILE *file = fopen(argv[1], "wb");

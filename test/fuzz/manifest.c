@@ -1,5 +1,5 @@
 /* The manifest's parser, and what trusts it, on buffers of exactly the sizes that it gives. */
-#include "loader/library/manifest.h"
+#include "loader/library/manifest/manifest.h"
 
 #include <qplug/qplug.h>
 #include <stdlib.h>

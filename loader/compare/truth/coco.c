@@ -258,12 +258,11 @@ enum qplug_status qplug_truth_from_coco(const char *name, const void *bytes, siz
                                         struct qplug_truth **truth, struct qplug_error *error)
 {
 	static const struct qp_truth_form form = {
-		"name the categories as the models' labels are, or remove their boxes",
-		NULL,
-		survey,
-		warn,
-		close_truth,
-		find_boxes
+		.remedy = "name the categories as the models' labels are, or remove their boxes",
+		.find_boxes = find_boxes,
+		.survey = survey,
+		.warn = warn,
+		.close = close_truth,
 	};
 
 	*truth = NULL;

@@ -173,8 +173,7 @@ static void survey(struct qplug_truth *base, const struct qplug_source_options *
 		for (char *path; walk && problem != ENOMEM && (path = qp_walk_next(walk, &problem));
 		     free(path))
 			survey_file(truth, input, path, misnamings);
-		if (walk)
-			qp_walk_close(walk);
+		qp_walk_close(walk);
 	}
 }
 
@@ -193,7 +192,13 @@ static void close_truth(struct qplug_truth *truth)
 
 enum qplug_status qplug_truth_from_folders(struct qplug_truth **truth, struct qplug_error *error)
 {
-	static const struct qp_truth_form form = { REMEDY, find, survey, warn, close_truth, NULL };
+	static const struct qp_truth_form form = {
+		.remedy = REMEDY,
+		.find = find,
+		.survey = survey,
+		.warn = warn,
+		.close = close_truth,
+	};
 
 	struct folder_truth *opened = calloc(1, sizeof *opened);
 

@@ -98,7 +98,7 @@ static enum qplug_status find(struct qplug_truth *base, const struct qplug_tally
 
 	if (truth->refusal.status ||
 	    (!json_object_size(truth->listing.rows) && list_rows(truth, tally, &truth->refusal)))
-		return QP_FAIL(error, truth->refusal.status, NULL, "%s", truth->refusal.message);
+		return qp_pass_on(&truth->refusal, NULL, error);
 
 	const json_t *listed;
 	const enum qplug_status status = qp_listing_find(&truth->listing, sample, &listed, error);
@@ -147,7 +147,11 @@ enum qplug_status qplug_truth_from_table(const char *name, const void *bytes, si
                                          struct qplug_truth **truth, struct qplug_error *error)
 {
 	static const struct qp_truth_form form = {
-		"correct them in the table", find, survey, warn, close_truth, NULL
+		.remedy = "correct them in the table",
+		.find = find,
+		.survey = survey,
+		.warn = warn,
+		.close = close_truth,
 	};
 	struct table_truth *opened = calloc(1, sizeof *opened);
 

@@ -55,8 +55,7 @@ static enum qplug_status list_files(struct yolo_truth *truth, struct qplug_error
 		else if (qp_has_suffix(path, ".txt"))
 			status = list_file(truth, path, error);
 	}
-	if (walk)
-		qp_walk_close(walk);
+	qp_walk_close(walk);
 	if (!status && !json_object_size(truth->listing.rows))
 		return QP_FAIL(error, QPLUG_ERROR_ARGUMENT, truth->listing.name,
 		               "is a folder with no YOLO text files; give folders named by class "
@@ -182,13 +181,14 @@ static void close_truth(struct qplug_truth *base)
 enum qplug_status qp_truth_from_yolo(const char *folder, const char *description,
                                      struct qplug_truth **truth, struct qplug_error *error)
 {
-	static const struct qp_truth_form form = { "name the classes as the models' labels are, in "
-		                                   "a classes.txt or data.yaml in that folder",
-		                                   NULL,
-		                                   survey,
-		                                   warn,
-		                                   close_truth,
-		                                   find_boxes };
+	static const struct qp_truth_form form = {
+		.remedy = "name the classes as the models' labels are, in a classes.txt or "
+		          "data.yaml in that folder",
+		.find_boxes = find_boxes,
+		.survey = survey,
+		.warn = warn,
+		.close = close_truth,
+	};
 	struct yolo_truth *opened = calloc(1, sizeof *opened);
 
 	if (!opened)

@@ -116,7 +116,10 @@ static bool plan_window(struct planner *p, struct qp_staged_tensor *in,
 		                  "tensor's size; pack without --stages",
 		                  p->layer->operator_index, p->layer->operator_name);
 	ADD_CALL(p, QP_ROLE_PAD, padded, in);
-	ADD_CALL(p, QP_ROLE_ACCUMULATE, sums, padded, add_weights(p, p->layer->conv.weights));
+	ADD_CALL(p,
+	         p->layer->kernel == QP_DEPTHWISE ? QP_ROLE_ACCUMULATE_DEPTHWISE
+	                                          : QP_ROLE_ACCUMULATE,
+	         sums, padded, add_weights(p, p->layer->conv.weights));
 	ADD_CALL(p, QP_ROLE_REQUANTIZE, out, sums);
 	return true;
 }

@@ -122,6 +122,8 @@ static const struct {
 } roles[] = {
 	[QP_ROLE_PAD] = { "pad", "qp_plain_pad", write_pad, true },
 	[QP_ROLE_ACCUMULATE] = { "accumulate", "qp_stage_accumulate", write_accumulation, true },
+	[QP_ROLE_ACCUMULATE_DEPTHWISE] = { "accumulate", "qp_stage_accumulate_depthwise",
+	                                   write_accumulation, true },
 	[QP_ROLE_REQUANTIZE] = { "requantize", "qp_stage_requantize", write_requantization, false },
 	[QP_ROLE_COLUMN_SUMS] = { "column_sums", "qp_stage_column_sums", write_matrix, true },
 	[QP_ROLE_PRODUCT] = { "product", "qp_stage_product", write_product, false },
@@ -165,10 +167,7 @@ static void write_call(struct stage_writer *w, const struct qp_stage_call *call)
 		qp_print_layer(w->body, call->layer, w->program->constants, inputs, outputs);
 		return;
 	}
-	fprintf(w->body, "\t%s%s(", roles[call->role].function,
-	        call->role == QP_ROLE_ACCUMULATE && call->layer->kernel == QP_DEPTHWISE
-	                ? "_depthwise"
-	                : "");
+	fprintf(w->body, "\t%s(", roles[call->role].function);
 	roles[call->role].write_parameters(w, call);
 	fputs(",\n\t\t", w->body);
 	for (int i = 0; i < QP_MAX_LAYER_OPERANDS && inputs[i]; i++)

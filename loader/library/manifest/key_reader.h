@@ -18,8 +18,7 @@ struct qp_key_reader {
 /* Unless `holds`, notes that the key is not as expected. True if there has been no fault. */
 bool qp_key_expect(struct qp_key_reader *reader, bool holds, const char *key,
                    const char *expectation);
-/* Fills a zeroed object, which borrows its texts from the JSON. After a fault it is only partial.
- */
+/* Fills a zeroed object, which borrows its texts from the JSON. A fault leaves it partial. */
 void qp_keys_read(struct qp_key_reader *reader, const struct qp_key *keys, const json_t *json,
                   void *object);
 

@@ -1,4 +1,4 @@
-#include "loader/library/key_reader.h"
+#include "loader/library/manifest/key_reader.h"
 
 #include <float.h>
 #include <math.h>
