@@ -223,6 +223,17 @@ def test_batches_need_no_new_plugin(caplog):
     assert len(caplog.messages) == 1 and "packing for this CPU" in caplog.text
 
 
+def test_an_output_may_be_resized_too():
+    def script(interpreter):
+        (output,) = interpreter.get_output_details()
+        for shape in (4, 36), (9, 9):
+            interpreter.resize_tensor_input(output["index"], shape)
+            yield details(interpreter)
+            yield infer(resized(interpreter, (4, 6, 6, 3))), details(interpreter)
+
+    alike(script, network())
+
+
 @pytest.mark.parametrize("open_axes", [(), (0, 1, 2)])
 def test_other_sizes_are_packed(open_axes):
     def script(interpreter):

@@ -128,7 +128,7 @@ class Model:
         return self.content[4:8] == b"TFL3"
 
     def _run(self, *arguments: str) -> bytes:
-        # No pipe, since labels that are zipped onto a model are read by seeking.
+        # Unlike a pipe, this needs no thread to feed it.
         with os.fdopen(os.memfd_create("model"), "w+b") as file:
             file.write(self.content)
             file.seek(0)

@@ -85,7 +85,6 @@ class Subgraph:
         self._bound: _native._Bound | None = None
         self._model = model
         self._staged = options.get("stages", False)
-        self._inputs = {port["index"]: port for port in outline["inputs"]}
         self._ports = {port["index"]: port for port in outline["inputs"] + outline["outputs"]}
         self._shapes = {index: tuple(port["shape"]) for index, port in self._ports.items()}
         self._allocated_shapes: tuple[str, ...] | None = None
@@ -122,9 +121,10 @@ class Subgraph:
         return _details(tensor, self._lowered()[index]["shape"])
 
     def resize(self, index: int, shape: Shape, strict: bool = False) -> None:
-        port = self._inputs.get(index)
+        """Programs resize outputs too. As in LiteRT, allocate() then works their shapes out."""
+        port = self._ports.get(index)
         if port is None:
-            raise UnsupportedError(f"tensor {index} is no input, and only those can be resized")
+            raise UnsupportedError(f"tensor {index} is no input or output, so it cannot be resized")
         if shape == self._shapes[index]:
             return
         fixed = port["shape_signature"] or self._shapes[index]
@@ -133,7 +133,7 @@ class Subgraph:
             or any(size not in (-1, wanted) for size, wanted in zip(fixed, shape, strict=True))
         ):
             raise RuntimeError(
-                f"a strict resize changes only open axes: input {index} has the shape signature "
+                f"a strict resize changes only open axes: tensor {index} has the shape signature "
                 f"{list(fixed)}, and cannot become {list(shape)}"
             )
         if min(shape, default=0) < 0:
