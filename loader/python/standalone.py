@@ -15,6 +15,7 @@ from pathlib import Path
 
 # Where auditwheel puts libraries, and so where the programs will look for them.
 LIBRARIES = "qplug.libs"
+PRIVATE_PREFIX = "qp_"
 FONTS = "qplug/fonts"
 FONTS_CONF = """\
 <fontconfig>
@@ -53,10 +54,22 @@ def late_libraries(command: Path) -> dict[str, Path]:
     return paths
 
 
+def private_name(name: str) -> str:
+    """As long as the system's name, so that it can take its place in a program."""
+    return PRIVATE_PREFIX + name.removeprefix("lib")
+
+
 def add_late_files(tree: Path) -> None:
+    """Under the system's names, the libraries would also serve later imports in the process."""
+    programs = [tree / "qplug/qplug", *tree.glob("qplug/_native*.so")]
     (tree / LIBRARIES).mkdir()
     for name, path in late_libraries(tree / "qplug/qplug").items():
-        shutil.copy(path, tree / LIBRARIES / name)
+        private = private_name(name)
+        shutil.copy(path, tree / LIBRARIES / private)
+        output_of("patchelf", "--set-soname", private, tree / LIBRARIES / private)
+        for program in programs:
+            code = program.read_bytes()
+            program.write_bytes(code.replace(f"{name}\0".encode(), f"{private}\0".encode()))
     (tree / FONTS).mkdir()
     shutil.copy(output_of("fc-match", "--format=%{file}", "DejaVu Sans"), tree / FONTS)
     (tree / FONTS / "fonts.conf").write_text(FONTS_CONF)
@@ -67,7 +80,7 @@ def packages_in(tree: Path) -> set[str]:
     folder = sysconfig.get_config_var("MULTIARCH")
     # auditwheel puts a digest in the names of the libraries that it copies.
     names = [re.sub(r"-[0-9a-f]{8}\.", ".", path.name) for path in (tree / LIBRARIES).iterdir()]
-    patterns = [f"*/lib/{folder}/{name}" for name in names]
+    patterns = [f"*/lib/{folder}/{re.sub(f'^{PRIVATE_PREFIX}', 'lib', name)}" for name in names]
     patterns += [f"*/fonts/*/{path.name}" for path in (tree / FONTS).glob("*.?tf")]
     return {line.split(":")[0] for line in output_of("dpkg-query", "-S", *patterns).splitlines()}
 

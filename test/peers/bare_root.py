@@ -35,7 +35,7 @@ COMMANDS = [
     "ab shop.so shop.so bag.jpg bag.tiff --html report.html --json",
 ]
 SCRIPT = f"""
-import numpy as np, qplug
+import ctypes, os, numpy as np, qplug
 
 plugin = qplug.open("shop.so")
 interpreter = qplug.Interpreter("fashion_small.tflite")
@@ -48,6 +48,8 @@ for name in {PICTURES}:
     answer = slot.run_pixels(name).answer
     scores = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
     assert np.array_equal(scores, answer.outputs[0]) and answer.best.label == "Bag", name
+for name in "libtiff.so.6", "libheif.so.1", "libgif.so.7":
+    assert not ctypes.CDLL(None).dlopen(name.encode(), os.RTLD_LAZY | os.RTLD_NOLOAD), name
 assert qplug.features(qplug.open("echo.so"), "sound.wav").inputs.any()
 """
 
