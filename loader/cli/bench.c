@@ -72,7 +72,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		options->layers = true;
 		return 0;
 	case OPTION_ISA:
-		options->load.isa = argument;
+		options->load.isa = options->model.pack.isas = argument;
 		return 0;
 	case OPTION_THREADS:
 		options->load.threads = qp_parse_threads(state, argument);
@@ -89,7 +89,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		options->path = argument;
 		return 0;
 	case ARGP_KEY_NO_ARGS:
-		qp_usage_error(state, "the plugin to time is missing");
+		qp_usage_error(state, "the model or plugin to time is missing");
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}

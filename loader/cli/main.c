@@ -13,10 +13,10 @@ struct subcommand {
 
 static const struct subcommand commands[] = {
 #ifdef QP_WITH_PACK
-	{ "pack", qp_command_pack, "Turn a .tflite model into a plugin, to run it elsewhere" },
+	{ "pack", qp_command_pack, "Turn a .tflite model into a plugin" },
 #endif
 	{ "inspect", qp_command_inspect, "Describe a model, a plugin or a library" },
-	{ "run", qp_command_run, "Run a model on pictures, sound, sensor logs or tensors" },
+	{ "run", qp_command_run, "Run a model on pictures, sound, tables or tensors" },
 	{ "call", qp_command_call, "Call one export of any executable library" },
 #ifdef QP_WITH_PACK
 	{ "verify", qp_command_verify, "Check a plugin on every CPU path" },

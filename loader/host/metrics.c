@@ -34,7 +34,7 @@ struct qp_metrics {
 	struct qp_host_state state;
 };
 
-/* Takes over the descriptor. Gives 0 or an errno, like the next two. */
+/* Takes over the descriptor. Gives 0 or an errno, as replace() and write_file() do. */
 static int fill(int fd, const struct qp_host_state *state)
 {
 	FILE *out = fdopen(fd, "w");

@@ -96,6 +96,8 @@ bool qp_output_is_direct(const struct qp_output_file *output);
 int qp_output_commit(struct qp_output_file *output);
 /* Leaves whatever was at the path, and frees `output`, which may be NULL. */
 void qp_output_discard(struct qp_output_file *output);
+/* A folder for outputs, unless it is there. Returns 0 on success. */
+int qp_output_folder(const char *path, bool *created);
 /* Removes the temporary files. Safe in a signal handler. */
 void qp_remove_unfinished_outputs(void);
 

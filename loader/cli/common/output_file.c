@@ -216,6 +216,14 @@ void qp_output_discard(struct qp_output_file *output)
 	release(output);
 }
 
+int qp_output_folder(const char *path, bool *created)
+{
+	*created = mkdir(path, 0777) == 0;
+	if (!*created && errno != EEXIST)
+		return qp_fail("%s: cannot create the folder: %s", path, strerror(errno));
+	return 0;
+}
+
 void qp_remove_unfinished_outputs(void)
 {
 	for (const struct qp_output_file *output = unfinished; output; output = output->next)

@@ -147,14 +147,11 @@ enum qplug_status qp_open_model(const char *path, const struct qp_model_options 
                                 const struct qplug_options *load, struct qplug_model **model,
                                 struct qplug_error *error)
 {
-	struct qp_model_options wanted = *options;
 	struct qplug_file *file;
 
 	*model = NULL;
-	if (load && load->isa)
-		wanted.pack.isas = load->isa;
 
-	enum qplug_status status = qp_open_plugin(path, &wanted, &file, error);
+	enum qplug_status status = qp_open_plugin(path, options, &file, error);
 
 	if (!status)
 		status = qplug_model_load(file, load, model, error);

@@ -22,7 +22,7 @@ void qp_check_model_options(const struct argp_state *state, const struct qp_mode
  */
 enum qplug_status qp_open_plugin(const char *path, const struct qp_model_options *options,
                                  struct qplug_file **file, struct qplug_error *error);
-/* The same, then qplug_model_load(). A model is packed for the CPU path in `load`, if any. */
+/* The same, then qplug_model_load(). */
 enum qplug_status qp_open_model(const char *path, const struct qp_model_options *options,
                                 const struct qplug_options *load, struct qplug_model **model,
                                 struct qplug_error *error);

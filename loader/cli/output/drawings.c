@@ -2,7 +2,6 @@
 
 #include "loader/source/buffers.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +36,7 @@ int qp_drawings_open(struct qp_drawings *drawings, const struct qplug_model *mod
 {
 	const struct qplug_model_info *info = qplug_model_info(model);
 	const struct qplug_source_options *source = &drawings->options->source;
+	bool created;
 
 	if (!drawings->folder)
 		return 0;
@@ -44,12 +44,8 @@ int qp_drawings_open(struct qp_drawings *drawings, const struct qplug_model *mod
 		return qp_fail(
 			"%s: gives no boxes to draw; for FOMO, give the model with --output boxes",
 			qplug_file_name(qplug_model_file(model)));
-
-	const bool created = mkdir(drawings->folder, 0777) == 0;
-
-	if (!created && errno != EEXIST)
-		return qp_fail("%s: cannot create the folder: %s", drawings->folder,
-		               strerror(errno));
+	if (qp_output_folder(drawings->folder, &created))
+		return EXIT_FAILURE;
 	for (size_t i = 0; i < source->input_count; i++) {
 		drawings->holds_input |= holds(drawings->folder, source->inputs[i]);
 		if (!lies_in(drawings->folder, source->inputs[i]))

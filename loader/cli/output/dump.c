@@ -3,7 +3,6 @@
 #include "loader/cli/output/tensor_file.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -98,17 +97,15 @@ static bool open_files(struct qp_dump *dump, const char *folder)
 struct qp_dump *qp_dump_open(const char *folder, struct qplug_model *model)
 {
 	const struct qplug_model_info *info = qplug_model_info(model);
+	bool created;
 
 	if (!info->staged) {
 		qp_fail("%s: a fused plugin keeps no tensors to dump; pack the model with --stages",
 		        qplug_file_name(qplug_model_file(model)));
 		return NULL;
 	}
-	bool created = mkdir(folder, 0777) == 0;
-	if (!created && errno != EEXIST) {
-		qp_fail("%s: cannot create the folder: %s", folder, strerror(errno));
+	if (qp_output_folder(folder, &created))
 		return NULL;
-	}
 
 	struct qp_dump *dump = qp_allocated(malloc(sizeof *dump));
 	*dump = (struct qp_dump){ .info = info, .new_folder = created ? folder : NULL };
