@@ -20,9 +20,9 @@ done
 qplug run "$srcdir/test/released/0.1.0/staged.so" bag.png --dump stages
 (cd stages && sha256sum -- *) | diff "$srcdir/test/released/0.1.0/stages.sha256" -
 
-# expect_stored NAME INPUT: every key of the stored lines still has its value.
+# expect_stored RELEASE/NAME INPUT: every key of the stored lines still has its value.
 expect_stored() {
-	local stored=$srcdir/test/released/0.2.0/$1
+	local stored=$srcdir/test/released/$1
 	qplug verify "$stored.so"
 	qplug run "$stored.so" "$2" --json >found
 	jq -ne --slurpfile old "$stored.jsonl" --slurpfile new found \
@@ -31,6 +31,8 @@ expect_stored() {
 
 echo P2 32 32 255 >noise.pgm
 for i in {0..1023}; do echo $((i * i % 251)); done >>noise.pgm
-expect_stored boxes noise.pgm
+for plugin in 0.2.0/boxes 0.3.0/{staged,float,int16}; do
+	expect_stored "$plugin" noise.pgm
+done
 { head -c 4000 /dev/zero && seq 1000 1799; } >burst.pcm
-expect_stored wake burst.pcm
+expect_stored 0.2.0/wake burst.pcm

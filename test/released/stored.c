@@ -8,6 +8,7 @@
 
 #define FIRST_RELEASE SOURCE_FOLDER "/test/released/0.1.0/"
 #define SECOND_RELEASE SOURCE_FOLDER "/test/released/0.2.0/"
+#define THIRD_RELEASE SOURCE_FOLDER "/test/released/0.3.0/"
 
 static struct qplug_error error;
 
@@ -138,24 +139,49 @@ Test(released, a_second_format_tally_keeps_the_figures_of_each_kind)
 	qplug_tally_close(tally);
 }
 
-Test(released, a_staged_plugin_keeps_its_manifest)
+static struct qplug_description *describe(const char *path)
 {
-	struct qplug_description *description;
-	const struct qplug_model_info *info;
-	const struct qplug_stage_tensor *scores;
-	struct qplug_file *file;
+	struct qplug_description *description = NULL;
+	struct qplug_file *file = NULL;
 
-	cr_assert_not(qplug_file_open(FIRST_RELEASE "staged.so", &file, &error) ||
+	cr_assert_not(qplug_file_open(path, &file, &error) ||
 	                      qplug_file_describe(file, NULL, &description, &error),
 	              "%s", error.message);
-	info = description->model;
+	qplug_file_close(file);
+	return description;
+}
+
+Test(released, a_staged_plugin_keeps_its_manifest)
+{
+	struct qplug_description *description = describe(FIRST_RELEASE "staged.so");
+	const struct qplug_model_info *info = description->model;
+	const struct qplug_stage_tensor *scores;
+
 	cr_assert(info->staged && description->library->version == 2 && info->label_count == 10);
 	cr_assert(info->picture->resize == QPLUG_RESIZE_PAD && info->picture->std[0] == 255);
 	scores = info->stages[info->stage_count - 1].tensors;
 	cr_assert(scores->binding == 1 && scores->tensor.elements == 10);
 	cr_assert(scores->tensor.scale == 1.0F / 256 && scores->tensor.zero_point == -128);
 	qplug_description_free(description);
-	qplug_file_close(file);
+}
+
+Test(released, a_staged_plugin_keeps_how_its_tensors_connect)
+{
+	struct qplug_description *description = describe(THIRD_RELEASE "staged.so");
+	const struct qplug_model_tensor *tensors = description->model->tensors;
+
+	cr_assert_eq(description->model->tensor_count, 8);
+
+	const struct qplug_model_tensor *difference = &tensors[4], *reshape = &tensors[5];
+
+	cr_expect(tensors->index == 0 && tensors->operator_index == -1 && !tensors->read_count);
+	cr_expect_str_eq(tensors[2].tensor.name, "left");
+	cr_expect_str_eq(difference->kind, "SUB");
+	cr_assert(difference->operator_index == 3 && difference->read_count == 2);
+	cr_expect(difference->reads[0] == 4 && difference->reads[1] == 6 &&
+	          difference->storage == -1);
+	cr_expect(reshape->index == 9 && reshape->storage == 7 && reshape->tensor.bytes == 256);
+	qplug_description_free(description);
 }
 
 Test(released, a_tally_of_boxes_keeps_its_figures)
