@@ -150,7 +150,11 @@ static void release(void *state)
 
 static double reading_at(const struct qp_sliding *window, size_t row, size_t column)
 {
-	return ((const float *)(const void *)(window->data + row * window->row_bytes))[column];
+	float value;
+
+	memcpy(&value, window->data + row * window->row_bytes + column * sizeof value,
+	       sizeof value);
+	return value;
 }
 
 /* The deviation is the population's. A column that does not change becomes zeros. */

@@ -243,7 +243,7 @@ const struct argp_option *qp_repeated_model_option(const struct qp_model_options
 		const struct argp_option *option = options->given[i].option;
 		const char *text = options->given[i].text;
 
-		if (!text || names_port(option, text))
+		if (!option->arg || names_port(option, text))
 			continue;
 		for (int j = 0; j < i; j++)
 			if (options->given[j].option == option &&
