@@ -34,4 +34,16 @@ static inline enum qplug_status load_variant(struct variant variant,
 	return status;
 }
 
+/* A swap if there is no share. */
+static inline enum qplug_status offer(struct qplug_slot *slot, struct variant variant,
+                                      const struct qplug_share *share)
+{
+	struct qplug_file *file = make_variant(variant);
+	const enum qplug_status status = share ? qplug_slot_stage(slot, file, *share, &error)
+	                                       : qplug_slot_swap(slot, file, &error);
+
+	qplug_file_close(file);
+	return status;
+}
+
 #endif

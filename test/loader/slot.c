@@ -42,17 +42,6 @@ static void open_plain_slot(void)
 	open_slot((struct variant){ .addend = 1 }, (struct qplug_slot_options){ 0 });
 }
 
-/* A swap if there is no share. */
-static enum qplug_status offer(struct variant variant, const struct qplug_share *share)
-{
-	struct qplug_file *file = make_variant(variant);
-	const enum qplug_status status = share ? qplug_slot_stage(slot, file, *share, &error)
-	                                       : qplug_slot_swap(slot, file, &error);
-
-	qplug_file_close(file);
-	return status;
-}
-
 static enum qplug_status call(void *input, const unsigned *key, struct qplug_reply *reply)
 {
 	const struct qplug_request request = { .inputs =
@@ -91,16 +80,17 @@ Test(slot, swaps_promotes_and_rolls_back, .init = open_plain_slot)
 {
 	REFUSED(qplug_slot_rollback(slot, &error), ARGUMENT, "no previous version");
 	REFUSED(qplug_slot_promote(slot, &error), ARGUMENT, "no candidate");
-	OK(offer((struct variant){ .addend = 2, .changes = "{'labels': ['a', 'z', 'c', 'd']}" },
+	OK(offer(slot,
+	         (struct variant){ .addend = 2, .changes = "{'labels': ['a', 'z', 'c', 'd']}" },
 	         NULL));
 	cr_assert_eq(serving(NULL), 2);
-	OK(offer((struct variant){ .addend = 3 }, &(struct qplug_share){ .percent = 0 }));
+	OK(offer(slot, (struct variant){ .addend = 3 }, &(struct qplug_share){ .percent = 0 }));
 	cr_assert_eq(serving(NULL), 2);
 	OK(qplug_slot_promote(slot, &error));
 	cr_assert(serving(NULL) == 3 && stats_of(QPLUG_INCUMBENT).version == 3);
 	OK(qplug_slot_rollback(slot, &error));
 	cr_assert(serving(NULL) == 2 && stats_of(QPLUG_INCUMBENT).calls == 3);
-	OK(offer((struct variant){ .addend = 4 }, &(struct qplug_share){ .percent = 100 }));
+	OK(offer(slot, (struct variant){ .addend = 4 }, &(struct qplug_share){ .percent = 100 }));
 	cr_assert_eq(serving(NULL), 4);
 	OK(qplug_slot_withdraw(slot, &error));
 	cr_assert(serving(NULL) == 2 && stats_of(QPLUG_WITHDRAWN).version == 4);
@@ -109,11 +99,11 @@ Test(slot, swaps_promotes_and_rolls_back, .init = open_plain_slot)
 
 Test(slot, repeating_a_swap_changes_nothing, .init = open_plain_slot)
 {
-	OK(offer((struct variant){ .addend = 2 }, NULL));
-	OK(offer((struct variant){ .addend = 2 }, NULL));
+	OK(offer(slot, (struct variant){ .addend = 2 }, NULL));
+	OK(offer(slot, (struct variant){ .addend = 2 }, NULL));
 	cr_assert(serving(NULL) == 2 && stats_of(QPLUG_INCUMBENT).version == 2);
-	OK(offer((struct variant){ .addend = 2 }, &shadow));
-	OK(offer((struct variant){ .addend = 2 }, &(struct qplug_share){ .percent = 100 }));
+	OK(offer(slot, (struct variant){ .addend = 2 }, &shadow));
+	OK(offer(slot, (struct variant){ .addend = 2 }, &(struct qplug_share){ .percent = 100 }));
 	cr_assert(serving(NULL) == 2 && stats_of(QPLUG_CANDIDATE).version == 3);
 	cr_assert(stats_of(QPLUG_CANDIDATE).calls == 1 && !stats_of(QPLUG_CANDIDATE).shadow_calls);
 	OK(qplug_slot_promote(slot, &error));
@@ -128,7 +118,7 @@ Test(slot, a_reply_holds_its_version_and_its_release_unloads_nothing, .init = op
 
 	OK(call(zeros, NULL, &reply));
 	for (uint8_t addend = 2; addend < 5; addend++)
-		OK(offer((struct variant){ .addend = addend }, NULL));
+		OK(offer(slot, (struct variant){ .addend = addend }, NULL));
 	cr_assert(reply.answer.version == 1 && addend_in(&reply.answer) == 1);
 	cr_assert_str_eq(reply.answer.sha256,
 	                 qplug_file_sha256(qplug_model_file(reply.answer.model)));
@@ -137,7 +127,7 @@ Test(slot, a_reply_holds_its_version_and_its_release_unloads_nothing, .init = op
 	qplug_reply_release(&reply);
 	qplug_reply_release(&reply);
 	cr_assert_eq(count_entries("/proc/self/fd"), descriptors);
-	OK(offer((struct variant){ .addend = 5 }, NULL));
+	OK(offer(slot, (struct variant){ .addend = 5 }, NULL));
 	cr_assert_lt(count_entries("/proc/self/fd"), descriptors);
 }
 
@@ -210,7 +200,7 @@ Test(slot, bad_candidates_are_refused_while_every_call_is_answered, .init = open
 
 	cr_assert_eq(pthread_create(&caller, NULL, keep_calling, NULL), 0);
 	for (size_t i = 0; i < 2 * COUNT(cases); i++) {
-		cr_assert_neq(offer(cases[i / 2].variant, i % 2 ? &shadow : NULL), QPLUG_OK);
+		cr_assert_neq(offer(slot, cases[i / 2].variant, i % 2 ? &shadow : NULL), QPLUG_OK);
 		cr_assert(strstr(error.message, cases[i / 2].words), "%s", error.message);
 	}
 	stopped = true;
@@ -226,7 +216,8 @@ Test(slot, a_hung_candidate_is_ended_and_no_caller_waits_for_it)
 	open_slot((struct variant){ .addend = 1 },
 	          (struct qplug_slot_options){ .load.timeout_ms = 500 });
 	cr_assert_eq(pthread_create(&caller, NULL, keep_calling, NULL), 0);
-	REFUSED(offer((struct variant){ .fault = FAULT_HANG }, NULL), FAILED, "hung in its trial");
+	REFUSED(offer(slot, (struct variant){ .fault = FAULT_HANG }, NULL), FAILED,
+	        "hung in its trial");
 	stopped = true;
 	pthread_join(caller, NULL);
 	cr_assert(answers > 10 && wrong_answers == 0);
@@ -237,15 +228,16 @@ Test(slot, trials_work_in_a_host_that_ignores_children_and_has_no_input, .init =
 {
 	(void)signal(SIGCHLD, SIG_IGN);
 	close(STDIN_FILENO);
-	REFUSED(offer((struct variant){ .fault = FAULT_EXIT }, NULL), FAILED, "exited");
-	OK(offer((struct variant){ .addend = 2 }, NULL));
+	REFUSED(offer(slot, (struct variant){ .fault = FAULT_EXIT }, NULL), FAILED, "exited");
+	OK(offer(slot, (struct variant){ .addend = 2 }, NULL));
 }
 
 Test(slot, there_is_no_swap_without_the_helper)
 {
 	open_slot((struct variant){ .addend = 1 },
 	          (struct qplug_slot_options){ .load.helper = FIXTURES "/missing" });
-	REFUSED(offer((struct variant){ .addend = 2 }, NULL), SYSTEM, "missing does not start");
+	REFUSED(offer(slot, (struct variant){ .addend = 2 }, NULL), SYSTEM,
+	        "missing does not start");
 	cr_assert_eq(serving(NULL), 1);
 }
 
@@ -254,11 +246,12 @@ Test(slot, inputs_in_another_order_are_refused)
 	open_slot((struct variant){ .changes = "{'picture': null, 'inputs': [" NAMED("p") "," NAMED(
 					    "q") "]}" },
 	          (struct qplug_slot_options){ 0 });
-	REFUSED(offer((struct variant){ .changes = "{'picture': null, 'inputs': [" NAMED(
+	REFUSED(offer(slot,
+	              (struct variant){ .changes = "{'picture': null, 'inputs': [" NAMED(
 						"q") "," NAMED("p") "]}" },
 	              NULL),
 	        INCOMPATIBLE, "another order: `q` is number 0, but 1");
-	REFUSED(offer((struct variant){ 0 }, NULL), INCOMPATIBLE, "has 1 inputs");
+	REFUSED(offer(slot, (struct variant){ 0 }, NULL), INCOMPATIBLE, "has 1 inputs");
 }
 
 Test(slot, a_split_is_sticky_and_fair, .init = open_plain_slot)
@@ -271,9 +264,9 @@ Test(slot, a_split_is_sticky_and_fair, .init = open_plain_slot)
 	unsigned drawn = 0;
 	unsigned moved_back = 0;
 
-	REFUSED(offer((struct variant){ 0 }, &(struct qplug_share){ .percent = NAN }), ARGUMENT,
-	        "0 to 100");
-	OK(offer((struct variant){ .addend = 2 }, &(struct qplug_share){ .percent = 20 }));
+	REFUSED(offer(slot, (struct variant){ 0 }, &(struct qplug_share){ .percent = NAN }),
+	        ARGUMENT, "0 to 100");
+	OK(offer(slot, (struct variant){ .addend = 2 }, &(struct qplug_share){ .percent = 20 }));
 	for (unsigned key = 0; key < KEYS; key++) {
 		side[key] = serving(&key);
 		keyed += side[key] == 2;
@@ -295,7 +288,7 @@ Test(slot, a_shadow_runs_beside_the_incumbent, .init = open_plain_slot)
 	struct qplug_version_stats stats;
 	struct qplug_reply reply;
 
-	OK(offer((struct variant){ .addend = 2 }, &shadow));
+	OK(offer(slot, (struct variant){ .addend = 2 }, &shadow));
 	OK(call(zeros, NULL, &reply));
 	cr_assert(addend_in(&reply.answer) == 1 && addend_in(&reply.shadow) == 2);
 	cr_assert(reply.shadow.version == 2 && reply.agreed && !reply.from_candidate);
@@ -330,14 +323,15 @@ Test(slot, a_shadow_agrees_by_the_rule_of_its_kind)
 		                                    .threshold = { true, 2.5 } };
 
 	open_slot((struct variant){ .addend = 1, .changes = OUTPUT("1", "values") }, callers);
-	OK(offer((struct variant){ .addend = 2, .changes = OUTPUT("1", "values") }, &shadow));
+	OK(offer(slot, (struct variant){ .addend = 2, .changes = OUTPUT("1", "values") }, &shadow));
 	cr_expect_not(shadow_agrees());
-	OK(offer((struct variant){ .addend = 5, .changes = OUTPUT("0.25", "values") }, &shadow));
+	OK(offer(slot, (struct variant){ .addend = 5, .changes = OUTPUT("0.25", "values") },
+	         &shadow));
 	cr_expect(shadow_agrees(), "1 and 1.25 are within half a step");
 
-	OK(offer((struct variant){ .addend = 2, .changes = OUTPUT("1", "tags") }, &shadow));
+	OK(offer(slot, (struct variant){ .addend = 2, .changes = OUTPUT("1", "tags") }, &shadow));
 	cr_expect(shadow_agrees());
-	OK(offer((struct variant){ .addend = 3, .changes = OUTPUT("1", "tags") }, NULL));
+	OK(offer(slot, (struct variant){ .addend = 3, .changes = OUTPUT("1", "tags") }, NULL));
 	cr_expect_not(shadow_agrees());
 	OK(qplug_slot_rollback(slot, &error));
 	cr_expect(shadow_agrees());
@@ -351,7 +345,8 @@ Test(slot, a_failing_candidate_is_withdrawn_and_the_incumbent_answers, .init = o
 	struct qplug_reply reply;
 
 	for (size_t i = 0; i < COUNT(shares); i++) {
-		OK(offer((struct variant){ .addend = 2, .fault = FAULT_ON_POISON }, &shares[i]));
+		OK(offer(slot, (struct variant){ .addend = 2, .fault = FAULT_ON_POISON },
+		         &shares[i]));
 		REFUSED(qplug_slot_call(slot, &wrong, &reply, &error), ARGUMENT,
 		        "5 bytes, expected 12");
 		cr_assert_eq(stats_of(QPLUG_CANDIDATE).errors, 0);
@@ -375,9 +370,9 @@ Test(slot, callers_with_pixels_may_mix_inputs)
 	struct qplug_reply reply;
 
 	open_slot((struct variant){ 0 }, (struct qplug_slot_options){ .pixels = true });
-	REFUSED(offer((struct variant){ .changes = "{'picture': null}" }, NULL), INCOMPATIBLE,
+	REFUSED(offer(slot, (struct variant){ .changes = "{'picture': null}" }, NULL), INCOMPATIBLE,
 	        "callers that pass pixels");
-	OK(offer(unsigned_input, &shadow));
+	OK(offer(slot, unsigned_input, &shadow));
 	OK(qplug_slot_call(slot, &request, &reply, &error));
 	cr_assert(addend_in(&reply.answer) == 128 && addend_in(&reply.shadow) == 0);
 	qplug_reply_release(&reply);

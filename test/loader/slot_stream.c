@@ -42,17 +42,6 @@ static void open_stateful(void)
 	open_slot(stateful(1, FAULT_NONE), false);
 }
 
-/* A swap if there is no share. */
-static enum qplug_status offer(struct variant variant, const struct qplug_share *share)
-{
-	struct qplug_file *file = make_variant(variant);
-	const enum qplug_status status = share ? qplug_slot_stage(slot, file, *share, &error)
-	                                       : qplug_slot_swap(slot, file, &error);
-
-	qplug_file_close(file);
-	return status;
-}
-
 /* Each version adds its own number, and answers as if it had run the whole stream. */
 static void check_answer(const struct qplug_answer *answer, const uint8_t *input)
 {
@@ -95,20 +84,20 @@ static void expect_calls(unsigned count, uint64_t answering, uint64_t shadowing)
 Test(slot_stream, the_old_version_answers_until_the_new_is_warm, .init = open_stateful)
 {
 	expect_calls(2, 1, 0);
-	OK(offer(stateful(2, FAULT_NONE), NULL));
+	OK(offer(slot, stateful(2, FAULT_NONE), NULL));
 	expect_calls(WARM_UP, 1, 0);
 	expect_calls(2, 2, 0);
 	OK(qplug_slot_rollback(slot, &error));
 	expect_calls(WARM_UP, 2, 0);
 	expect_calls(2, 1, 0);
 
-	OK(offer(stateful(3, FAULT_NONE), NULL));
+	OK(offer(slot, stateful(3, FAULT_NONE), NULL));
 	expect_calls(WARM_UP - 1, 1, 0);
-	OK(offer(stateful(4, FAULT_NONE), NULL));
+	OK(offer(slot, stateful(4, FAULT_NONE), NULL));
 	expect_calls(WARM_UP, 1, 0);
 	expect_calls(1, 4, 0);
 
-	OK(offer(stateful(5, FAULT_NONE), NULL));
+	OK(offer(slot, stateful(5, FAULT_NONE), NULL));
 	qplug_slot_stream_reset(stream);
 	samples = 0;
 	expect_calls(2, 5, 0);
@@ -118,18 +107,19 @@ Test(slot_stream, versions_with_and_without_state_replace_each_other)
 {
 	open_slot((struct variant){ .addend = 1 }, true);
 	expect_calls(1, 1, 0);
-	OK(offer(stateful(2, FAULT_NONE), NULL));
+	OK(offer(slot, stateful(2, FAULT_NONE), NULL));
 	expect_calls(WARM_UP, 1, 0);
 	expect_calls(1, 2, 0);
-	OK(offer((struct variant){ .addend = 3 }, NULL));
+	OK(offer(slot, (struct variant){ .addend = 3 }, NULL));
 	expect_calls(1, 3, 0);
 }
 
 Test(slot_stream, plain_calls_and_state_do_not_meet)
 {
 	open_slot((struct variant){ .addend = 1 }, false);
-	REFUSED(offer(stateful(2, FAULT_NONE), NULL), INCOMPATIBLE, "the option `streams`");
-	REFUSED(offer(stateful(2, FAULT_NONE), &shadow), INCOMPATIBLE, "the option `streams`");
+	REFUSED(offer(slot, stateful(2, FAULT_NONE), NULL), INCOMPATIBLE, "the option `streams`");
+	REFUSED(offer(slot, stateful(2, FAULT_NONE), &shadow), INCOMPATIBLE,
+	        "the option `streams`");
 	close_all();
 	open_stateful();
 	REFUSED(qplug_slot_call(slot, &(struct qplug_request){ 0 }, &reply, &error), ARGUMENT,
@@ -139,7 +129,7 @@ Test(slot_stream, plain_calls_and_state_do_not_meet)
 Test(slot_stream, a_shadow_shows_once_warm_and_is_promoted_at_once, .init = open_stateful)
 {
 	expect_calls(1, 1, 0);
-	OK(offer(stateful(2, FAULT_NONE), &shadow));
+	OK(offer(slot, stateful(2, FAULT_NONE), &shadow));
 	expect_calls(WARM_UP, 1, 0);
 	expect_calls(2, 1, 2);
 	OK(qplug_slot_promote(slot, &error));
@@ -149,22 +139,22 @@ Test(slot_stream, a_shadow_shows_once_warm_and_is_promoted_at_once, .init = open
 Test(slot_stream, the_incumbent_is_warm_when_the_candidate_fails, .init = open_stateful)
 {
 	expect_calls(1, 1, 0);
-	OK(offer(stateful(2, FAULT_NONE), &all));
+	OK(offer(slot, stateful(2, FAULT_NONE), &all));
 	expect_calls(WARM_UP, 1, 0);
 	expect_calls(2, 2, 0);
-	OK(offer(stateful(3, FAULT_ON_POISON), &all));
+	OK(offer(slot, stateful(3, FAULT_ON_POISON), &all));
 	expect_calls(WARM_UP, 2, 0);
 	expect_calls(2, 3, 0);
 	cr_assert(reply.from_candidate);
 
 	/* Even in the middle of the incumbent's own swap. */
-	OK(offer(stateful(4, FAULT_NONE), NULL));
+	OK(offer(slot, stateful(4, FAULT_NONE), NULL));
 	OK(call(true, INPUT_BYTES));
 	cr_assert(reply.withdrew && reply.answer.version == 1);
 	expect_calls(WARM_UP - 1, 1, 0);
 	expect_calls(1, 4, 0);
 
-	OK(offer(stateful(5, FAULT_ON_POISON), &all));
+	OK(offer(slot, stateful(5, FAULT_ON_POISON), &all));
 	OK(call(true, INPUT_BYTES));
 	cr_assert(reply.withdrew, "a failure in the warm-up counts too");
 	expect_calls(WARM_UP + 1, 4, 0);
@@ -173,7 +163,7 @@ Test(slot_stream, the_incumbent_is_warm_when_the_candidate_fails, .init = open_s
 Test(slot_stream, a_failure_in_a_warm_up_starts_it_again, .init = open_stateful)
 {
 	expect_calls(1, 1, 0);
-	OK(offer(stateful(2, FAULT_ON_POISON), NULL));
+	OK(offer(slot, stateful(2, FAULT_ON_POISON), NULL));
 	expect_calls(WARM_UP - 1, 1, 0);
 	OK(call(true, INPUT_BYTES));
 	expect_calls(WARM_UP, 1, 0);
@@ -189,7 +179,7 @@ Test(slot_stream, a_stream_stays_on_its_side, .init = open_stateful)
 {
 	unsigned from_candidate = 0;
 
-	OK(offer(stateful(2, FAULT_NONE), &(struct qplug_share){ .percent = 50 }));
+	OK(offer(slot, stateful(2, FAULT_NONE), &(struct qplug_share){ .percent = 50 }));
 	for (unsigned key = 0; key < 200; key++) {
 		qplug_slot_stream_close(stream);
 		OK(qplug_slot_stream_open(slot, &key, sizeof(key), &stream, &error));
@@ -207,15 +197,15 @@ Test(slot_stream, an_idle_stream_holds_only_the_version_that_must_answer_it, .in
 	const size_t with_one = count_entries("/proc/self/fd");
 
 	expect_calls(1, 1, 0);
-	OK(offer(stateful(2, FAULT_NONE), NULL));
+	OK(offer(slot, stateful(2, FAULT_NONE), NULL));
 
 	const size_t each = count_entries("/proc/self/fd") - with_one;
 
 	cr_assert(each, "a loaded version has no descriptor to count");
 	for (uint8_t addend = 3; addend <= 5; addend++)
-		OK(offer(stateful(addend, FAULT_NONE), NULL));
+		OK(offer(slot, stateful(addend, FAULT_NONE), NULL));
 	cr_assert_eq(count_entries("/proc/self/fd"), with_one + 2 * each, "versions 1, 4 and 5");
-	OK(offer((struct variant){ .addend = 6 }, NULL));
+	OK(offer(slot, (struct variant){ .addend = 6 }, NULL));
 	cr_assert_eq(count_entries("/proc/self/fd"), with_one + each, "versions 5 and 6");
 	expect_calls(1, 6, 0);
 }

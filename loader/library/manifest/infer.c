@@ -73,7 +73,8 @@ void qp_infer_uint8(const struct qplug_model_info *info)
 {
 	uint8_t is_uint8[QPLUG_MAX_MODEL_TENSORS / 8];
 
-	memset(is_uint8, !info->tensors && converts_legacy_ports(info) ? 0xff : 0, sizeof is_uint8);
+	memset(is_uint8, !info->tensor_count && converts_legacy_ports(info) ? 0xff : 0,
+	       sizeof is_uint8);
 	for (size_t i = 0; i < info->tensor_count; i++)
 		if (info->tensors[i].tensor.type == QPLUG_UINT8)
 			is_uint8[info->tensors[i].index / 8] |= 1U << info->tensors[i].index % 8;
