@@ -56,11 +56,8 @@ def group(
     for workload in listed:
         plugin, peers = run.table_plugin(workload), litert.able(workload)
         ours, *times = run.time(plugin.contender(), *peers)
-        name = (
-            f"{workload.name} ({workload.kind})"
-            if workload.kind not in ("", "float")
-            else workload.name
-        )
+        told = workload.kind and not workload.is_float
+        name = f"{workload.name} ({workload.kind})" if told else workload.name
         if not peers:
             row(name, plugin.isa, duration(ours), "LiteRT cannot run it", "", "", "", "")
             continue

@@ -35,7 +35,7 @@ static const struct kernel_list lists[] = {
 	        QP_UNSIGNED_AVERAGE_POOL, QP_RESIZE_REAL, QP_CAST, QP_RAMP, QP_LSTM_CELL,
 	        QP_MATMUL),
 	KERNELS(QP_REAL_CONV, QP_REAL_DEPTHWISE, QP_REAL_AVERAGE_POOL, QP_REAL_MAX_POOL, QP_REDUCE,
-	        QP_COMBINE, QP_REAL, QP_REAL_SOFTMAX),
+	        QP_COMBINE, QP_REAL, QP_REAL_SOFTMAX, QP_REAL_LSTM_CELL),
 };
 
 /* Notes its kernels in `seen`, if it is small and at least `wanted` of them are new. */

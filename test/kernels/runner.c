@@ -31,6 +31,7 @@
 #include "plugin/kernels/tuned/pool.h"
 #include "plugin/kernels/tuned/real/conv.h"
 #include "plugin/kernels/tuned/real/depthwise.h"
+#include "plugin/kernels/tuned/real/lstm.h"
 #include "plugin/kernels/tuned/real/map.h"
 #include "plugin/kernels/tuned/real/pool.h"
 #include "plugin/kernels/tuned/real/softmax.h"
@@ -50,7 +51,7 @@
 	ENTRY(qp_tuned_resize) ENTRY(qp_tuned_slide) ENTRY(qp_tuned_softmax) \
 	ENTRY(qp_tuned_transpose) ENTRY(qp_tuned_wide) ENTRY(qp_tuned_winograd) \
 	ENTRY(qp_tuned_real_conv) ENTRY(qp_tuned_real_depthwise) ENTRY(qp_tuned_real_map) \
-	ENTRY(qp_tuned_real_pool) ENTRY(qp_tuned_real_softmax)
+	ENTRY(qp_tuned_real_pool) ENTRY(qp_tuned_real_softmax) ENTRY(qp_tuned_real_lstm)
 /* clang-format on */
 
 #define DEFINE_BODY(function)                                                                      \

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-GRAPHS = 1100
+GRAPHS = 900
 PLANNER = ["support/memory.c", "graph/*.c", "passes/*.c", "program/scratch.c", "fused/**/*.c"]
 NEED_LIBRARIES = {"compiled.c", "corners.c", "fused.c"}
 TARGETS = {

@@ -49,6 +49,9 @@ void add_memory(struct graph_builder *b);
 
 void add_wide(struct graph_builder *b);
 void add_matmul(struct graph_builder *b);
+/* The steps of an LSTM whose recurrent products are noise, after the products of its input. */
+void append_cells(struct graph_builder *b, struct qp_layer layer, enum qplug_type type,
+                  int32_t rows);
 void add_cells(struct graph_builder *b);
 
 void add_real_layer(struct graph_builder *b);

@@ -69,21 +69,43 @@ static uint16_t *sigmoid_points(const struct graph_builder *b)
 	return points;
 }
 
-/* The steps of an LSTM whose recurrent products are noise. Each passes its cell to the next. */
+void append_cells(struct graph_builder *b, struct qp_layer layer, enum qplug_type type,
+                  int32_t rows)
+{
+	/* A cell of float32 starts with the same fields. */
+	struct qp_lstm_cell *p = &layer.lstm_cell;
+	const struct qp_extent each = { 1, 1, p->units },
+			       gates = { 1, 1, QP_GATE_COUNT * p->units };
+	const enum qplug_type wide = b->graph->tensors[b->current].type;
+
+	layer.operator_name = "RANDOM";
+	layer.input_count = layer.output_count = 3;
+	layer.inputs[0] = b->current;
+	layer.outputs[1] = add_constant(b, wide, p->batch, each);
+	layer.outputs[2] = qp_graph_add_tensor(b->graph, type, rows, each);
+	for (int32_t t = 0; t < rows / p->batch; t++) {
+		layer.operator_index = b->graph->layer_count;
+		p->first_row = p->row_step == 1 ? t * p->batch : t;
+		layer.inputs[1] = add_constant(b, wide, p->batch, gates);
+		layer.inputs[2] = layer.outputs[1];
+		layer.outputs[0] = qp_graph_add_tensor(b->graph, type, p->batch, each);
+		layer.outputs[1] = qp_graph_add_tensor(b->graph, wide, p->batch, each);
+		qp_graph_append(b->graph, &layer);
+	}
+	b->earlier = b->current = layer.outputs[PICK(b, 0, 1, 2, 2)];
+	memcpy(b->shape, b->graph->tensors[b->current].shape, sizeof(b->shape));
+}
+
 void add_cells(struct graph_builder *b)
 {
 	const int32_t rows = b->shape[0] * b->shape[1] * b->shape[2], steps = rows % 2 ? 1 : 2;
 	const int32_t batch = rows / steps, units = channel_count(b), shift = between(b, -4, 14);
-	const struct qp_extent each = { 1, 1, units }, gates = { 1, 1, QP_GATE_COUNT * units };
 	const enum qplug_type type = PICK(b, QPLUG_INT8, QPLUG_INT16);
 	const int32_t clip = PICK(b, INT16_MAX, between(b, 1, INT16_MAX));
 	struct qp_layer product = { .kernel = QP_FULLY_CONNECTED,
 		                    .conv = { input_window(b), .groups = 1 } };
 	struct qp_layer layer = {
 		.kernel = QP_LSTM_CELL,
-		.operator_name = "RANDOM",
-		.input_count = 3,
-		.output_count = 3,
 		.lstm_cell = { batch,
 		               units,
 		               0,
@@ -98,24 +120,11 @@ void add_cells(struct graph_builder *b)
 		               sigmoid_points(b) },
 	};
 
-	product.conv.window.out.channels = gates.channels;
+	product.conv.window.out.channels = QP_GATE_COUNT * units;
 	b->wanted = QPLUG_INT16;
 	add_weights(b, product);
 	b->wanted = QPLUG_INT8;
-	layer.inputs[0] = b->current;
-	layer.outputs[1] = add_constant(b, QPLUG_INT16, batch, each);
-	layer.outputs[2] = qp_graph_add_tensor(b->graph, type, rows, each);
-	for (int32_t t = 0; t < steps; t++) {
-		layer.operator_index = b->graph->layer_count;
-		layer.lstm_cell.first_row = layer.lstm_cell.row_step == 1 ? t * batch : t;
-		layer.inputs[1] = add_constant(b, QPLUG_INT16, batch, gates);
-		layer.inputs[2] = layer.outputs[1];
-		layer.outputs[0] = qp_graph_add_tensor(b->graph, type, batch, each);
-		layer.outputs[1] = qp_graph_add_tensor(b->graph, QPLUG_INT16, batch, each);
-		qp_graph_append(b->graph, &layer);
-	}
-	b->earlier = b->current = layer.outputs[PICK(b, 0, 1, 2, 2)];
-	memcpy(b->shape, b->graph->tensors[b->current].shape, sizeof(b->shape));
+	append_cells(b, layer, type, rows);
 	if (b->graph->tensors[b->current].type != QPLUG_INT8)
 		add_narrowing(b);
 }

@@ -266,6 +266,20 @@ static void add_real_softmax(struct graph_builder *b)
 	            w.in);
 }
 
+static void add_real_cells(struct graph_builder *b)
+{
+	const int32_t rows = b->shape[0] * b->shape[1] * b->shape[2], steps = rows % 2 ? 1 : 2;
+	const struct qp_real_lstm_cell p = { rows / steps, between(b, 1, 40), 0, PICK(b, 1, steps),
+		                             (float)between(b, 0, 2) };
+	struct qp_layer product = { .kernel = QP_REAL_CONV,
+		                    .real_conv = { input_window(b), .groups = 1 } };
+
+	product.real_conv.window.out.channels = QP_GATE_COUNT * p.units;
+	add_real_weights(b, product);
+	append_cells(b, (struct qp_layer){ .kernel = QP_REAL_LSTM_CELL, .real_lstm_cell = p },
+	             QPLUG_FLOAT32, rows);
+}
+
 static void add_dense_or_depthwise(struct graph_builder *b)
 {
 	add_real_convolution(b, PICK(b, QP_REAL_CONV, QP_REAL_CONV, QP_REAL_DEPTHWISE),
@@ -279,7 +293,7 @@ void add_real_layer(struct graph_builder *b)
 		add_real_block,         add_real_block,         add_joined,
 		add_real_transposed,    add_real_pool,          add_reduction,
 		add_real_resize,        add_real_softmax,       add_copy,
-		add_function,           add_combination,
+		add_function,           add_combination,        add_real_cells,
 	};
 
 	if (!between(b, 0, 5))

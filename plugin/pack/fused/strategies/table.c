@@ -20,6 +20,7 @@ extern const struct qp_strategy qp_real_depthwise_strategy;
 extern const struct qp_strategy qp_real_pool_strategy;
 extern const struct qp_strategy qp_real_map_strategy;
 extern const struct qp_strategy qp_real_softmax_strategy;
+extern const struct qp_strategy qp_real_lstm_strategy;
 
 static int match_any(const struct qp_graph *graph, const struct qp_layer *layers, int count,
                      const struct qp_traits *traits)
@@ -62,6 +63,7 @@ const struct qp_strategy *const qp_strategies[] = {
 	&qp_real_pool_strategy,
 	&qp_real_map_strategy,
 	&qp_real_softmax_strategy,
+	&qp_real_lstm_strategy,
 	/* Last, since it takes any layer. */
 	&plain,
 	NULL,
