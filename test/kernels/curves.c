@@ -22,7 +22,7 @@ static bool block_differs(enum qp_function function, const uint32_t *in)
 		  .max = { QP_INFINITY_BITS },
 		  .shows_nan = true },
 	};
-	uint32_t expected[BLOCK], actual[BLOCK];
+	uint32_t expected[BLOCK] = { 0 }, actual[BLOCK] = { 0 };
 	const struct qp_operands at = { { (const uint8_t *)in },
 		                        { (uint8_t *)actual },
 		                        .parts = 1 };

@@ -7,8 +7,8 @@
 #include "plugin/kernels/tuned/params.h"
 
 /* Shared weights come in lines, the widest vector. A narrower vector reads a part of one. */
-#define QP_LINE_BYTES 64
-#define QP_LINE_WORDS (QP_LINE_BYTES / 4)
+#define QP_LINE_WORDS 16
+#define QP_LINE_BYTES (4 * QP_LINE_WORDS)
 
 #ifdef VEC_BYTES
 

@@ -125,9 +125,13 @@ QP_INLINE struct qp_runs_at qp_run_move(const struct qp_chain *p, struct qp_runs
 QP_INLINE struct qp_runs_at qp_grid_place(const struct qp_chain *p, const struct qp_operands *all,
                                           int32_t image, int32_t y, int32_t x)
 {
-	const struct qp_runs_at first = {
-		{ all->in[0], all->in[1], all->in[2], all->in[3] }, all->out[0], 0, p
-	};
+	/* The first input stands in for any that is missing, since NULL may not even move by 0. */
+	const struct qp_runs_at first = { { all->in[0], all->in[p->input_count > 1 ? 1 : 0],
+		                            all->in[p->input_count > 2 ? 2 : 0],
+		                            all->in[p->input_count > 3 ? 3 : 0] },
+		                          all->out[0],
+		                          0,
+		                          p };
 
 	return qp_grid_move(p,
 	                    qp_grid_move(p, qp_grid_move(p, first, QP_IMAGES, image), QP_ROWS, y),
@@ -213,10 +217,11 @@ QP_INLINE vec_f32 qp_chain_link(const struct qp_chain *p, const struct qp_chain 
 
 QP_INLINE void qp_store_reals(uint8_t *to, vec_f32 x, int bytes, bool shows_nan)
 {
-	/* NOLINTNEXTLINE(misc-redundant-expression) */
-	vec_store_part(
-		to, (vec)(shows_nan ? vec_choose(x == x, x, (vec_f32)vec_splat(QP_NAN_BITS)) : x),
-		bytes);
+	const vec is_number = x == x; /* NOLINT(misc-redundant-expression) */
+
+	vec_store_part(to,
+	               shows_nan ? vec_select(is_number, (vec)x, vec_splat(QP_NAN_BITS)) : (vec)x,
+	               bytes);
 }
 
 /* The links are written out, so that the compiler has folded them before it unrolls a tile. */
