@@ -255,6 +255,31 @@ static void add_real_resize(struct graph_builder *b)
 	            out);
 }
 
+/* Takes each column a few times, or now and then the first in place of the last. */
+static void add_widening(struct graph_builder *b)
+{
+	const struct qp_window w = input_window(b);
+	const int32_t times = between(b, 1, 3), width = w.in.width * times;
+	int32_t *indices = qp_allocate(&b->graph->memory, width, sizeof(*indices));
+	struct qp_layer layer = {
+		.kernel = QP_GATHER,
+		.gather = { 1,
+		            w.batch * w.in.height,
+		            width,
+		            4 * w.in.channels,
+		            1,
+		            { w.in.width },
+		            QP_INT32 },
+	};
+
+	for (int32_t i = 0, end = width - !between(b, 0, 3); i < end; i++)
+		indices[i] = i / times;
+	layer.inputs[1] =
+		qp_graph_add_tensor(b->graph, QPLUG_INT32, 1, (struct qp_extent){ 1, 1, width });
+	b->graph->tensors[layer.inputs[1]].data = indices;
+	append_real(b, layer, w.batch, (struct qp_extent){ w.in.height, width, w.in.channels });
+}
+
 static void add_real_softmax(struct graph_builder *b)
 {
 	const struct qp_window w = input_window(b);
@@ -294,6 +319,7 @@ void add_real_layer(struct graph_builder *b)
 		add_real_transposed,    add_real_pool,          add_reduction,
 		add_real_resize,        add_real_softmax,       add_copy,
 		add_function,           add_combination,        add_real_cells,
+		add_widening,
 	};
 
 	if (!between(b, 0, 5))
