@@ -120,6 +120,19 @@ Test(tables, time_columns)
 	       "9:00:00:1 2|9:00:01:3 4|");
 }
 
+Test(tables, a_terminal_s_stamps_are_left_out)
+{
+	EXPECT(2,
+	       "9:00:00.010 -> x,y\r\n9:00:00.010 -> -1,2\r\n9:00:00.047 -> 3,4\r\n9:00:01.000 ->",
+	       "-1 2 3 4|");
+	EXPECT(2, "09:00:00.010 > 1\t2\n09:00:00.010 > 3\t4\n", "1 2 3 4|");
+	EXPECT(1,
+	       "[2024-01-31 09:00:00.010] ms,x\n[2024-01-31 09:00:00.010] 20,7\n[09:00:05] 40,8\n",
+	       "20:7 8|");
+	EXPECT(1, "9:00:00 -7\n9:00:01 -8\n", "9:00:00:-7 -8|");
+	EXPECT(1, "1\n5 -> 2\n", "line 2 has 3 columns");
+}
+
 Test(tables, rising_numbers_before_a_comma_are_not_taken_for_readings)
 {
 	char text[400] = "Ready\n";

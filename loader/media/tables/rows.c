@@ -161,12 +161,38 @@ static bool is_remark(const struct qp_rows *rows)
 	       (rows->header && strcmp(line, rows->header) == 0 && strpbrk(line, QP_LETTERS));
 }
 
+/*
+ * A serial terminal may put "12:00:01.5 -> ", "12:00:01.5 > " or "[12:00:01] " before each line.
+ * That is when the line arrived, often in a burst, so it says nothing about the readings' pace.
+ */
+static void drop_terminal_stamp(char *line)
+{
+	const bool in_brackets = *line == '[';
+	const char *start = line + in_brackets;
+	const size_t length = in_brackets ? strcspn(start, "]") : strspn(start, "0123456789:.");
+	const char *mark = in_brackets ? "]" : strncmp(start + length, " -", 2) ? " >" : " ->";
+	char stamp[QP_MAX_CELL_BYTES];
+	struct qp_moment moment;
+
+	if (length >= sizeof stamp || strncmp(start + length, mark, strlen(mark)) != 0)
+		return;
+
+	const char *rest = start + length + strlen(mark);
+
+	*(char *)mempcpy(stamp, start, length) = '\0';
+	if ((*rest && *rest != ' ') || !qp_parse_moment(stamp, &moment) || moment.is_date)
+		return;
+	rest += *rest == ' ';
+	memmove(line, rest, strlen(rest) + 1);
+}
+
 enum qp_progress qp_rows_next(struct qp_rows *rows, bool may_wait, float *readings,
                               struct qp_row_time *time, struct qplug_error *problem)
 {
 	enum qp_progress progress;
 
 	while ((progress = qp_lines_next(&rows->lines, may_wait, problem)) == QP_GOT_ONE) {
+		drop_terminal_stamp(rows->lines.text);
 		if (!rows->delimiter && !qp_find_layout(rows, problem))
 			return QP_FAILED;
 		if (!rows->delimiter || is_remark(rows))
