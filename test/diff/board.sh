@@ -95,6 +95,9 @@ expect_json '.tensor == 7 and .differing == 1 and .compared == 3'
 } >zephyr.log
 against 3 zephyr.log
 expect_json '.tensor == 7 and .differing == 1'
+{ echo 'tensor 7' && cat forms/crlf.txt; } | sed 's/^/Mar 04 12:00:01 /' >stamped.log
+against 3 stamped.log
+expect_json '.tensor == 7 and .differing == 1'
 cat serial.log serial.log >twice.log
 expect_error 'lines 4 and 44 both start tensor 7' qplug diff int8.so input.bin --against twice.log
 sed -i '7s/ / ?/' serial.log

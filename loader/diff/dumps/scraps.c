@@ -2,6 +2,7 @@
 
 #include "loader/diff/dumps/listing.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 void qp_unify_line_ends(char *text)
@@ -44,7 +45,7 @@ static void blank_characters(char *line)
 		blank(bar, bar + strlen(bar));
 }
 
-/* "0010:", "out[3] =", "I (52) main:", "12:00:01.5 ->" or "[12:00:01]". */
+/* "0010:", "out[3] =", "I (52) main:", "12:00:01.5 ->", "[12:00:01]" or "Mar 04 12:00:01". */
 static void blank_label(char *line)
 {
 	char *end = line, *bracket = *line == '[' ? strchr(line, ']') : NULL;
@@ -53,6 +54,9 @@ static void blank_label(char *line)
 		end = ++mark;
 	if (bracket && line < end && end <= bracket)
 		end = bracket + 1;
+	else if (end - line >= 6 &&
+	         fnmatch("[0-2][0-9]:[0-5][0-9]:[0-6][0-9][ .]*", end - 6, 0) == 0)
+		end = strchrnul(end, ' ');
 	blank(line, end);
 }
 
