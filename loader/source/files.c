@@ -1,6 +1,7 @@
 /* A file that is given neither a medium nor a problem is no input, and is passed over. */
 #include "loader/source/files.h"
 
+#include "loader/media/suffix.h"
 #include "loader/media/table.h"
 #include "loader/source/walk.h"
 
@@ -25,6 +26,13 @@ static bool is_clutter(const struct qp_input_files *files, const struct qp_mediu
 {
 	return files->walk && medium && medium->is_clutter &&
 	       (!files->model || medium->is_clutter(files->model));
+}
+
+/* Asked only of a file that was given by name. In a folder, it would more likely be a note. */
+static bool may_be_table(const struct qp_input_files *files, const char *path)
+{
+	return (qp_has_suffix(path, ".txt") || qp_has_suffix(path, ".log")) && files->model &&
+	       !qp_medium_tables.is_clutter(files->model);
 }
 
 static void identify_content(const struct qp_input_files *files, struct qp_input_file *file,
@@ -63,6 +71,8 @@ static void identify_content(const struct qp_input_files *files, struct qp_input
 		return;
 	else if (bytes == 0)
 		refuse(file, "the file is empty");
+	else if (may_be_table(files, file->path))
+		file->medium = &qp_medium_tables;
 	else
 		qp_refuse(&file->problem,
 		          "not a %sWAV, FLAC, Ogg, .csv, .tsv, .npy or .bin file; raw samples go "

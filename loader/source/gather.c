@@ -37,8 +37,14 @@ static void finish_file(struct qplug_source *source)
 
 static void drop_file(struct qplug_source *source)
 {
-	qp_log(&source->options.log, "%s: %s", qp_input_name(source->file.path),
-	       source->file.problem.message);
+	/* The fault is then the model's or an option's, and the same for each file. */
+	const bool is_misfit = source->file.medium == &qp_medium_sound &&
+	                       source->file.problem.status == QPLUG_ERROR_ARGUMENT;
+
+	if (!is_misfit || !source->file_misfit_told)
+		qp_log(&source->options.log, "%s: %s", qp_input_name(source->file.path),
+		       source->file.problem.message);
+	source->file_misfit_told |= is_misfit;
 	source->stats.dropped++;
 	source->stats.broken += source->file_has_samples;
 	finish_file(source);

@@ -45,7 +45,7 @@ struct qplug_source {
 		bool good;
 		char *message; /* its problem or note, if any */
 	} outcomes[QP_MAX_BATCH_SAMPLES];
-	bool file_noted, misfit_told;
+	bool file_noted, misfit_told, file_misfit_told;
 	struct qplug_batch batch;
 };
 

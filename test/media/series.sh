@@ -48,12 +48,17 @@ done
 expect_status 0 qplug run clip.so sound.wav --json --hop 4
 expect_equal "$(field .time)" 0.99,1.07,1.15
 expect_error 'sound.wav: .*give the model with --sound' qplug run sensor.so sound.wav
+expect_status 1 qplug run sensor.so sound.wav sound.wav
+expect_equal "$(grep -c 'no front end' stderr)" 1
 
 { echo time,x,y && seq -f '%g,1,2.5' 101 140; } >log.csv
 expect_status 0 qplug run sensor.so log.csv --json --hop 10
 expect_equal "$(field .time)" 101,111,121
 expect_equal "$(field '.outputs[0][:2] | tostring')" '[-118,-103],[-118,-103],[-118,-103]'
 expect_live log.csv 2 sensor.so
+mkdir logs && cp log.csv logs && cp log.csv logs/saved.TXT
+expect_status 0 qplug run sensor.so logs/saved.TXT logs --json
+expect_equal "$(field .input)" 'logs/saved.TXT[0],logs/saved.TXT[1],logs/log.csv[0],logs/log.csv[1]'
 seq -f '12:00:%02g,1,99' 10 29 >loud.csv
 expect_status 0 qplug run sensor.so loud.csv --json
 expect_equal "$(field .time)" 12:00:10
