@@ -33,7 +33,7 @@ COMPARISONS = [
     comparisons.iree,
     comparisons.compilers,
 ]
-COSTS = [costs.packing, costs.sizes, costs.slot]
+COSTS = [costs.starting, costs.packing, costs.sizes, costs.slot]
 TABLES = [
     model_tables.yolo,
     model_tables.kinds,
@@ -123,6 +123,7 @@ def main() -> None:
         shapes=args.shapes,
         seed=args.seed,
     )
+    os.environ["XDG_CACHE_HOME"] = str(run.plugin_cache)
     if not run.held:
         if cpu := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()):
             print(f"CPU: {cpu[1]}.")

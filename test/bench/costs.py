@@ -1,14 +1,15 @@
 """The rows that hold one figure to a limit."""
 
 import re
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from model_tables import DETECTOR
 from plugins import Plugin
 from report import Target, at_most, duration
-from run import Run, built_in
-from timing import Command, output_of
+from run import SOURCE, Run, built_in
+from timing import Command, output_of, running
 from workload import Workload
 
 
@@ -33,6 +34,19 @@ def timed_pack(run: Run, workload: Workload, *options: str) -> Packing:
     output_of(["time", "-o", figures, "-f", "%U %S %M", *command])
     user, system, kilobytes = map(float, figures.read_text().split())
     return Packing(user + system, kilobytes * 1024 / 1e6)
+
+
+def starting(run: Run) -> Iterator[Cost]:
+    """A whole `qplug run` of a model on one picture."""
+    model, picture = run.headline, SOURCE / "plugin/models/pictures/astronaut.jpg"
+    shutil.rmtree(run.plugin_cache, ignore_errors=True)
+    by_model = running([run.build.qplug, "run", model.path, picture])
+    first = by_model(1)
+    later, direct = run.time(by_model, running([run.build.qplug, "run", run.pack(model), picture]))
+    what = f"`qplug run {model.path.name}` on a JPEG"
+    yield Cost(f"{what}, the first time", duration(first), Target())
+    figure = f"{duration(later)}; {duration(direct)} with a plugin of all paths"
+    yield Cost(f"{what}, from the cache", figure, at_most(later * 1e3, 20, " ms"))
 
 
 def packing(run: Run) -> Iterator[Cost]:

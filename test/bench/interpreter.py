@@ -1,7 +1,7 @@
 """qplug.Interpreter beside LiteRT's, under the same script."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -15,7 +15,6 @@ from workload import Workload
 MODELS = ["hello_world_int8", "ad01", "person_detect", "mobilenet_v2"]
 
 
-@cache
 def started(make: Callable[[], Any]) -> Any:
     interpreter = make()
     interpreter.allocate_tensors()

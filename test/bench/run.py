@@ -1,7 +1,6 @@
 """What every table of one run shares."""
 
 import importlib
-import os
 import sys
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -37,6 +36,11 @@ class Run:
         """The model of the rows that need only one. The built-in one has the same layers."""
         return self.published.get("person_detect", built_in("fashion"))
 
+    @property
+    def plugin_cache(self) -> Path:
+        """Where qplug keeps what it packs for itself, in place of the user's cache."""
+        return self.build.cache.resolve() / "xdg"
+
     def pack(self, workload: Workload, *options: str) -> Path:
         return self.build.pack(workload, *options, *(["--isa", self.isa] if self.isa else []))
 
@@ -71,12 +75,11 @@ class Run:
 
     @cached_property
     def module(self) -> ModuleType:
-        """The Python module as pip builds it from this checkout, with a cache of its own."""
+        """The Python module as pip builds it from this checkout."""
         site = self.build.cache / "site"
         pip = [sys.executable, "-m", "pip", "install", "--upgrade", "--no-deps"]
         output_of([*pip, "--target", site, SOURCE])
         sys.path.insert(0, str(site))
-        os.environ["XDG_CACHE_HOME"] = str(self.build.cache.resolve() / "xdg")
         return importlib.import_module("qplug")
 
     def time(self, *contenders: Contender, threaded: bool = False) -> list[float]:
