@@ -1,5 +1,5 @@
 /* What quantization costs, told in text, JSON or HTML. */
-#include "loader/diff/twins.h"
+#include "loader/diff/findings.h"
 #include "loader/diff/words.h"
 
 #include <math.h>
@@ -10,108 +10,17 @@
 #define FOOTNOTE "* This includes the error of layers before it that have no partner."
 
 enum {
-	COSTLIEST = 3,
 	MAX_NAME_BYTES = 60,
 	JSON_DIGITS = 6, /* Threads add up in any order, which must not show. */
-};
-
-struct row {
-	const struct qp_layer_pair *pair;
-	const struct qp_node *head, *result; /* the quantized model's */
-	double snr, alone, rms_error, saturated;
-	/* If its bias does not fit its scales: whether its weights' is the wrong one. */
-	bool misscaled_weights;
-	/* The worst layer whose bias this one's scale does not fit, or NULL. */
-	const struct row *spoiled;
-	bool costly;
 };
 
 struct twins_report {
 	const struct qplug_diff *diff;
 	struct qplug_source_stats read;
-	struct row *rows;
-	const struct row *costliest[COSTLIEST + 1]; /* NULL after the last */
-	bool has_footnote, has_unmeasured;
+	struct qp_findings found;
 	FILE *out;
 	bool lacked_memory;
 };
-
-/* Infinite without any error, and NaN without any signal. */
-static double decibels(const struct qp_error_sums *sums)
-{
-	if (sums->noise == 0)
-		return INFINITY;
-	return sums->xx > 0 ? 10 * log10(sums->xx / sums->noise) : NAN;
-}
-
-/* Wrong weights scale a layer's whole result. A wrong input scales only its bias. */
-static bool is_all_scaled(const struct qp_error_sums *rescaled, double misfit)
-{
-	return rescaled->noise < 0.25 * (misfit - 1) * (misfit - 1) * rescaled->xx;
-}
-
-/* A changed scale may cost its own layer little, and still ruin the next one's bias. */
-static void blame_input(struct twins_report *report, const struct row *row)
-{
-	const struct qp_diff_layers *layers = &report->diff->layers[QP_QUANTIZED];
-
-	if (row->head->bias_misfit == 0 || row->misscaled_weights || !row->head->read_count)
-		return;
-
-	const size_t layer = layers->of_node[row->head->reads[0]];
-	const size_t pair =
-		layer == QP_NO_NODE
-			? QP_NO_NODE
-			: report->diff->pair_of_node[QP_QUANTIZED][layers->list[layer].result];
-	struct row *cause = pair == QP_NO_NODE ? NULL : &report->rows[pair];
-
-	if (cause && (!cause->spoiled || row->alone < cause->spoiled->alone))
-		cause->spoiled = row;
-}
-
-/* Lower is worse. A cause ties with what it spoiled, and then leads by coming earlier. */
-static double rank_of(const struct row *row)
-{
-	return row->spoiled ? fmin(row->alone, row->spoiled->alone) : row->alone;
-}
-
-static void make_rows(struct twins_report *report)
-{
-	const struct qplug_diff *diff = report->diff;
-
-	for (size_t p = 0; p < diff->pair_count; p++) {
-		const struct qp_layer_pair *pair = &diff->pairs[p];
-		const struct qp_layer_sums *sums = &diff->sums[p];
-
-		report->rows[p] = (struct row){
-			pair,
-			pair->heads[QP_QUANTIZED],
-			pair->results[QP_QUANTIZED],
-			.snr = decibels(&sums->total),
-			.alone = decibels(&sums->alone),
-			.rms_error = sqrt(sums->total.noise / sums->total.count),
-			.saturated = pair->results[QP_QUANTIZED]->tensor.scale > 0
-			                     ? sums->saturated / sums->total.count
-			                     : NAN,
-			.misscaled_weights = is_all_scaled(&sums->rescaled,
-			                                   pair->heads[QP_QUANTIZED]->bias_misfit),
-		};
-		blame_input(report, &report->rows[p]);
-		report->has_footnote |= pair->follows_unpaired;
-		report->has_unmeasured |=
-			isnan(report->rows[p].snr) || isnan(report->rows[p].alone);
-	}
-	for (int rank = 0; rank < COSTLIEST; rank++) {
-		struct row *worst = NULL;
-
-		for (struct row *row = report->rows; row < report->rows + diff->pair_count; row++)
-			if (!row->costly && rank_of(row) < (worst ? rank_of(worst) : INFINITY))
-				worst = row;
-		if (worst)
-			worst->costly = true;
-		report->costliest[rank] = worst;
-	}
-}
 
 static const struct qp_diff_layers *layers_of(const struct twins_report *report, int side)
 {
@@ -185,7 +94,7 @@ static struct qp_phrase say_inputs(const struct twins_report *report)
 	return (struct qp_phrase){ "" };
 }
 
-static struct qp_phrase say_cost(const struct twins_report *report, const struct row *row)
+static struct qp_phrase say_cost(const struct twins_report *report, const struct qp_layer_cost *row)
 {
 	struct qp_phrase cost =
 		qp_say("%s, tensor %s: %s alone", qp_say_operator(row->head).text,
@@ -212,9 +121,10 @@ static struct qp_phrase say_cost(const struct twins_report *report, const struct
 /* For when no layer is among the costliest. */
 static struct qp_phrase say_no_cost(const struct twins_report *report)
 {
-	return qp_say(report->has_unmeasured ? "No cost can be told, since the reference gives "
-	                                       "NaN, infinity or only zeros"
-	                                     : "No paired layer adds any error");
+	return qp_say(report->found.has_unmeasured
+	                      ? "No cost can be told, since the reference gives "
+	                        "NaN, infinity or only zeros"
+	                      : "No paired layer adds any error");
 }
 
 /* A converter joins the names of all that it fuses with semicolons. The first says most. */
@@ -248,8 +158,8 @@ static void write_text(struct twins_report *report)
 	fprintf(out, "%s\n%s%s\n%8s %6s  %-18s %9s %9s  %9s  name\n", say_setting(report).text,
 	        say_inputs(report).text, *say_inputs(report).text ? "\n" : "", "operator", "tensor",
 	        "kind", "SNR", "alone", "saturated");
-	for (const struct row *row = report->rows; row < report->rows + report->diff->pair_count;
-	     row++) {
+	for (const struct qp_layer_cost *row = report->found.rows;
+	     row < report->found.rows + report->diff->pair_count; row++) {
 		fprintf(out, "%8s %6s  %-18.18s %9s %9s%c %9s  ",
 		        qp_say_index(row->head->operator_index).text,
 		        qp_say_index(row->result->index).text, qp_say_kind(row->head).text,
@@ -259,22 +169,22 @@ static void write_text(struct twins_report *report)
 		write_name(report, row->result, qp_write_printable);
 		fputc('\n', out);
 	}
-	fprintf(out, "\n" LEGEND "\n%s", report->has_footnote ? FOOTNOTE "\n" : "");
+	fprintf(out, "\n" LEGEND "\n%s", report->found.has_footnote ? FOOTNOTE "\n" : "");
 	for (struct unpaired at = { 0 }; next_unpaired(report, &at); title = "") {
 		fprintf(out, "%s  %c: %s, tensor %s  ", title, 'A' + at.side,
 		        qp_say_operator(at.head).text, qp_say_index(at.result->index).text);
 		write_name(report, at.result, qp_write_printable);
 		fputc('\n', out);
 	}
-	if (*report->costliest)
+	if (*report->found.costliest)
 		fputs("\nThe layers that cost most:\n", out);
 	else
 		fprintf(out, "\n%s.\n", say_no_cost(report).text);
-	for (const struct row *const *row = report->costliest; *row; row++)
+	for (const struct qp_layer_cost *const *row = report->found.costliest; *row; row++)
 		fprintf(out, "  %s\n", say_cost(report, *row).text);
 }
 
-static json_t *row_json(const struct row *row)
+static json_t *row_json(const struct qp_layer_cost *row)
 {
 	json_t *json = qp_json_layer(row->head, row->result);
 
@@ -299,8 +209,8 @@ static void write_json(struct twins_report *report)
 	       *unpaired = json_array();
 
 	for (size_t p = 0; p < diff->pair_count; p++)
-		qp_json_append(&layers, row_json(&report->rows[p]));
-	for (const struct row *const *row = report->costliest; *row; row++)
+		qp_json_append(&layers, row_json(&report->found.rows[p]));
+	for (const struct qp_layer_cost *const *row = report->found.costliest; *row; row++)
 		qp_json_append(&costliest, row_json(*row));
 	for (struct unpaired at = { 0 }; next_unpaired(report, &at);) {
 		json_t *layer = qp_json_layer(at.head, at.result);
@@ -329,8 +239,8 @@ static void put_plot(struct twins_report *report)
 	size_t count = 0;
 
 	report->lacked_memory |= !points;
-	for (const struct row *row = report->rows;
-	     points && row < report->rows + report->diff->pair_count; row++)
+	for (const struct qp_layer_cost *row = report->found.rows;
+	     points && row < report->found.rows + report->diff->pair_count; row++)
 		if (row->head->operator_index >= 0)
 			points[count++] =
 				(struct qp_layer_point){ row->head->operator_index, row->snr,
@@ -354,8 +264,8 @@ static void put_table(struct twins_report *report)
 	      "<tr><th>Operator</th><th>Tensor</th><th>Kind</th><th>SNR</th>"
 	      "<th>Alone</th><th>Saturated</th><th>Name</th></tr>\n",
 	      page);
-	for (const struct row *row = report->rows; row < report->rows + report->diff->pair_count;
-	     row++) {
+	for (const struct qp_layer_cost *row = report->found.rows;
+	     row < report->found.rows + report->diff->pair_count; row++) {
 		fprintf(page, "<tr%s><td>%s</td><td>%s</td><td>%s</td><td>%s</td><td>%s%s</td><td>",
 		        row->costly ? " class='loss'" : "",
 		        qp_say_index(row->head->operator_index).text,
@@ -369,7 +279,7 @@ static void put_table(struct twins_report *report)
 		fputs("</td></tr>\n", page);
 	}
 	fprintf(page, "</table></div>%s</section>\n",
-	        report->has_footnote ? "<p class='dim'>" FOOTNOTE "</p>" : "");
+	        report->found.has_footnote ? "<p class='dim'>" FOOTNOTE "</p>" : "");
 }
 
 static void write_html(struct twins_report *report)
@@ -377,9 +287,10 @@ static void write_html(struct twins_report *report)
 	FILE *page = report->out;
 	const char *title = "<section><h2>With no partner</h2>\n";
 	const struct qp_phrase verdict =
-		*report->costliest ? qp_say("The layer that costs most is %s",
-	                                    qp_say_operator((*report->costliest)->head).text)
-				   : say_no_cost(report);
+		*report->found.costliest
+			? qp_say("The layer that costs most is %s",
+	                         qp_say_operator((*report->found.costliest)->head).text)
+			: say_no_cost(report);
 
 	fprintf(page, "%s<title>qplug diff: %s</title>\n</head>\n<body>\n<h1>%s</h1>\n",
 	        qp_page_head, verdict.text, verdict.text);
@@ -394,7 +305,7 @@ static void write_html(struct twins_report *report)
 	        say_inputs(report).text);
 	put_plot(report);
 	fputs("<section><h2>The layers that cost most</h2>\n<ol>\n", page);
-	for (const struct row *const *row = report->costliest; *row; row++) {
+	for (const struct qp_layer_cost *const *row = report->found.costliest; *row; row++) {
 		fprintf(page, "<li><p>%s<small>", say_cost(report, *row).text);
 		write_name(report, (*row)->result, qp_write_escaped);
 		fputs("</small></p></li>\n", page);
@@ -436,15 +347,13 @@ enum qplug_status qplug_diff_report(const struct qplug_diff *diff,
 		return status;
 	if (source)
 		report.read = *qplug_source_stats(source);
-	report.rows = calloc(diff->pair_count + 1, sizeof *report.rows);
 
-	locale_t before = report.rows ? qp_enter_plain_locale() : NULL;
+	locale_t before = qp_find_costs(diff, &report.found) ? qp_enter_plain_locale() : NULL;
 
 	if (before) {
-		make_rows(&report);
 		writers[format](&report);
 		qp_leave_plain_locale(before);
 	}
-	free(report.rows);
+	free(report.found.rows);
 	return !before || report.lacked_memory ? QP_NO_MEMORY(error, NULL) : QPLUG_OK;
 }
