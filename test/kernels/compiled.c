@@ -13,17 +13,20 @@
 
 struct kernel_list {
 	int count;
-	const enum qp_kernel_id *kernels;
+	const int *kernels;
 };
 
 #define KERNELS(...)                                                                               \
 	{                                                                                          \
-		sizeof((enum qp_kernel_id[]){ __VA_ARGS__ }) / sizeof(enum qp_kernel_id),          \
-			(const enum qp_kernel_id[])                                                \
+		sizeof((int[]){ __VA_ARGS__ }) / sizeof(int), (const int[])                        \
 		{                                                                                  \
 			__VA_ARGS__                                                                \
 		}                                                                                  \
 	}
+
+/* Added to the id of a convolution whose weights have a zero point, which is other code. */
+#define WEIGHT_ZERO QP_KERNEL_COUNT
+#define KINDS (2 * QP_KERNEL_COUNT)
 
 /* All that the generator knows, in as many lists as a plugin's bindings call for. */
 static const struct kernel_list lists[] = {
@@ -31,12 +34,19 @@ static const struct kernel_list lists[] = {
 	        QP_MAX_POOL, QP_MEAN, QP_ADD, QP_SUB, QP_MUL, QP_MAXIMUM, QP_MINIMUM, QP_PRELU,
 	        QP_LOOKUP, QP_SOFTMAX, QP_QUANTIZE, QP_DEQUANTIZE, QP_ARG_MAX, QP_COPY, QP_PAD,
 	        QP_RESIZE_NEAREST, QP_RESIZE_BILINEAR),
-	KERNELS(QP_OFFSET_CONV, QP_OFFSET_DEPTHWISE, QP_OFFSET_TRANSPOSE_CONV,
+	KERNELS(QP_CONV + WEIGHT_ZERO, QP_DEPTHWISE + WEIGHT_ZERO, QP_TRANSPOSE_CONV + WEIGHT_ZERO,
 	        QP_UNSIGNED_AVERAGE_POOL, QP_RESIZE_REAL, QP_CAST, QP_RAMP, QP_LSTM_CELL,
 	        QP_MATMUL),
 	KERNELS(QP_REAL_CONV, QP_REAL_DEPTHWISE, QP_REAL_AVERAGE_POOL, QP_REAL_MAX_POOL, QP_REDUCE,
 	        QP_COMBINE, QP_REAL, QP_REAL_SOFTMAX, QP_REAL_LSTM_CELL),
 };
+
+static int kind_of(const struct qp_layer *layer)
+{
+	const bool has_zero = layer->kernel <= QP_TRANSPOSE_CONV && layer->conv.weight_zero;
+
+	return (int)layer->kernel + (has_zero ? WEIGHT_ZERO : 0);
+}
 
 /* Notes its kernels in `seen`, if it is small and at least `wanted` of them are new. */
 static bool is_wanted(const struct qp_graph *graph, int wanted, bool *seen)
@@ -50,12 +60,12 @@ static bool is_wanted(const struct qp_graph *graph, int wanted, bool *seen)
 		if (qp_layer_weight_count(layer) &&
 		    (w->y.dilation > MAX_DILATION || w->x.dilation > MAX_DILATION))
 			return false;
-		fresh += !seen[layer->kernel];
+		fresh += !seen[kind_of(layer)];
 	}
 	if (fresh < wanted || qp_graph_work(graph) > MAX_WORK)
 		return false;
 	for (int i = 0; i < graph->layer_count; i++)
-		seen[graph->layers[i].kernel] = true;
+		seen[kind_of(&graph->layers[i])] = true;
 	return true;
 }
 
@@ -69,7 +79,7 @@ static struct qp_graph *chain_alone(uint64_t state)
 
 static void add_stateful_chain(struct qp_graph *graph, uint64_t seed)
 {
-	for (bool seen[QP_KERNEL_COUNT] = { false }; !graph->warm_up_samples; seed++) {
+	for (bool seen[KINDS] = { false }; !graph->warm_up_samples; seed++) {
 		struct qp_graph *chain = chain_alone(seed);
 
 		if (chain->warm_up_samples && is_wanted(chain, 0, seen))
@@ -82,7 +92,7 @@ static void add_stateful_chain(struct qp_graph *graph, uint64_t seed)
 static struct qp_graph *graph_of_kernels(const struct kernel_list *list, uint64_t first_seed)
 {
 	struct qp_graph *graph = empty_graph();
-	bool seen[QP_KERNEL_COUNT];
+	bool seen[KINDS];
 
 	memset(seen, true, sizeof(seen));
 	for (int i = 0; i < list->count; i++)
@@ -97,7 +107,7 @@ static struct qp_graph *graph_of_kernels(const struct kernel_list *list, uint64_
 			add_random_chain(graph, &(uint64_t){ state });
 		qp_graph_close(chain);
 	}
-	for (enum qp_kernel_id kernel = 0; kernel < QP_KERNEL_COUNT; kernel++)
+	for (int kernel = 0; kernel < KINDS; kernel++)
 		cr_assert(seen[kernel], "no chain has kernel %d", kernel);
 	add_stateful_chain(graph, first_seed);
 	return graph;

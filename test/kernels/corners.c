@@ -254,7 +254,6 @@ Test(corners, winograd_takes_only_weights_that_fit_16_bits)
 
 		struct qp_layer *layer = graph->layers;
 
-		layer->kernel = QP_OFFSET_CONV;
 		layer->conv.weight_zero = INT8_MAX - size;
 		for (int tap = 0; tap < 9; tap++)
 			((int8_t *)layer->conv.weights)[tap * extent.channels] = INT8_MAX;

@@ -10,9 +10,9 @@
  * groups equal its input channels. Bias and rescales hold one entry for each output channel.
  * A fully connected layer is a 1x1 convolution over a picture one row high.
  *
- * Only the QP_OFFSET_ kernels have a `weight_zero`. The input is int8 or int16, and the output
- * either of those or int32. Sums have 32 bits and wrap, unless there is a `wide_bias`: then they
- * have 64, `bias` is NULL, and qp_requantize_wide() applies.
+ * The input is int8 or int16, and the output either of those or int32. Sums have 32 bits and wrap,
+ * unless there is a `wide_bias`: then they have 64, `bias` is NULL, and qp_requantize_wide()
+ * applies.
  */
 struct QP_UNPADDED qp_conv {
 	struct qp_window window;

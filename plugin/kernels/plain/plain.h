@@ -97,9 +97,6 @@ static inline struct qp_cost qp_no_extra_cost(const void *parameters)
 	ENTRY(QP_PAD, qp_plain_pad, pad, 1, 1, qp_no_extra_cost) \
 	ENTRY(QP_RESIZE_NEAREST, qp_plain_resize_nearest, resizing, 1, 1, qp_no_extra_cost) \
 	ENTRY(QP_RESIZE_BILINEAR, qp_plain_resize_bilinear, resizing, 1, 1, qp_no_extra_cost) \
-	ENTRY(QP_OFFSET_CONV, qp_plain_conv, conv, 1, 1, qp_conv_cost) \
-	ENTRY(QP_OFFSET_DEPTHWISE, qp_plain_depthwise, conv, 1, 1, qp_conv_cost) \
-	ENTRY(QP_OFFSET_TRANSPOSE_CONV, qp_plain_transpose_conv, conv, 1, 1, qp_transpose_conv_cost) \
 	ENTRY(QP_SCALE_SUMS, qp_plain_scale_sums, scale_sums, 1, 1, qp_no_extra_cost) \
 	ENTRY(QP_UNSIGNED_AVERAGE_POOL, qp_plain_unsigned_average_pool, pool, 1, 1, qp_pool_cost) \
 	ENTRY(QP_AVERAGE_POOL_16, qp_plain_average_pool_16, pool, 1, 1, qp_pool_cost) \

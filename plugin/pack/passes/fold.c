@@ -72,17 +72,6 @@ static void fold_lookup(struct qp_graph *graph, struct qp_layer *layer,
 	layer->inputs[0] = source->inputs[0];
 }
 
-/* From here on, every convolution may have a zero point for its weights. */
-static void fold_kernel(struct qp_layer *layer)
-{
-	if (layer->kernel == QP_OFFSET_CONV)
-		layer->kernel = QP_CONV;
-	else if (layer->kernel == QP_OFFSET_DEPTHWISE)
-		layer->kernel = QP_DEPTHWISE;
-	else if (layer->kernel == QP_OFFSET_TRANSPOSE_CONV)
-		layer->kernel = QP_TRANSPOSE_CONV;
-}
-
 void qp_fold_layers(struct qp_graph *graph)
 {
 	struct qp_use *uses = qp_graph_uses(graph);
@@ -91,7 +80,6 @@ void qp_fold_layers(struct qp_graph *graph)
 		struct qp_layer *layer = &graph->layers[i];
 		int writer = uses[layer->inputs[0]].writer;
 
-		fold_kernel(layer);
 		if (writer < 0 || graph->tensors[layer->inputs[0]].is_state)
 			continue;
 		struct qp_layer *source = &graph->layers[writer];

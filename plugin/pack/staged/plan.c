@@ -192,9 +192,13 @@ static bool plan_layer(struct planner *p)
 	case QP_CONV:
 	case QP_DEPTHWISE:
 	case QP_FULLY_CONNECTED:
-		if (!is_pointwise(layer))
+		/* No stage takes off a zero point of the weights. */
+		if (layer->conv.weight_zero)
+			plan_whole(p);
+		else if (is_pointwise(layer))
+			plan_product(p, in, out);
+		else
 			return plan_window(p, in, out);
-		plan_product(p, in, out);
 		break;
 	case QP_AVERAGE_POOL:
 		sums = add_sums(p, "sums");

@@ -58,10 +58,6 @@ void add_weights(struct graph_builder *b, struct qp_layer layer)
 	p->weight_zero = between(b, 0, 3) ? 0 : zero_point(b);
 	if (b->wanted != QPLUG_INT8)
 		widen(b, p, rescales);
-	if (p->weight_zero)
-		layer.kernel = layer.kernel == QP_DEPTHWISE        ? QP_OFFSET_DEPTHWISE
-		               : layer.kernel == QP_TRANSPOSE_CONV ? QP_OFFSET_TRANSPOSE_CONV
-		                                                   : QP_OFFSET_CONV;
 	append_layer(b, layer, p->window.batch, p->window.out);
 	retype(b, b->current, b->wanted);
 }

@@ -165,9 +165,5 @@ bool qp_op_weighted(struct qp_op *op, struct qp_layer *layer, const struct qp_te
 	if (conv->in_type == QP_INT16 && conv->bias && layer->kernel == QP_TRANSPOSE_CONV)
 		op->authority = QP_BY_LITERT;
 	conv->weight_zero = op->in[1]->zero_point;
-	if (conv->weight_zero)
-		layer->kernel = layer->kernel == QP_DEPTHWISE        ? QP_OFFSET_DEPTHWISE
-		                : layer->kernel == QP_TRANSPOSE_CONV ? QP_OFFSET_TRANSPOSE_CONV
-		                                                     : QP_OFFSET_CONV;
 	return true;
 }
