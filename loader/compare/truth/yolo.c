@@ -183,7 +183,7 @@ enum qplug_status qp_truth_from_yolo(const char *folder, const char *description
 {
 	static const struct qp_truth_form form = {
 		.remedy = "name the classes as the models' labels are, in a classes.txt or "
-		          "data.yaml in that folder",
+			  "data.yaml in that folder",
 		.find_boxes = find_boxes,
 		.survey = survey,
 		.warn = warn,
