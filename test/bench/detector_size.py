@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
-from litert import serialized
+from tflite_model import encode
 from workload import Workload
 
 STRIDES = (1, 2, 4, 8, 16, 32)
@@ -45,5 +45,5 @@ def resized(workload: Workload, side: int, folder: Path) -> Workload:
             model.buffers[graph.tensors[operator.inputs[1]].buffer].data = sizes.view(np.uint8)
 
     path = folder / f"{workload.name}_{side}.tflite"
-    path.write_bytes(serialized(model))
+    path.write_bytes(encode(model))
     return Workload(path, answered=False)

@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from tflite_model import encode
 from timing import Contender, calling, looping
 from workload import Workload, split
 
@@ -28,19 +28,13 @@ def quiet() -> Iterator[None]:
         os.close(saved)
 
 
-def serialized(model: schema.ModelT) -> bytes:
-    builder = flatbuffers.Builder()
-    builder.Finish(model.Pack(builder), b"TFL3")
-    return bytes(builder.Output())
-
-
 def acceptable(path: Path) -> bytes:
     """LiteRT refuses a bias that names a quantized dimension it lacks, as some old models' do."""
     model = schema.ModelT.InitFromPackedBuf(path.read_bytes(), 0)
     for tensor in model.subgraphs[0].tensors:
         if tensor.quantization and tensor.shape is not None and len(tensor.shape) == 1:
             tensor.quantization.quantizedDimension = 0
-    return serialized(model)
+    return encode(model)
 
 
 def empty_interpreter() -> Interpreter:
@@ -49,7 +43,7 @@ def empty_interpreter() -> Interpreter:
     model = schema.ModelT(
         version=3, operatorCodes=[], subgraphs=[graph], buffers=[schema.BufferT()]
     )
-    interpreter = Interpreter(model_content=serialized(model))
+    interpreter = Interpreter(model_content=encode(model))
     interpreter.allocate_tensors()
     return interpreter
 

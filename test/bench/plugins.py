@@ -3,7 +3,6 @@
 import ctypes
 import hashlib
 import json
-import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from command import tensor_bytes
 from timing import Contender, looping, output_of
 from workload import Bytes, Workload, split
 
@@ -78,10 +78,6 @@ class Build:
 def aligned(size: int) -> Bytes:
     room = np.zeros(size + CACHE_LINE, np.uint8)
     return room[-room.ctypes.data % CACHE_LINE :][:size]
-
-
-def tensor_bytes(tensor: dict[str, Any]) -> int:
-    return int(math.prod(tensor["shape"]) * np.dtype(tensor["type"]).itemsize)
 
 
 class Plugin:

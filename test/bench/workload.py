@@ -8,6 +8,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from numpy.typing import NDArray
 from samples import Samples, seeded_samples
+from tflite_model import TYPE_NAMES
 
 SEEDED_SAMPLES = 4
 
@@ -57,11 +58,10 @@ class Workload:
     def noise(self) -> bytes:
         graph, random = self.model.subgraphs[0], np.random.default_rng(0)
         size = 1 if self.is_float else 100
-        names = {number: name.lower() for name, number in vars(Type).items()}
         values = (
             random.uniform(-size, size, tensor.shape).astype(np.float32)
             if tensor.type == Type.FLOAT32
-            else random.integers(0, 1 << 16, tensor.shape).astype(names[tensor.type])
+            else random.integers(0, 1 << 16, tensor.shape).astype(TYPE_NAMES[tensor.type])
             for tensor in (graph.tensors[index] for index in graph.inputs)
         )
         return b"".join(value.tobytes() for value in values)

@@ -8,12 +8,11 @@ import zipfile
 from functools import partial
 from pathlib import Path
 
-import flatbuffers
 import numpy as np
 import pytest
 from ai_edge_litert import interpreter as litert
 from ai_edge_litert import schema_py_generated as schema
-from tflite_model import Operator, Tensor, integers, serialize
+from tflite_model import Operator, Tensor, encode, integers, serialize
 
 import qplug
 
@@ -143,9 +142,7 @@ def with_signatures(**models):
         whole.subgraphs += part.subgraphs
         whole.buffers += part.buffers
         whole.operatorCodes += part.operatorCodes
-    builder = flatbuffers.Builder()
-    builder.Finish(whole.Pack(builder), b"TFL3")
-    return bytes(builder.Output())
+    return encode(whole)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8"])

@@ -1,9 +1,18 @@
 """Runs the qplug command of a build folder."""
 
 import json
+import math
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+
+def tensor_bytes(tensor: dict[str, Any]) -> int:
+    """Of an input or output in a manifest."""
+    return int(math.prod(tensor["shape"]) * np.dtype(tensor["type"]).itemsize)
 
 
 class Qplug:

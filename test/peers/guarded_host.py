@@ -1,16 +1,14 @@
 """Builds guarded_host.c for a target, and runs plugins in it, under qemu if they are foreign."""
 
 import json
-import math
 import platform
 import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pytest
-from command import Qplug
+from command import Qplug, tensor_bytes
 
 HERE = Path(__file__).resolve().parent
 # The CPU with the most features, and the processor word that a host on it would pass.
@@ -25,10 +23,6 @@ def need(program: str) -> str:
     if not shutil.which(program.split()[0]):
         pytest.skip(f"{program} is not installed")
     return program
-
-
-def tensor_bytes(tensor: dict[str, Any]) -> int:
-    return int(math.prod(tensor["shape"]) * np.dtype(tensor["type"]).itemsize)
 
 
 def schedules(manifest: dict[str, Any]) -> list[list[tuple[int, ...]]]:

@@ -7,7 +7,7 @@ import flatbuffers
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from tflite_model import Operator, Tensor, serialize
+from tflite_model import Operator, Tensor, encode, serialize
 
 
 def table(builder, offsets, type_slot=None, type_value=0):
@@ -50,9 +50,7 @@ def write_model(path, data, files, classes=3, subgraph=0):
     if data:
         model.metadata = [schema.MetadataT(name="TFLITE_METADATA", buffer=len(model.buffers))]
         model.buffers.append(schema.BufferT(data=np.frombuffer(data, np.uint8)))
-    builder = flatbuffers.Builder()
-    builder.Finish(model.Pack(builder), b"TFL3")
-    path.write_bytes(builder.Output())
+    path.write_bytes(encode(model))
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         for name, text in files.items():
             archive.writestr(name, text)

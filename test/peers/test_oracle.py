@@ -4,11 +4,7 @@ import numpy as np
 import pytest
 import record_models
 from ai_edge_litert import schema_py_generated as schema
-from tflite_model import interleave, run_reference
-
-TYPE_NAMES = {
-    number: name.lower() for name, number in vars(schema.TensorType).items() if name.isupper()
-}
+from tflite_model import TYPE_NAMES, interleave, run_reference
 
 
 @pytest.mark.parametrize("name", record_models.SIDES)

@@ -2,16 +2,10 @@
 
 import subprocess
 
-import flatbuffers
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from samples import seeded_samples
-
-
-def encode(model):
-    builder = flatbuffers.Builder()
-    builder.Finish(model.Pack(builder), b"TFL3")
-    return bytes(builder.Output())
+from tflite_model import encode
 
 
 def buffers_by_offset(model):

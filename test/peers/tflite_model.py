@@ -13,6 +13,10 @@ from numpy.typing import NDArray
 from tflite_micro import runtime
 
 Array = NDArray[Any]
+# As NumPy calls them.
+TYPE_NAMES = {
+    number: name.lower() for name, number in vars(schema.TensorType).items() if name.isupper()
+}
 
 
 @dataclass(eq=False)
@@ -106,6 +110,12 @@ def _store_subgraph(
         _store_operator(model, operator, numbers)
 
 
+def encode(model: schema.ModelT) -> bytes:
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return bytes(builder.Output())
+
+
 def serialize(
     inputs: list[Tensor],
     operators: list[Operator],
@@ -118,9 +128,7 @@ def serialize(
     _store_subgraph(model, inputs, call + operators, outputs)
     if setup:
         _store_subgraph(model, [], setup, [])
-    builder = flatbuffers.Builder()
-    builder.Finish(model.Pack(builder), b"TFL3")
-    return bytes(builder.Output())
+    return encode(model)
 
 
 def run_reference(model: bytes, inputs: Sequence[Array], output_count: int) -> list[Array]:
