@@ -3,7 +3,6 @@
  * of its input. So a test's inputs spell out any answers that it needs. The values are int8 from 0
  * up, by default to 1. A scale of 0 makes them float32.
  */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "test/pack/model_builder.h"
@@ -27,12 +26,6 @@ int main(int argc, char **argv)
 	const struct test_operator slice = { "SLICE", LIST(0, 1, 2), .outputs = LIST(3) };
 	const struct test_model model = { tensors, &slice,  COUNT(tensors),
 		                          1,       LIST(0), .outputs = LIST(3) };
-	struct qp_arena memory = { 0 };
-	const struct bytes bytes = build_model(&model, &memory);
-	FILE *file = fopen(argv[1], "wb");
 
-	if (file)
-		fwrite(bytes.data, 1, bytes.size, file);
-	qp_arena_free(&memory);
-	return !file || fclose(file) ? EXIT_FAILURE : EXIT_SUCCESS;
+	return save_model(&model, argv[1]) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

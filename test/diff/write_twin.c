@@ -16,7 +16,6 @@
  *   tie                 only a ReLU, whose result for 19 depends on the arithmetic
  *   two                 only the SUB of two inputs, whose order `swapped` changes
  */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -200,11 +199,8 @@ int main(int argc, char **argv)
 
 	(has("two") ? add_two_inputs : add_one_input)(picture);
 
-	const struct bytes bytes = build_model(&model, &memory);
-	FILE *file = fopen(argv[1], "wb");
+	const bool saved = save_model(&model, argv[1]);
 
-	if (file)
-		fwrite(bytes.data, 1, bytes.size, file);
 	qp_arena_free(&memory);
-	return !file || fclose(file) ? EXIT_FAILURE : EXIT_SUCCESS;
+	return saved ? EXIT_SUCCESS : EXIT_FAILURE;
 }

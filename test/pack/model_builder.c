@@ -301,6 +301,16 @@ struct bytes build_model(const struct test_model *model, struct qp_arena *memory
 	return out;
 }
 
+bool save_model(const struct test_model *model, const char *path)
+{
+	struct qp_arena memory = { 0 };
+	const struct bytes bytes = build_model(model, &memory);
+	const bool written = qp_write_whole(path, bytes.data, bytes.size);
+
+	qp_arena_free(&memory);
+	return written;
+}
+
 struct bytes encode_values(const struct test_tensor *tensors, struct list indices,
                            struct qp_arena *memory)
 {

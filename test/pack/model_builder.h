@@ -90,6 +90,7 @@ struct bytes {
 
 /* Also saves a copy in the folder QPLUG_TEST_CORPUS, if that is set, as a seed for fuzzing. */
 struct bytes build_model(const struct test_model *model, struct qp_arena *memory);
+bool save_model(const struct test_model *model, const char *path);
 /* The tensors' values as their types store them, back to back. */
 struct bytes encode_values(const struct test_tensor *tensors, struct list indices,
                            struct qp_arena *memory);

@@ -7,7 +7,7 @@ import pytest
 
 GRAPHS = 900
 PLANNER = ["support/memory.c", "graph/*.c", "passes/*.c", "program/scratch.c", "fused/**/*.c"]
-NEED_LIBRARIES = {"compiled.c", "corners.c", "fused.c"}
+NEED_LIBRARIES = {"compiled.c", "corners.c", "extremes.c", "fused.c"}
 TARGETS = {
     "aarch64": (["aarch64-linux-gnu-gcc"], "max", ["neon", "neondot"]),
     "riscv64": (
